@@ -1,0 +1,1 @@
+//! Records and disturbs a controller's requests to the API server.

@@ -1,0 +1,1 @@
+//! The EKS environment, through the AWS SDK.

@@ -1,0 +1,1 @@
+//! The environment of a cluster where Karpenter already runs.

@@ -1,0 +1,1 @@
+//! A fake AWS that speaks the wire protocols that Karpenter uses.

@@ -1,0 +1,1 @@
+//! Kubelets for the instances of the fake AWS.

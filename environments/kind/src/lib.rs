@@ -1,0 +1,1 @@
+//! The kind environment, with a fake cloud and fake kubelets.

@@ -1,0 +1,1 @@
+//! An AWS account on loopback, for testing the EKS environment.

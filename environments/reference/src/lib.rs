@@ -1,0 +1,1 @@
+//! A small autoscaler with seeded defects, for Plumbline's self-test.

@@ -1,0 +1,1 @@
+//! Pulls a released Karpenter from its OCI registry.

@@ -1,0 +1,1 @@
+//! What the environments with one cluster for all scenarios have in common.

@@ -1,0 +1,1 @@
+//! Reads controller logs and kubectl output into a history.

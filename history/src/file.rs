@@ -1,0 +1,173 @@
+//! The file is JSON Lines: a preamble that holds the header, then one record a line.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Write},
+    path::{Path, PathBuf},
+};
+
+use flate2::bufread::MultiGzDecoder;
+use serde::{Deserialize, Serialize};
+
+use crate::{Header, Record};
+
+const FORMAT: &str = "plumbline-history";
+const FORMAT_VERSION: u32 = 1;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+#[derive(Serialize, Deserialize)]
+struct Preamble<H> {
+    format: String,
+    version: u32,
+    header: H,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    pub header: Header,
+    pub records: Vec<Record>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("cannot read {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{} is not a Plumbline history; give a run's folder or one of its histories", path.display())]
+    NotAHistory { path: PathBuf },
+    #[error(
+        "{} is a history of format {found}, and this Plumbline reads up to format {FORMAT_VERSION}; upgrade Plumbline",
+        path.display()
+    )]
+    Newer { path: PathBuf, found: u32 },
+    #[error("{}, line {line}: the record is damaged ({cause}); restore the file or run the scenario again", path.display())]
+    Damaged { path: PathBuf, line: usize, cause: serde_json::Error },
+}
+
+impl History {
+    /// Reads a history, gzipped or not. A last line that a kill cut short is left out.
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
+        let file = File::open(path).map_err(|cause| ReadError::Io { path: path.into(), cause })?;
+        Self::read(BufReader::new(file), path)
+    }
+
+    /// As [`History::open`], with `path` naming the input in errors.
+    pub fn read(mut input: impl BufRead, path: &Path) -> Result<Self, ReadError> {
+        let start = input.fill_buf().map_err(|cause| ReadError::Io { path: path.into(), cause })?;
+        if start.starts_with(&GZIP_MAGIC) {
+            Self::read_lines(BufReader::new(MultiGzDecoder::new(input)), path)
+        } else {
+            Self::read_lines(input, path)
+        }
+    }
+
+    fn read_lines(mut input: impl BufRead, path: &Path) -> Result<Self, ReadError> {
+        let mut next_line = |line: &mut Vec<u8>| {
+            line.clear();
+            input
+                .read_until(b'\n', line)
+                .map_err(|cause| ReadError::Io { path: path.into(), cause })
+        };
+        let mut line = Vec::new();
+        next_line(&mut line)?;
+        let header = read_header(&line, path)?;
+        let mut records = Vec::new();
+        for number in 2.. {
+            if next_line(&mut line)? == 0 {
+                break;
+            }
+            match serde_json::from_slice(&line) {
+                Ok(record) => records.push(record),
+                Err(_) if !line.ends_with(b"\n") || line.trim_ascii().is_empty() => {}
+                Err(cause) => {
+                    return Err(ReadError::Damaged { path: path.into(), line: number, cause });
+                }
+            }
+        }
+        Ok(Self { header, records })
+    }
+
+    pub fn write(&self, mut output: impl Write) -> io::Result<()> {
+        write_header(&mut output, &self.header)?;
+        self.records.iter().try_for_each(|record| write_line(&mut output, record))
+    }
+}
+
+fn read_header(line: &[u8], path: &Path) -> Result<Header, ReadError> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let preamble = serde_json::from_slice::<Preamble<serde_json::Value>>(line)
+        .ok()
+        .filter(|preamble| preamble.format == FORMAT)
+        .ok_or_else(|| ReadError::NotAHistory { path: path.into() })?;
+    if preamble.version > FORMAT_VERSION {
+        return Err(ReadError::Newer { path: path.into(), found: preamble.version });
+    }
+    serde_json::from_value(preamble.header).map_err(|cause| ReadError::Damaged {
+        path: path.into(),
+        line: 1,
+        cause,
+    })
+}
+
+pub(crate) fn write_header(output: &mut impl Write, header: &Header) -> io::Result<()> {
+    write_line(output, &Preamble { format: FORMAT.into(), version: FORMAT_VERSION, header })
+}
+
+/// One write a line, so that a kill can damage only the last.
+pub(crate) fn write_line(output: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    output.write_all(&line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Event, Script};
+
+    fn sample() -> (History, Vec<u8>) {
+        let step = |second, text: &str| Record {
+            at: jiff::Timestamp::from_second(second).unwrap(),
+            event: Event::Script(Script::Step(text.into())),
+        };
+        let history =
+            History { header: Header::default(), records: vec![step(1, "a"), step(2, "é")] };
+        let mut bytes = Vec::new();
+        history.write(&mut bytes).unwrap();
+        (history, bytes)
+    }
+
+    fn read(bytes: &[u8]) -> Result<History, ReadError> {
+        History::read(bytes, Path::new("h.jsonl"))
+    }
+
+    #[test]
+    fn a_history_cut_anywhere_after_its_header_keeps_its_whole_records() {
+        let (history, bytes) = sample();
+        let header_end = bytes.iter().position(|&byte| byte == b'\n').unwrap();
+        for cut in header_end..bytes.len() {
+            let kept = read(&bytes[..cut]).unwrap().records;
+            let whole_lines = bytes[header_end + 1..=cut].iter().filter(|&&b| b == b'\n').count();
+            assert_eq!(kept, history.records[..whole_lines], "cut at {cut}");
+        }
+    }
+
+    #[test]
+    fn an_editors_marks_change_nothing() {
+        let (history, bytes) = sample();
+        let edited =
+            format!("\u{feff}{}\r\n", String::from_utf8(bytes).unwrap().replace('\n', "\r\n"));
+        assert_eq!(read(edited.as_bytes()).unwrap(), history);
+    }
+
+    #[test]
+    fn damage_in_the_middle_is_reported_with_its_line() {
+        let text = String::from_utf8(sample().1).unwrap().replace("\"a\"", "a");
+        assert!(matches!(read(text.as_bytes()), Err(ReadError::Damaged { line: 2, .. })));
+    }
+
+    #[test]
+    fn a_newer_format_is_refused_by_name() {
+        let newer = br#"{"format":"plumbline-history","version":2,"header":7}"#;
+        assert!(matches!(read(newer), Err(ReadError::Newer { found: 2, .. })));
+    }
+}

@@ -1,0 +1,33 @@
+//! The event model of a Plumbline run and its versioned file format.
+//!
+//! A history is a [`Header`] and a list of [`Record`]s in time order. It says what happened and
+//! never whether that was right.
+
+mod cloud;
+mod cluster;
+mod event;
+mod fault;
+mod file;
+mod header;
+pub mod keys;
+mod lifecycle;
+mod log;
+mod objects;
+mod recorder;
+mod request;
+mod script;
+mod version;
+
+pub use cloud::*;
+pub use cluster::*;
+pub use event::*;
+pub use fault::*;
+pub use file::*;
+pub use header::*;
+pub use lifecycle::*;
+pub use log::*;
+pub use objects::*;
+pub use recorder::*;
+pub use request::*;
+pub use script::*;
+pub use version::*;

@@ -1,0 +1,74 @@
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// In rising order of weight, so that the greatest of several is their roll-up.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Only a scenario can be skipped.
+    Skipped,
+    Held,
+    Inconclusive,
+    /// The harness or the environment failed. No finding has this verdict.
+    Error,
+    Violated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum InvariantKind {
+    /// Something that Karpenter guarantees.
+    Promise,
+    /// Something that its user wants.
+    Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub invariant: String,
+    /// The name of the suite that it belongs to.
+    pub topic: String,
+    pub kind: InvariantKind,
+    pub verdict: Verdict,
+    /// The scenario broke this outcome on purpose, so the finding does not count against it.
+    #[serde(default)]
+    pub expected: bool,
+    /// The names of the objects concerned.
+    pub subjects: Vec<String>,
+    pub message: String,
+    /// In time order.
+    pub evidence: Vec<Evidence>,
+}
+
+/// A record of the history that a finding rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    pub at: Timestamp,
+    /// Its index among the history's records.
+    pub record: usize,
+    pub what: String,
+}
+
+/// What the invariants make of one history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Why the verdict is an error or inconclusive, where no finding says so.
+    pub reason: Option<String>,
+    pub findings: Vec<Finding>,
+}
+
+/// What an invariant demands, for people to read.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Invariant {
+    pub name: &'static str,
+    pub topic: &'static str,
+    pub kind: InvariantKind,
+    pub statement: &'static str,
+    pub exceptions: &'static [&'static str],
+    /// The first release that keeps it, or none for all.
+    pub since: Option<plumbline_history::Version>,
+}

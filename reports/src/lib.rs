@@ -1,0 +1,1 @@
+//! Findings and timings as text, JSON, JUnit, Markdown and HTML, and the release gate.

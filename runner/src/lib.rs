@@ -1,0 +1,1 @@
+//! Joins an environment to scenarios, records them and hands over to the judges.

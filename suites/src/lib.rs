@@ -1,0 +1,1 @@
+//! Plumbline's scenarios, one file a behaviour.
