@@ -1,0 +1,60 @@
+use std::{
+    collections::BTreeMap,
+    net::{Ipv4Addr, SocketAddr},
+    time::Duration,
+};
+
+pub const ACCOUNT_ID: &str = "000000000000";
+pub const REGION: &str = "us-east-1";
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Port 0 takes a free one. Nothing is authenticated, so keep to addresses of this machine.
+    pub bind: SocketAddr,
+    /// Also the name of the interruption queue.
+    pub cluster_name: String,
+    /// The URL of the API server.
+    pub cluster_endpoint: String,
+    /// The API server's certificate authority, as PEM.
+    pub cluster_ca: String,
+    /// Such as `1.34`. A leading `v` and a patch number are ignored.
+    pub kubernetes_version: String,
+    pub service_cidr: String,
+    /// How long an instance is `pending`.
+    pub boot_time: Duration,
+    /// How long an instance is `stopping` or `shutting-down`.
+    pub stop_time: Duration,
+    /// How long after its warning a spot instance is taken.
+    pub spot_warning_time: Duration,
+    /// Tags of the node class, and of stray instances.
+    pub extra_tags: BTreeMap<String, String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            bind: (Ipv4Addr::LOCALHOST, 0).into(),
+            cluster_name: "plumbline".into(),
+            cluster_endpoint: "https://127.0.0.1:6443".into(),
+            cluster_ca: String::new(),
+            kubernetes_version: "1.34".into(),
+            service_cidr: "10.100.0.0/16".into(),
+            boot_time: Duration::from_secs(1),
+            stop_time: Duration::from_secs(1),
+            spot_warning_time: Duration::from_secs(120),
+            extra_tags: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// The IAM role of the cluster's nodes.
+    pub fn node_role(&self) -> String {
+        format!("KarpenterNodeRole-{}", self.cluster_name)
+    }
+
+    pub(crate) fn minor_version(&self) -> String {
+        let parts = self.kubernetes_version.trim_start_matches('v').split('.');
+        parts.take(2).collect::<Vec<_>>().join(".")
+    }
+}
