@@ -1,0 +1,67 @@
+//! Pods, and the objects that decide how they may be moved.
+
+use plumbline_history::{Meta, Pod, PodBudget, Status, VolumeAttachment, Workload, keys};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{json::Lenient, meta::conditions};
+
+const DEFAULT_GRACE_SECONDS: i64 = 30;
+
+pub fn pod(meta: Meta, manifest: &Value) -> Pod {
+    let (spec, status) = (&manifest["spec"], &manifest["status"]);
+    let conditions = conditions(status);
+    let condition = |kind, status| conditions.get(kind).filter(|found| found.status == status);
+    let is_claim = |volume: &Value| {
+        volume["persistentVolumeClaim"].is_object() || volume["ephemeral"].is_object()
+    };
+    Pod {
+        meta,
+        node: spec["nodeName"].text(),
+        phase: Deserialize::deserialize(&status["phase"]).unwrap_or_default(),
+        ready: conditions.is_true("Ready"),
+        unschedulable: condition("PodScheduled", Status::False)
+            .is_some_and(|scheduled| scheduled.reason == "Unschedulable"),
+        started: status["startTime"].time(),
+        priority: spec["priority"].number().unwrap_or_default(),
+        priority_class: spec["priorityClassName"].text(),
+        grace_seconds: spec["terminationGracePeriodSeconds"]
+            .number()
+            .unwrap_or(DEFAULT_GRACE_SECONDS),
+        deletion_grace_seconds: manifest["metadata"]["deletionGracePeriodSeconds"].number(),
+        tolerates_disruption: spec["tolerations"].items().iter().any(tolerates_disruption),
+        disruption_reason: condition("DisruptionTarget", Status::True)
+            .map(|target| target.reason.clone()),
+        mounts_volume_claims: spec["volumes"].items().iter().any(is_claim),
+    }
+}
+
+fn tolerates_disruption(toleration: &Value) -> bool {
+    let allows = |field: &str, value| toleration[field].text().is_none_or(|text| text == value);
+    allows("effect", "NoSchedule")
+        && allows("key", keys::DISRUPTED_TAINT)
+        && (toleration["operator"] == "Exists" || toleration["value"].text().is_none())
+}
+
+pub fn workload(meta: Meta, spec: &Value) -> Workload {
+    Workload { meta, desired: spec["replicas"].number().unwrap_or(1) }
+}
+
+pub fn budget(meta: Meta, spec: &Value, status: &Value) -> PodBudget {
+    let selector = &spec["selector"];
+    let by_labels = selector.is_object() && selector["matchExpressions"].items().is_empty();
+    PodBudget {
+        meta,
+        match_labels: by_labels.then(|| selector["matchLabels"].texts()),
+        disruptions_allowed: status["disruptionsAllowed"].number().unwrap_or_default(),
+        always_allows_unready: spec["unhealthyPodEvictionPolicy"] == "AlwaysAllow",
+    }
+}
+
+pub fn attachment(meta: Meta, spec: &Value) -> VolumeAttachment {
+    VolumeAttachment {
+        meta,
+        node: spec["nodeName"].text_or_empty(),
+        volume: spec["source"]["persistentVolumeName"].text(),
+    }
+}
