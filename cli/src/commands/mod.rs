@@ -1,0 +1,43 @@
+mod check;
+mod diagnose;
+mod down;
+mod explore;
+mod gate;
+mod list;
+mod report;
+mod run;
+mod sweep;
+mod up;
+
+use crate::exit::Exit;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Run(run::Args),
+    List(list::Args),
+    Check(check::Args),
+    Report(report::Args),
+    Gate(gate::Args),
+    Up(up::Args),
+    Down(down::Args),
+    Sweep(sweep::Args),
+    Diagnose(diagnose::Args),
+    Explore(explore::Args),
+}
+
+impl Command {
+    pub async fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Run(args) => run::run(args).await,
+            Self::List(args) => list::run(args).await,
+            Self::Check(args) => check::run(args).await,
+            Self::Report(args) => report::run(args).await,
+            Self::Gate(args) => gate::run(args).await,
+            Self::Up(args) => up::run(args).await,
+            Self::Down(args) => down::run(args).await,
+            Self::Sweep(args) => sweep::run(args).await,
+            Self::Diagnose(args) => diagnose::run(args).await,
+            Self::Explore(args) => explore::run(args).await,
+        }
+    }
+}

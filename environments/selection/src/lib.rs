@@ -1,0 +1,1 @@
+//! Turns flags, variables and environment files into an environment.
