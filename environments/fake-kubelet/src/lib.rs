@@ -1,1 +1,98 @@
-//! Kubelets for the instances of the fake AWS.
+//! Kubelets for the instances of the fake AWS, and the cloud controller that removes their Nodes.
+
+mod conditions;
+mod host;
+mod kubelet;
+mod lease;
+mod node;
+mod pod;
+mod resources;
+mod retry;
+mod user_data;
+mod watches;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, stream::BoxStream};
+use jiff::{SignedDuration, Timestamp};
+use plumbline_fake_aws::{FakeAws, Machine};
+use plumbline_history::Status;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use host::Host;
+
+/// Plays the kubelet of every instance that the fake AWS launches, until it is dropped.
+pub struct Kubelets {
+    fleet: Arc<Fleet>,
+    _stop: DropGuard,
+}
+
+impl Kubelets {
+    /// Must be called within a Tokio runtime.
+    pub fn start(client: kube::Client, aws: FakeAws) -> Self {
+        let machines = aws.machines();
+        Self::start_for(client, aws, machines)
+    }
+
+    /// Like [`Self::start`], for these machines only.
+    pub fn start_for(
+        client: kube::Client,
+        aws: FakeAws,
+        machines: BoxStream<'static, Machine>,
+    ) -> Self {
+        let stop = CancellationToken::new();
+        let fleet = Arc::new(Fleet { client, aws, hosts: Mutex::default(), stop: stop.clone() });
+        fleet.spawn(boot_machines(fleet.clone(), machines));
+        fleet.spawn(watches::follow_nodes(fleet.clone()));
+        fleet.spawn(watches::follow_pods(fleet.clone()));
+        Self { fleet, _stop: stop.drop_guard() }
+    }
+
+    /// The Node's kubelet reports this condition from now on, as having changed `age` ago.
+    pub fn report_condition(
+        &self,
+        node: &str,
+        condition: &str,
+        status: Status,
+        age: SignedDuration,
+    ) -> Result<()> {
+        let host = self.fleet.host(node).filter(|host| !host.silence.is_cancelled());
+        let host = host.with_context(|| format!("no fake kubelet runs on Node {node}"))?;
+        let since = Timestamp::now().checked_sub(age).context("the age is out of range")?;
+        host.conditions.send_modify(|conditions| conditions.impose(condition, status, since));
+        Ok(())
+    }
+}
+
+/// What all kubelets share.
+struct Fleet {
+    client: kube::Client,
+    aws: FakeAws,
+    /// By Node name. Nodes that are not here, and their pods, are never touched.
+    hosts: Mutex<HashMap<String, Arc<Host>>>,
+    stop: CancellationToken,
+}
+
+impl Fleet {
+    fn hosts(&self) -> MutexGuard<'_, HashMap<String, Arc<Host>>> {
+        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn host(&self, node: &str) -> Option<Arc<Host>> {
+        self.hosts().get(node).cloned()
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stop.clone().run_until_cancelled_owned(task));
+    }
+}
+
+async fn boot_machines(fleet: Arc<Fleet>, mut machines: BoxStream<'static, Machine>) {
+    while let Some(machine) = machines.next().await {
+        fleet.spawn(kubelet::live(fleet.clone(), machine));
+    }
+}
