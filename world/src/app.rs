@@ -1,0 +1,183 @@
+use std::{
+    collections::BTreeSet,
+    ops::Deref,
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering},
+    },
+};
+
+use plumbline_fixtures::{WorkloadKind, WorkloadSpec};
+use plumbline_history::{Milestone, Pod, keys};
+use serde_json::{Value, json};
+
+use crate::{Node, Object, Resource, Result, Stop, View, World};
+
+/// A workload and its pods.
+pub struct App<'w> {
+    object: Object<'w>,
+    spec: WorkloadSpec,
+    replicas: AtomicU32,
+}
+
+/// The nodes that something runs on.
+pub struct Nodes<'w>(Vec<Node<'w>>);
+
+impl World {
+    pub async fn deploy(&self, spec: WorkloadSpec) -> Result<App<'_>> {
+        let scope = &self.scope().name;
+        let spec = spec.label(keys::SCOPE, scope).select(keys::SCOPE, scope).tolerate(keys::SCOPE);
+        self.step(match spec.kind {
+            WorkloadKind::DaemonSet => format!("deploy {} on every node", spec.name),
+            _ => format!("deploy {} x {}", spec.name, spec.replicas),
+        });
+        let object = self.create(spec.manifest()).await?;
+        Ok(App { object, replicas: AtomicU32::new(spec.replicas), spec })
+    }
+
+    pub(crate) fn nodes(&self, claims: impl IntoIterator<Item = String>) -> Nodes<'_> {
+        Nodes(claims.into_iter().map(|claim| self.node(&claim)).collect())
+    }
+}
+
+impl<'w> App<'w> {
+    pub fn name(&self) -> &'static str {
+        self.spec.name
+    }
+
+    /// Waits until every replica is Ready on an initialized node that is not on its way out.
+    pub async fn ready(&self) -> Result<Nodes<'w>> {
+        let world = self.object.world;
+        let replicas = self.replicas.load(Ordering::Relaxed) as usize;
+        let claims = world.until(&format!("{replicas} of {} to be Ready", self.name()), |view| {
+            let pods = view.pods_of(self.name());
+            let claims: Vec<_> = pods.filter_map(|pod| serving_claim(view, pod)).collect();
+            (claims.len() == replicas)
+                .then(|| claims.into_iter().map(str::to_owned).collect::<BTreeSet<_>>())
+        });
+        Ok(world.nodes(claims.await?))
+    }
+
+    pub async fn unschedulable(&self) -> Result {
+        let what = format!("a pod of {} to be unschedulable", self.name());
+        let world = self.object.world;
+        world.until_true(&what, |view| view.pods_of(self.name()).any(|pod| pod.unschedulable)).await
+    }
+
+    /// Waits until one of its pods has begun to stop, and says when that was.
+    pub async fn stopping(&self) -> Result<jiff::Timestamp> {
+        let what = format!("a pod of {} to be told to stop", self.name());
+        self.object.world.until(&what, |view| view.first_stop_of(self.name())).await
+    }
+
+    /// Demands that none of its pods has been told to stop so far.
+    pub fn check_undisturbed(&self, why: &str) {
+        let world = self.object.world;
+        let stop = world.look(|view| view.first_stop_of(self.name()));
+        let what = format!("no pod of {} is stopped {why}", self.name());
+        world.check_of(&[self.name()], &what, stop.is_none(), stop);
+    }
+
+    pub fn pods(&self) -> Vec<Arc<Pod>> {
+        self.object.world.look(|view| view.pods_of(self.name()).cloned().collect())
+    }
+
+    pub async fn scale(&self, replicas: u32) -> Result {
+        self.object.world.step(format!("scale {} to {replicas}", self.name()));
+        self.replicas.store(replicas, Ordering::Relaxed);
+        self.object.patch(json!({"spec": {"replicas": replicas}})).await
+    }
+
+    pub async fn delete(&self) -> Result {
+        self.object.delete().await
+    }
+
+    pub async fn delete_pods(&self) -> Result {
+        for pod in self.pod_objects() {
+            pod.delete().await?;
+        }
+        Ok(())
+    }
+
+    /// Takes `do-not-disrupt` off the pods that exist now.
+    pub async fn unprotect(&self) -> Result {
+        self.object.world.step(format!("take do-not-disrupt off {}", self.name()));
+        for pod in self.pod_objects() {
+            pod.patch(json!({"metadata": {"annotations": {keys::DO_NOT_DISRUPT: null}}})).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives it a PodDisruptionBudget, and waits until that allows `count` evictions.
+    pub async fn allow_unavailable(&self, count: i32) -> Result<Object<'w>> {
+        let world = self.object.world;
+        world.step(format!("allow {count} of {} to be down", self.name()));
+        let budget = world.create(self.pod_budget(count)).await?;
+        let name = format!("{}/{}", world.scope().name, self.name());
+        let is_counted = |view: &View| {
+            view.cluster.pod_budgets.get(&name).is_some_and(|it| it.disruptions_allowed == count)
+        };
+        world.until_true(&format!("budget {name} to take effect"), is_counted).await?;
+        Ok(budget)
+    }
+
+    fn pod_budget(&self, unavailable: i32) -> Value {
+        json!({
+            "apiVersion": "policy/v1",
+            "kind": "PodDisruptionBudget",
+            "metadata": {"name": self.name()},
+            "spec": {"maxUnavailable": unavailable, "selector": self.spec.selector()},
+        })
+    }
+
+    pub fn pod_objects(&self) -> Vec<Object<'w>> {
+        let world = self.object.world;
+        let object = |pod: &Arc<Pod>| world.object(Resource::pods(world.scope()), &pod.meta.name);
+        self.pods().iter().map(object).collect()
+    }
+}
+
+fn serving_claim<'v>(view: &'v View, pod: &Pod) -> Option<&'v str> {
+    let life = view.lives.of_node(pod.node.as_deref().filter(|_| pod.is_serving())?)?;
+    life.reached(Milestone::Initialized)?;
+    life.claim.as_deref().filter(|_| life.reached(Milestone::Deleting).is_none())
+}
+
+impl<'w> Nodes<'w> {
+    /// For a scenario that goes on from one node, and proves nothing if it was given more.
+    pub fn only_node(self) -> Result<Node<'w>> {
+        match <[Node; 1]>::try_from(self.0) {
+            Ok([node]) => Ok(node),
+            Err(nodes) => {
+                let waiting_for = format!("exactly one node to start from, and got {}", nodes.len());
+                Err(Stop::GaveUp { waiting_for })
+            }
+        }
+    }
+
+    pub async fn gone(&self) -> Result {
+        for node in &self.0 {
+            node.gone().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn drifted(&self) -> Result {
+        for node in &self.0 {
+            node.reaches(Milestone::Drifted).await?;
+        }
+        Ok(())
+    }
+
+    pub fn check_spared(&self, why: &str) {
+        self.0.iter().for_each(|node| node.check_spared(why));
+    }
+}
+
+impl<'w> Deref for Nodes<'w> {
+    type Target = [Node<'w>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}

@@ -1,0 +1,116 @@
+use std::sync::{Mutex, PoisonError};
+
+use plumbline_fixtures::{DEFAULT_CLASS, PoolSpec};
+use plumbline_history::{Conditions, keys};
+use serde_json::{Value, json};
+
+use crate::{Node, Nodes, Object, Result, World};
+
+/// A NodePool.
+pub struct Pool<'w> {
+    pub object: Object<'w>,
+    spec: Mutex<PoolSpec>,
+}
+
+impl World {
+    pub async fn node_pool(&self, spec: PoolSpec) -> Result<Pool<'_>> {
+        if spec.class == DEFAULT_CLASS {
+            self.default_class().await?;
+        }
+        self.step(format!("create pool {}", self.scoped(spec.name)));
+        let object = self.create(self.pool_manifest(&spec)).await?;
+        Ok(Pool { object, spec: Mutex::new(spec) })
+    }
+
+    /// Creates, by hand and with no pool, the claim that such a pool would make.
+    pub async fn claim(&self, like: PoolSpec, requests: Value) -> Result<Node<'_>> {
+        let mut manifest = self.pool_manifest(&like)["spec"]["template"].take();
+        let name = self.scoped(like.name);
+        let identity = json!({
+            "apiVersion": "karpenter.sh/v1",
+            "kind": "NodeClaim",
+            "metadata": {"name": name},
+            "spec": {"resources": {"requests": requests}},
+        });
+        json_patch::merge(&mut manifest, &identity);
+        self.step(format!("create claim {name} by hand"));
+        self.create(manifest).await?;
+        Ok(self.node(&name))
+    }
+
+    pub fn pool_manifest(&self, pool: &PoolSpec) -> Value {
+        let scope = self.scope();
+        let mut spec = pool.spec_over(scope.node_pool.as_ref());
+        spec["template"]["metadata"]["labels"][keys::SCOPE] = scope.name.as_str().into();
+        let claims = &mut spec["template"]["spec"];
+        claims["nodeClassRef"] = self.class_reference(pool.class);
+        if scope.shared {
+            let mut taints = claims["taints"].as_array().cloned().unwrap_or_default();
+            taints.push(json!({"key": keys::SCOPE, "value": scope.name, "effect": "NoSchedule"}));
+            claims["taints"] = taints.into();
+        }
+        // A static pool takes no limit on CPUs; its replicas bound it.
+        if let Some(cap) = scope.cpu_limit.filter(|_| spec["replicas"].is_null()) {
+            let own = spec["limits"]["cpu"].as_str().and_then(|limit| limit.parse().ok());
+            spec["limits"]["cpu"] = cap.min(own.unwrap_or(cap)).to_string().into();
+        }
+        json!({
+            "apiVersion": "karpenter.sh/v1",
+            "kind": "NodePool",
+            "metadata": {"name": self.scoped(pool.name)},
+            "spec": spec,
+        })
+    }
+}
+
+impl<'w> Pool<'w> {
+    pub fn name(&self) -> &str {
+        self.object.name()
+    }
+
+    /// `what` completes "change the pool to ...".
+    pub async fn change(&self, what: &str, change: impl FnOnce(PoolSpec) -> PoolSpec) -> Result {
+        let world = self.object.world;
+        let mut manifest = {
+            let mut spec = self.spec.lock().unwrap_or_else(PoisonError::into_inner);
+            *spec = change(spec.clone());
+            world.pool_manifest(&spec)
+        };
+        world.step(format!("change pool {} to {what}", self.name()));
+        self.object.patch(json!({"spec": manifest["spec"].take()})).await
+    }
+
+    pub async fn require_category(&self, category: &str) -> Result {
+        self.change(&format!("instance category {category}"), |pool| pool.category(category)).await
+    }
+
+    /// Drifts all of its nodes, in a way that every provider understands.
+    pub async fn drift(&self) -> Result {
+        let revision = self.object.world.now().as_millisecond().to_string();
+        self.change("a new template", |pool| pool.label("plumbline.test/revision", &revision)).await
+    }
+
+    pub async fn set_budget(&self, nodes: &str) -> Result {
+        self.change(&format!("a budget of {nodes}"), |pool| pool.budget(nodes)).await
+    }
+
+    pub async fn delete(&self) -> Result {
+        self.object.delete().await
+    }
+
+    /// Waits until it has exactly this many claims, all initialized and none being deleted.
+    pub async fn has_nodes(&self, count: usize) -> Result<Nodes<'w>> {
+        let world = self.object.world;
+        let what = format!("pool {} to have {count} nodes", self.name());
+        let names = world.until(&what, |view| {
+            let claims = view.cluster.claims.values();
+            let claims: Vec<_> = claims.filter(|it| it.meta.pool() == Some(self.name())).collect();
+            let are_working = claims.iter().all(|claim| {
+                claim.conditions.is_true(Conditions::INITIALIZED) && claim.meta.deleting.is_none()
+            });
+            (claims.len() == count && are_working)
+                .then(|| claims.iter().map(|claim| claim.meta.name.clone()).collect::<Vec<_>>())
+        });
+        Ok(world.nodes(names.await?))
+    }
+}

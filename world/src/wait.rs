@@ -1,0 +1,78 @@
+use std::time::Duration;
+
+use jiff::SignedDuration;
+use tokio::time::{Instant, sleep};
+
+use crate::{View, World};
+
+pub type Result<T = ()> = std::result::Result<T, Stop>;
+
+/// Why a scenario ends early.
+#[derive(Debug)]
+pub enum Stop {
+    /// A wait ran out.
+    GaveUp { waiting_for: String },
+    /// The harness or the environment failed.
+    Failed(anyhow::Error),
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// How long a wait still gets once a promise is broken.
+const LAST_CHANCE: Duration = Duration::from_secs(8);
+const LONGEST_NAP: Duration = Duration::from_millis(500);
+
+impl World {
+    /// Waits until `found` gives a value. It can miss a state that passes quickly, so look for such
+    /// a state in the history or the lives, not in the cluster.
+    pub async fn until<T>(&self, what: &str, found: impl Fn(&View) -> Option<T>) -> Result<T> {
+        self.until_within(SignedDuration::ZERO, what, found).await
+    }
+
+    pub async fn until_true(&self, what: &str, is_true: impl Fn(&View) -> bool) -> Result {
+        self.until(what, |view| is_true(view).then_some(())).await
+    }
+
+    /// As [`World::until`], for something that first has to wait out a timer of Karpenter's.
+    pub async fn until_within<T>(
+        &self,
+        timer: SignedDuration,
+        what: &str,
+        found: impl Fn(&View) -> Option<T>,
+    ) -> Result<T> {
+        let start = Instant::now();
+        let mut changes = self.view.subscribe();
+        loop {
+            let looked = Instant::now();
+            if let Some(value) = found(&changes.borrow_and_update()) {
+                return Ok(value);
+            }
+            let patience =
+                if self.state().is_lost { LAST_CHANCE } else { self.deadlines.wait + timer.unsigned_abs() };
+            if start.elapsed() > patience {
+                return Err(Stop::GaveUp { waiting_for: what.to_owned() });
+            }
+            // In a large cluster, looking after every record would take a core from the controller.
+            sleep((looked.elapsed() * 50).min(LONGEST_NAP * 4)).await;
+            tokio::select! {
+                _ = changes.changed() => {}
+                () = sleep(LONGEST_NAP) => {}
+            }
+        }
+    }
+
+    /// Gives the autoscaler time to do something that it should not.
+    pub async fn pause(&self, time: SignedDuration, why: &str) {
+        self.step(format!("wait {time:#} {why}"));
+        sleep(time.unsigned_abs()).await;
+    }
+
+    /// Cuts long waits short, because the history already shows a broken promise.
+    pub fn lose_patience(&self) {
+        self.state().is_lost = true;
+    }
+}
