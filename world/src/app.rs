@@ -49,7 +49,8 @@ impl<'w> App<'w> {
     pub async fn ready(&self) -> Result<Nodes<'w>> {
         let world = self.object.world;
         let replicas = self.replicas.load(Ordering::Relaxed) as usize;
-        let claims = world.until(&format!("{replicas} of {} to be Ready", self.name()), |view| {
+        let what = format!("{replicas} of {} to be Ready", self.name());
+        let claims = world.until(&what, |view| {
             let pods = view.pods_of(self.name());
             let claims: Vec<_> = pods.filter_map(|pod| serving_claim(view, pod)).collect();
             (claims.len() == replicas)
@@ -149,7 +150,8 @@ impl<'w> Nodes<'w> {
         match <[Node; 1]>::try_from(self.0) {
             Ok([node]) => Ok(node),
             Err(nodes) => {
-                let waiting_for = format!("exactly one node to start from, and got {}", nodes.len());
+                let waiting_for =
+                    format!("exactly one node to start from, and got {}", nodes.len());
                 Err(Stop::GaveUp { waiting_for })
             }
         }

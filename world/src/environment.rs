@@ -43,10 +43,13 @@ pub trait Stage: Send + Sync {
     /// Returns only if the environment breaks under the scenario.
     async fn broken(&self) -> anyhow::Error;
 
+    /// The history is about to end, so this is the time for totals and for what is only polled.
+    async fn last_records(&self) {}
+
     /// Leaves the scene in the request's folder: the controller's log, console output and the like.
     async fn keep_evidence(&self) -> Result<()>;
 
-    /// Makes the last records and removes all that the scenario made.
+    /// Removes all that the scenario made. The history has ended by then.
     async fn close(&self) -> Result<()>;
 }
 

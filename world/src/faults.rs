@@ -127,8 +127,12 @@ impl<'w> Faults<'w> {
         age: SignedDuration,
     ) -> Result {
         let name = node.name().await?;
-        let action =
-            Action::ReportCondition { node: name.clone(), condition: condition.to_owned(), status, age };
+        let action = Action::ReportCondition {
+            node: name.clone(),
+            condition: condition.to_owned(),
+            status,
+            age,
+        };
         self.0.perform(action).await?;
         let is_reported = |view: &View| {
             let Some(node) = view.cluster.nodes.get(&name) else { return true };

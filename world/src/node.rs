@@ -28,7 +28,8 @@ impl World {
     /// The oldest claim that is not one of `known`, even if it is gone again.
     pub async fn claim_besides(&self, known: &[&Node<'_>]) -> Result<Node<'_>> {
         let is_new = |name: &&str| known.iter().all(|node| node.claim != *name);
-        let name = self.until("a new claim", |view| view.claims_ever().find(is_new).map(str::to_owned));
+        let name =
+            self.until("a new claim", |view| view.claims_ever().find(is_new).map(str::to_owned));
         Ok(self.node(&name.await?))
     }
 }
@@ -43,9 +44,15 @@ impl<'w> Node<'w> {
     }
 
     /// As [`Node::reaches`], when a timer of Karpenter's has to run out first.
-    pub async fn reaches_within(&self, timer: SignedDuration, milestone: Milestone) -> Result<Timestamp> {
+    pub async fn reaches_within(
+        &self,
+        timer: SignedDuration,
+        milestone: Milestone,
+    ) -> Result<Timestamp> {
         let what = format!("{} to reach {milestone:?}", self.claim);
-        self.world.until_within(timer, &what, |view| Some(self.life(view)?.reached(milestone)?.at)).await
+        self.world
+            .until_within(timer, &what, |view| Some(self.life(view)?.reached(milestone)?.at))
+            .await
     }
 
     pub fn reached(&self, milestone: Milestone) -> Option<Timestamp> {
@@ -57,7 +64,11 @@ impl<'w> Node<'w> {
     }
 
     /// Waits until some state of the claim, past or present, passes `test`.
-    pub async fn claim_when(&self, what: &str, test: impl Fn(&Claim) -> bool) -> Result<Arc<Claim>> {
+    pub async fn claim_when(
+        &self,
+        what: &str,
+        test: impl Fn(&Claim) -> bool,
+    ) -> Result<Arc<Claim>> {
         let what = format!("{} to {what}", self.claim);
         self.world.until(&what, |view| self.claim_states(view).rfind(|it| test(it)).cloned()).await
     }
@@ -116,7 +127,13 @@ impl<'w> Node<'w> {
     pub fn check_spared(&self, why: &str) {
         let tainted = self.world.look(|view| self.node_states(view).any(|it| is_tainted(it)));
         let deleted = self.reached(Milestone::Deleting).is_some();
-        let seen = if deleted { "deleted" } else if tainted { "tainted" } else { "left alone" };
+        let seen = if deleted {
+            "deleted"
+        } else if tainted {
+            "tainted"
+        } else {
+            "left alone"
+        };
         self.check(&format!("is left alone {why}"), !tainted && !deleted, format_args!("{seen}"));
     }
 
@@ -154,7 +171,8 @@ impl<'w> Node<'w> {
     }
 
     pub async fn set_protected(&self, is_protected: bool) -> Result {
-        self.world.step(format!("set do-not-disrupt to {is_protected} on the Node of {}", self.claim));
+        self.world
+            .step(format!("set do-not-disrupt to {is_protected} on the Node of {}", self.claim));
         let value = is_protected.then_some("true");
         let patch = json!({"metadata": {"annotations": {keys::DO_NOT_DISRUPT: value}}});
         self.node_object().await?.patch(patch).await
@@ -172,7 +190,8 @@ impl<'w> Node<'w> {
 
     /// Makes the claim look as if it had been waiting `age` for this condition.
     pub async fn backdate(&self, condition: &str, age: SignedDuration) -> Result {
-        let claim = self.claim_when("report its progress", |it| it.conditions.get(condition).is_some());
+        let claim =
+            self.claim_when("report its progress", |it| it.conditions.get(condition).is_some());
         let since = claim.await?.conditions.get(condition).and_then(|it| it.since);
         let wanted = self.world.now() - age;
         let by = since.map_or(age, |since| since.duration_since(wanted));
@@ -206,7 +225,10 @@ impl<'w> Node<'w> {
         })
     }
 
-    fn node_states<'v>(&self, view: &'v View) -> impl DoubleEndedIterator<Item = &'v Arc<history::Node>> {
+    fn node_states<'v>(
+        &self,
+        view: &'v View,
+    ) -> impl DoubleEndedIterator<Item = &'v Arc<history::Node>> {
         let name = self.life(view).and_then(|life| life.node.as_ref());
         view.events().filter_map(move |event| match event {
             Event::Node(change) => Some(change.object()).filter(|it| Some(&it.meta.name) == name),

@@ -34,7 +34,9 @@ impl World {
         match self.client.request::<Value>(request).await {
             Ok(_) => Ok(Ok(self.object(resource, name))),
             Err(kube::Error::Api(status)) if status.code == 422 => Ok(Err(status.message)),
-            Err(error) => Err(anyhow::Error::from(error).context(format!("cannot create {name}")).into()),
+            Err(error) => {
+                Err(anyhow::Error::from(error).context(format!("cannot create {name}")).into())
+            }
         }
     }
 
@@ -55,14 +57,19 @@ impl Object<'_> {
     }
 
     pub async fn patch(&self, patch: Value) -> Result {
-        let request =
-            self.resource.request().patch(&self.name, &PatchParams::default(), &Patch::Merge(patch))?;
+        let request = self.resource.request().patch(
+            &self.name,
+            &PatchParams::default(),
+            &Patch::Merge(patch),
+        )?;
         self.send("change", request).await.map(drop)
     }
 
     pub async fn edit(&self, edit: impl Fn(&mut Value)) -> Result {
-        self.replace(edit, |body| self.resource.request().replace(&self.name, &PostParams::default(), body))
-            .await
+        self.replace(edit, |body| {
+            self.resource.request().replace(&self.name, &PostParams::default(), body)
+        })
+        .await
     }
 
     pub async fn edit_status(&self, edit: impl Fn(&mut Value)) -> Result {
@@ -86,7 +93,9 @@ impl Object<'_> {
         let request = self.resource.request().delete(&self.name, &DeleteParams::background())?;
         match self.world.client.request::<Value>(request).await {
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
-            answer => Ok(answer.map(drop).with_context(|| format!("cannot delete {}", self.name))?),
+            answer => {
+                Ok(answer.map(drop).with_context(|| format!("cannot delete {}", self.name))?)
+            }
         }
     }
 
@@ -94,7 +103,10 @@ impl Object<'_> {
     async fn replace(
         &self,
         edit: impl Fn(&mut Value),
-        request: impl Fn(Vec<u8>) -> std::result::Result<http::Request<Vec<u8>>, kube::core::request::Error>,
+        request: impl Fn(
+            Vec<u8>,
+        )
+            -> std::result::Result<http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result {
         loop {
             let mut object = self.get().await?;
@@ -102,7 +114,9 @@ impl Object<'_> {
             match self.world.client.request::<Value>(request(serde_json::to_vec(&object)?)?).await {
                 Err(kube::Error::Api(status)) if status.code == 409 => {}
                 answer => {
-                    return Ok(answer.map(drop).with_context(|| format!("cannot change {}", self.name))?);
+                    return Ok(answer
+                        .map(drop)
+                        .with_context(|| format!("cannot change {}", self.name))?);
                 }
             }
         }

@@ -42,7 +42,12 @@ pub enum Profile {
 }
 
 impl Scenario {
-    pub const fn new(module: &'static str, profile: Profile, summary: &'static str, body: Body) -> Self {
+    pub const fn new(
+        module: &'static str,
+        profile: Profile,
+        summary: &'static str,
+        body: Body,
+    ) -> Self {
         Self {
             module,
             summary,
@@ -110,7 +115,8 @@ impl Scenario {
 
     /// Why it cannot run there, if it cannot.
     pub fn skip_reason(&self, environment: &Description) -> Option<String> {
-        if let Some(missing) = self.capabilities().find(|it| !environment.capabilities.contains(it)) {
+        if let Some(missing) = self.capabilities().find(|it| !environment.capabilities.contains(it))
+        {
             return Some(format!("needs {}", need_in_words(missing)));
         }
         match (&environment.autoscaler, self.since) {
@@ -139,7 +145,8 @@ fn need_in_words(capability: Capability) -> &'static str {
 }
 
 impl Profile {
-    pub const ALL: [Self; 6] = [Self::Smoke, Self::Core, Self::Aws, Self::Faults, Self::Slow, Self::Scale];
+    pub const ALL: [Self; 6] =
+        [Self::Smoke, Self::Core, Self::Aws, Self::Faults, Self::Slow, Self::Scale];
 
     /// It runs only when asked for by name.
     pub fn is_opt_in(self) -> bool {
@@ -157,7 +164,10 @@ impl FromStr for Profile {
     type Err = String;
 
     fn from_str(name: &str) -> std::result::Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name.trim()));
-        found.ok_or_else(|| format!("the profiles are {}", Self::ALL.map(|it| it.to_string()).join(", ")))
+        let found =
+            Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name.trim()));
+        found.ok_or_else(|| {
+            format!("the profiles are {}", Self::ALL.map(|it| it.to_string()).join(", "))
+        })
     }
 }

@@ -30,7 +30,10 @@ impl World {
         let now = self.now();
         let records = view.history.records.iter().rev();
         !records.take_while(|record| now.duration_since(record.at) < QUIET_TIME).any(|record| {
-            matches!(record.event, Event::Claim(_) | Event::Node(_) | Event::Instance(_) | Event::Fault(_))
+            matches!(
+                record.event,
+                Event::Claim(_) | Event::Node(_) | Event::Instance(_) | Event::Fault(_)
+            )
         })
     }
 }

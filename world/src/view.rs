@@ -34,14 +34,18 @@ impl View {
     }
 
     pub fn pods_of<'a>(&'a self, workload: &'a str) -> impl Iterator<Item = &'a Arc<Pod>> {
-        self.cluster.pods.values().filter(move |pod| pod.meta.label(keys::WORKLOAD) == Some(workload))
+        self.cluster
+            .pods
+            .values()
+            .filter(move |pod| pod.meta.label(keys::WORKLOAD) == Some(workload))
     }
 
     /// When a pod of this workload first began to stop.
     pub fn first_stop_of(&self, workload: &str) -> Option<jiff::Timestamp> {
         let is_stop = |pod: &Change<Pod>| {
             let meta = &pod.object().meta;
-            meta.label(keys::WORKLOAD) == Some(workload) && (meta.deleting.is_some() || pod.is_gone())
+            meta.label(keys::WORKLOAD) == Some(workload)
+                && (meta.deleting.is_some() || pod.is_gone())
         };
         let mut records = self.history.records.iter();
         records.find(|it| matches!(&it.event, Event::Pod(pod) if is_stop(pod))).map(|it| it.at)

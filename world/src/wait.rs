@@ -51,8 +51,11 @@ impl World {
             if let Some(value) = found(&changes.borrow_and_update()) {
                 return Ok(value);
             }
-            let patience =
-                if self.state().is_lost { LAST_CHANCE } else { self.deadlines.wait + timer.unsigned_abs() };
+            let patience = if self.state().is_lost {
+                LAST_CHANCE
+            } else {
+                self.deadlines.wait + timer.unsigned_abs()
+            };
             if start.elapsed() > patience {
                 return Err(Stop::GaveUp { waiting_for: what.to_owned() });
             }
@@ -71,8 +74,8 @@ impl World {
         sleep(time.unsigned_abs()).await;
     }
 
-    /// Cuts long waits short, because the history already shows a broken promise.
-    pub fn lose_patience(&self) {
-        self.state().is_lost = true;
+    /// Long waits are cut short while the history shows a broken promise.
+    pub fn set_lost(&self, is_lost: bool) {
+        self.state().is_lost = is_lost;
     }
 }
