@@ -1,0 +1,72 @@
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use plumbline_history::Version;
+
+/// What `--karpenter` and `--upgrade-from` name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Build {
+    Reference,
+    Released(Version),
+    Folder(PathBuf),
+}
+
+impl FromStr for Build {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "reference" {
+            return Ok(Self::Reference);
+        }
+        // A folder of one's own build is often named after its version, and then it is meant.
+        let path = Path::new(text);
+        match text.parse::<Version>() {
+            Ok(_) if path.join("controller").is_file() => Ok(Self::Folder(path.into())),
+            Ok(version) if text.contains(['-', '+']) => Err(format!(
+                "only releases such as {version} are found by version; for another build, name \
+                 its folder, or its chart in an environment file"
+            )),
+            Ok(version) => Ok(Self::Released(version)),
+            Err(_) if path.is_dir() => Ok(Self::Folder(path.into())),
+            Err(_) => Err("it is neither a version like 1.14.0 nor a folder".into()),
+        }
+    }
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reference => f.write_str("reference"),
+            Self::Released(version) => version.fmt(f),
+            Self::Folder(path) => path.display().fmt(f),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_read_with_or_without_its_v() {
+        for text in ["1.14.0", "v1.14.0"] {
+            assert_eq!(text.parse(), Ok(Build::Released(Version::new(1, 14, 0))));
+        }
+    }
+
+    #[test]
+    fn a_pre_release_is_never_taken_for_its_release() {
+        assert!("1.15.0-rc.1".parse::<Build>().unwrap_err().contains("name its folder"));
+    }
+
+    #[test]
+    fn what_is_neither_a_version_nor_a_folder_is_refused() {
+        for text in ["", "1.14", "latest", "no/such/folder", "Cargo.toml"] {
+            assert!(text.parse::<Build>().is_err(), "{text:?}");
+        }
+        assert_eq!("src".parse(), Ok(Build::Folder("src".into())));
+    }
+}
