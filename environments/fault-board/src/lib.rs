@@ -56,18 +56,34 @@ impl FaultBoard {
         target: &str,
         applies: impl Fn(&Fault) -> Option<T>,
     ) -> Option<Strike<T>> {
-        self.lock().iter_mut().find_map(|armed| {
-            let Injection { fault, skip, times } = &mut armed.injection;
-            let effect = applies(fault).filter(|_| *times != Some(0))?;
-            if *skip > 0 {
-                *skip -= 1;
-                return None;
-            }
-            *times = times.map(|left| left - 1);
-            let struck = FaultEvent::Struck { id: armed.id, target: target.to_owned() };
-            self.recorder.record(Event::Fault(struck));
-            Some(Strike { effect, in_force: armed.in_force.subscribe() })
-        })
+        self.lock().iter_mut().find_map(|armed| self.offer(armed, target, &applies))
+    }
+
+    /// The same, for faults that add up: all that are due strike.
+    pub fn strike_all<T>(
+        &self,
+        target: &str,
+        applies: impl Fn(&Fault) -> Option<T>,
+    ) -> Vec<Strike<T>> {
+        self.lock().iter_mut().filter_map(|armed| self.offer(armed, target, &applies)).collect()
+    }
+
+    fn offer<T>(
+        &self,
+        armed: &mut Armed,
+        target: &str,
+        applies: impl Fn(&Fault) -> Option<T>,
+    ) -> Option<Strike<T>> {
+        let Injection { fault, skip, times } = &mut armed.injection;
+        let effect = applies(fault).filter(|_| *times != Some(0))?;
+        if *skip > 0 {
+            *skip -= 1;
+            return None;
+        }
+        *times = times.map(|left| left - 1);
+        let struck = FaultEvent::Struck { id: armed.id, target: target.to_owned() };
+        self.recorder.record(Event::Fault(struck));
+        Some(Strike { effect, in_force: armed.in_force.subscribe() })
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Armed>> {

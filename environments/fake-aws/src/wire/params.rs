@@ -8,7 +8,7 @@ const MAX_DEPTH: usize = 16;
 static ABSENT: Params = Params { value: None, children: BTreeMap::new() };
 
 /// The dotted parameters of a form or a query string, such as `Filter.1.Value.2`, as a tree.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Params {
     value: Option<String>,
     children: BTreeMap<String, Params>,
@@ -26,6 +26,14 @@ impl Params {
 
     pub fn has(&self, path: &str) -> bool {
         *self.at(path) != ABSENT
+    }
+
+    /// Refuses any parameter at this level but those named, since ignoring one could mislead.
+    pub fn allow_only(&self, known: &[&str]) -> Result<(), ApiError> {
+        match self.children.keys().find(|name| !known.contains(&name.as_str())) {
+            Some(name) => Err(ApiError::unimplemented(format_args!("the parameter {name}"))),
+            None => Ok(()),
+        }
     }
 
     pub fn text(&self, path: &str) -> Option<&str> {

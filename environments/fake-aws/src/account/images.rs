@@ -1,0 +1,173 @@
+//! Machine images, and the SSM parameters that name them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Tags, VARIANT_TAG, fixed_id};
+use crate::Architecture::{self, Amd64, Arm64};
+
+/// A parameter of the account's own, which names the recommended AL2023 image for x86_64.
+const OWN_PARAMETER: &str = "/plumbline/image";
+/// The first of January, June and September 2025.
+const FIRST_RELEASES: [i64; 3] = [1_735_689_600, 1_748_736_000, 1_756_684_800];
+const DAY: SignedDuration = SignedDuration::from_hours(24);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum System {
+    Al2023,
+    Al2,
+    Bottlerocket,
+}
+
+#[derive(Debug)]
+pub struct Image {
+    pub id: String,
+    pub name: String,
+    pub system: System,
+    pub architecture: Architecture,
+    pub created: Timestamp,
+    pub deprecated: Option<Timestamp>,
+    pub tags: Tags,
+}
+
+/// One line of images, which gains an image with each release.
+struct Flavour {
+    system: System,
+    architecture: Architecture,
+    accelerator: Option<&'static str>,
+}
+
+const FLAVOURS: [Flavour; 12] = [
+    Flavour::new(System::Al2023, Amd64, None),
+    Flavour::new(System::Al2023, Arm64, None),
+    Flavour::new(System::Al2023, Amd64, Some("nvidia")),
+    Flavour::new(System::Al2023, Arm64, Some("nvidia")),
+    Flavour::new(System::Al2023, Amd64, Some("neuron")),
+    Flavour::new(System::Al2, Amd64, None),
+    Flavour::new(System::Al2, Arm64, None),
+    Flavour::new(System::Al2, Amd64, Some("gpu")),
+    Flavour::new(System::Bottlerocket, Amd64, None),
+    Flavour::new(System::Bottlerocket, Arm64, None),
+    Flavour::new(System::Bottlerocket, Amd64, Some("nvidia")),
+    Flavour::new(System::Bottlerocket, Arm64, Some("nvidia")),
+];
+
+/// What one release of a flavour is called.
+struct Names {
+    image: String,
+    /// The parameter that follows the newest release.
+    latest: String,
+    pinned: String,
+}
+
+impl Flavour {
+    const fn new(system: System, architecture: Architecture, gpu: Option<&'static str>) -> Self {
+        Self { system, architecture, accelerator: gpu }
+    }
+
+    fn accelerator_suffix(&self) -> String {
+        self.accelerator.map(|name| format!("-{name}")).unwrap_or_default()
+    }
+
+    fn variant(&self) -> String {
+        format!("{:?}{}", self.system, self.accelerator_suffix()).to_lowercase()
+    }
+
+    fn names(&self, kubernetes: &str, release: usize, created: Timestamp) -> Names {
+        let (arch, day) = (self.architecture.ec2_name(), created.strftime("v%Y%m%d"));
+        let eks = |folder: String, image: String| {
+            let folder = format!("/aws/service/eks/optimized-ami/{kubernetes}/{folder}");
+            let parameter = |name: &str| format!("{folder}/{name}/image_id");
+            Names { latest: parameter("recommended"), pinned: parameter(&image), image }
+        };
+        let suffix = self.accelerator_suffix();
+        match self.system {
+            System::Al2023 => {
+                let kind = self.accelerator.unwrap_or("standard");
+                let image = format!("amazon-eks-node-al2023-{arch}-{kind}-{kubernetes}-{day}");
+                eks(format!("amazon-linux-2023/{arch}/{kind}"), image)
+            }
+            System::Al2 => {
+                let kind = if self.architecture == Arm64 { "-arm64" } else { &suffix };
+                let image = format!("amazon-eks{kind}-node-{kubernetes}-{day}");
+                eks(format!("amazon-linux-2{kind}"), image)
+            }
+            System::Bottlerocket => {
+                let line = format!("aws-k8s-{kubernetes}{suffix}");
+                let version = format!("1.{}.0", 40 + release);
+                let cpu = if self.architecture == Arm64 { "aarch64" } else { arch };
+                let folder = format!("/aws/service/bottlerocket/{line}/{arch}");
+                Names {
+                    image: format!("bottlerocket-{line}-{cpu}-v{version}-{release:08x}"),
+                    latest: format!("{folder}/latest/image_id"),
+                    pinned: format!("{folder}/{version}/image_id"),
+                }
+            }
+        }
+    }
+}
+
+pub struct Images {
+    kubernetes: String,
+    releases: Vec<Timestamp>,
+    by_id: BTreeMap<String, Arc<Image>>,
+    /// Image ids by parameter name.
+    parameters: BTreeMap<String, String>,
+}
+
+impl Images {
+    pub fn new(kubernetes: String) -> Self {
+        let (by_id, parameters) = Default::default();
+        let mut images = Self { kubernetes, releases: Vec::new(), by_id, parameters };
+        for second in FIRST_RELEASES {
+            images.publish(Timestamp::constant(second, 0));
+        }
+        images
+    }
+
+    /// Releases every flavour and recommends the result. The first release is deprecated.
+    pub fn publish(&mut self, now: Timestamp) {
+        // A release is named after its day, so no two may share one.
+        let created = self.releases.last().map_or(now, |last| now.max(*last + DAY));
+        self.releases.push(created);
+        let release = self.releases.len();
+        for (index, flavour) in FLAVOURS.iter().enumerate() {
+            let id = fixed_id("ami", release * 100 + index + 1);
+            let names = flavour.names(&self.kubernetes, release, created);
+            self.parameters.extend([(names.latest, id.clone()), (names.pinned, id.clone())]);
+            if index == 0 {
+                self.parameters.insert(OWN_PARAMETER.into(), id.clone());
+            }
+            self.add(Image {
+                id,
+                name: names.image,
+                system: flavour.system,
+                architecture: flavour.architecture,
+                created,
+                deprecated: (release == 1).then(|| created + DAY * 180),
+                tags: [(VARIANT_TAG.into(), flavour.variant())].into(),
+            });
+        }
+    }
+
+    fn add(&mut self, image: Image) {
+        self.by_id.insert(image.id.clone(), image.into());
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Image> {
+        self.by_id.values().map(Arc::as_ref)
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Arc<Image>> {
+        self.by_id.get(id)
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.parameters.get(name).map(String::as_str)
+    }
+
+    pub fn default_image(&self) -> Option<&Arc<Image>> {
+        self.get(self.parameter(OWN_PARAMETER)?)
+    }
+}

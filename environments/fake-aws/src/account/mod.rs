@@ -1,0 +1,126 @@
+//! What the account holds, and how that changes. Nothing here knows a wire format.
+
+mod catalogue;
+pub mod identities;
+pub mod images;
+mod instances;
+mod lifecycle;
+pub mod network;
+mod queue;
+mod templates;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use futures::{FutureExt, future::BoxFuture};
+use jiff::Timestamp;
+use plumbline_fault_board::{FaultBoard, Strike};
+use plumbline_history::{Event, Fault, InstanceId, Recorder};
+
+pub use catalogue::{InstanceType, ZONES, Zone};
+pub use instances::{Host, Instances, Launch, StateReason};
+pub use templates::{Blueprint, Template, Volume};
+
+use crate::{Machine, Settings, wire::Reply};
+
+/// The tag by which a node class picks other subnets, security groups or images than the usual.
+pub const VARIANT_TAG: &str = "plumbline.test/variant";
+
+pub type Tags = BTreeMap<String, String>;
+
+pub struct Account {
+    pub settings: Arc<Settings>,
+    pub recorder: Recorder,
+    pub faults: FaultBoard,
+    pub extra_tags: Tags,
+    pub network: network::Network,
+    pub images: images::Images,
+    pub identities: identities::Identities,
+    pub templates: BTreeMap<String, Template>,
+    pub instances: Instances,
+    pub queue: queue::Queue,
+    /// By client token.
+    pub receipts: HashMap<String, Receipt>,
+    pub outbox: Outbox,
+}
+
+/// What a change leaves to be done, so that the call that caused it can be recorded first.
+#[derive(Default)]
+pub struct Outbox {
+    pub events: Vec<Event>,
+    pub machines: Vec<Machine>,
+    pub timers: Vec<Timer>,
+    pub fleet: FleetResult,
+}
+
+#[derive(Clone, Default)]
+pub struct FleetResult {
+    pub launched: Vec<InstanceId>,
+    /// The first error code of a fleet that launched nothing.
+    pub refusal: Option<String>,
+}
+
+pub struct Timer {
+    pub due: BoxFuture<'static, ()>,
+    pub then: Box<dyn FnOnce(&mut Account) + Send>,
+}
+
+/// The answer to a call that had a client token.
+pub struct Receipt {
+    pub request_hash: u64,
+    pub reply: Reply,
+    pub fleet: FleetResult,
+}
+
+impl Account {
+    pub fn new(settings: Arc<Settings>, recorder: Recorder, faults: FaultBoard) -> Self {
+        Self {
+            recorder,
+            faults,
+            extra_tags: settings.extra_tags.clone(),
+            network: network::Network::new(&settings.cluster_name),
+            images: images::Images::new(settings.minor_version()),
+            identities: identities::Identities::new(&settings),
+            templates: BTreeMap::new(),
+            instances: Instances::default(),
+            queue: queue::Queue::default(),
+            receipts: HashMap::new(),
+            outbox: Outbox::default(),
+            settings,
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.recorder.now()
+    }
+
+    pub fn after(&mut self, delay: Duration, then: impl FnOnce(&mut Self) + Send + 'static) {
+        self.when(async move { tokio::time::sleep(delay).await }, then);
+    }
+
+    fn when(
+        &mut self,
+        due: impl Future<Output = ()> + Send + 'static,
+        then: impl FnOnce(&mut Self) + Send + 'static,
+    ) {
+        self.outbox.timers.push(Timer { due: due.boxed(), then: Box::new(then) });
+    }
+
+    /// Offers an occasion to a fault that has no parameters.
+    fn strike(&self, target: &str, fault: &Fault) -> Option<Strike<()>> {
+        self.faults.strike(target, |armed| (armed == fault).then_some(()))
+    }
+}
+
+/// Such as `i-0123456789abcdef0`.
+pub fn random_id(prefix: &str) -> String {
+    format!("{prefix}-0{:016x}", fastrand::u64(..))
+}
+
+/// The id of something that every account starts with, which a scenario can therefore name.
+fn fixed_id(prefix: &str, number: usize) -> String {
+    format!("{prefix}-{number:017}")
+}

@@ -1,0 +1,120 @@
+mod catalogue;
+mod describe;
+mod fleet;
+mod fleet_request;
+mod images;
+mod instances;
+mod network;
+mod status;
+mod templates;
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+pub use fleet_request::acceptable_offerings;
+pub use instances::named_instances;
+
+use super::{check_form, unknown_action};
+use crate::{
+    account::{Account, Receipt, Tags},
+    wire::{Answer, ApiError, Call, Params, Reply, Xml},
+};
+
+/// The error code with which EC2 says that a dry run would have succeeded.
+pub const DRY_RUN_PASSED: &str = "DryRunOperation";
+
+type Outcome = Result<Xml, ApiError>;
+type Handler = fn(&mut Account, &Params) -> Outcome;
+
+/// Each action's handler, and the parameters that it understands.
+fn action(name: &str) -> Option<(Handler, &'static str)> {
+    Some(match name {
+        "CreateFleet" => (fleet::create, fleet_request::PARAMETERS),
+        "CreateLaunchTemplate" => (
+            templates::create,
+            "LaunchTemplateName LaunchTemplateData TagSpecification ClientToken VersionDescription",
+        ),
+        "CreateTags" => (instances::create_tags, "ResourceId Tag"),
+        "DeleteLaunchTemplate" => (templates::delete, "LaunchTemplateId LaunchTemplateName"),
+        "RunInstances" => (
+            fleet::run_instances,
+            "LaunchTemplate InstanceType MinCount MaxCount NetworkInterface SubnetId ClientToken \
+             TagSpecification ImageId BlockDeviceMapping IamInstanceProfile MetadataOptions \
+             Monitoring SecurityGroupId UserData",
+        ),
+        "TerminateInstances" => (instances::terminate, "InstanceId"),
+        _ => return None,
+    })
+}
+
+/// The same for actions that list things, all of which also take filters and give pages.
+fn listing(name: &str) -> Option<(Handler, &'static str)> {
+    Some(match name {
+        "DescribeImages" => (images::describe, "ImageId Owner IncludeDeprecated"),
+        "DescribeInstanceStatus" => (status::describe, "InstanceId IncludeAllInstances"),
+        "DescribeInstanceTypeOfferings" => (catalogue::describe_offerings, "LocationType"),
+        "DescribeInstanceTypes" => (catalogue::describe_types, "InstanceType"),
+        "DescribeInstances" => (instances::describe, "InstanceId"),
+        "DescribeLaunchTemplates" => (templates::describe, "LaunchTemplateId LaunchTemplateName"),
+        "DescribeSecurityGroups" => (network::describe_groups, "GroupId"),
+        "DescribeSpotPriceHistory" => {
+            (catalogue::describe_spot_prices, "ProductDescription StartTime")
+        }
+        "DescribeSubnets" => (network::describe_subnets, "SubnetId"),
+        _ => return None,
+    })
+}
+
+pub fn answer(account: &mut Account, call: &Call) -> Answer {
+    let (handler, known) = match (action(&call.action), listing(&call.action)) {
+        (Some((handler, known)), _) => (handler, known.to_owned()),
+        (_, Some((handler, known))) => (handler, format!("{known} Filter MaxResults NextToken")),
+        _ => return Err(unknown_action(call)),
+    };
+    check_form(call, &known)?;
+    if call.is_dry_run() {
+        return Err(dry_run(account, call));
+    }
+    match call.params.text("ClientToken") {
+        Some(token) => once(account, call, token, handler),
+        None => Ok(handler(account, &call.params)?.into()),
+    }
+}
+
+fn dry_run(account: &Account, call: &Call) -> ApiError {
+    let checked = match call.action.as_str() {
+        "CreateFleet" => fleet_request::FleetRequest::read(account, &call.params).map(drop),
+        "RunInstances" => fleet::check_run(account, &call.params),
+        _ => Ok(()),
+    };
+    let message = "Request would have succeeded, but DryRun flag is set.";
+    checked.err().unwrap_or_else(|| ApiError::new(DRY_RUN_PASSED, message).with_status(412))
+}
+
+/// Answers a repeated client token as it was first answered, and does nothing again.
+fn once(account: &mut Account, call: &Call, token: &str, handler: Handler) -> Answer {
+    let key = format!("{} {token}", call.action);
+    let request_hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&call.params);
+    if let Some(receipt) = account.receipts.get(&key) {
+        if receipt.request_hash != request_hash {
+            let message = format!("The client token {token} was used with other parameters");
+            return Err(ApiError::new("IdempotentParameterMismatch", message));
+        }
+        account.outbox.fleet = receipt.fleet.clone();
+        return Ok(receipt.reply.clone());
+    }
+    let reply = Reply::from(handler(account, &call.params)?);
+    let fleet = account.outbox.fleet.clone();
+    account.receipts.insert(key, Receipt { request_hash, reply: reply.clone(), fleet });
+    Ok(reply)
+}
+
+/// The tags that a request's `TagSpecification` gives to one type of resource.
+fn specified_tags(params: &Params, resource_type: &str) -> Tags {
+    let specifications = params.list("TagSpecification").into_iter();
+    let own = specifications.filter(|it| it.text("ResourceType") == Some(resource_type));
+    own.flat_map(|specification| specification.tags("Tag")).collect()
+}
+
+fn tag_items(tags: &Tags) -> impl Iterator<Item = Xml> {
+    tags.iter().map(|(key, value)| Xml::new().text("key", key).text("value", value))
+}

@@ -1,0 +1,109 @@
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{json_input, unknown_action};
+use crate::{
+    REGION,
+    account::InstanceType,
+    wire::{Answer, ApiError, Call},
+};
+
+/// Karpenter discards all prices unless a bare metal type has one. This type is not on offer.
+const BARE_METAL: (&str, f64) = ("m5.metal", 4.608);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct GetProducts {
+    service_code: String,
+    #[serde(default)]
+    filters: Vec<Filter>,
+    max_results: Option<usize>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Filter {
+    r#type: String,
+    field: String,
+    value: String,
+}
+
+struct Product {
+    instance_type: &'static str,
+    family: &'static str,
+    tenancy: &'static str,
+    price: f64,
+}
+
+pub fn answer(call: &Call) -> Answer {
+    if call.action != "GetProducts" {
+        return Err(unknown_action(call));
+    }
+    let known = ["ServiceCode", "Filters", "FormatVersion", "MaxResults", "NextToken"];
+    let input: GetProducts = json_input(call, &known)?;
+    if input.service_code != "AmazonEC2" {
+        return Err(ApiError::unimplemented(format_args!("prices of {}", input.service_code)));
+    }
+    let mut found = Vec::new();
+    for product in products() {
+        let verdicts = input.filters.iter().map(|filter| product.matches(filter));
+        if !verdicts.collect::<Result<Vec<_>, _>>()?.contains(&false) {
+            found.push(product.document().to_string());
+        }
+    }
+    let start = input.next_token.map_or(Ok(0), |token| token.parse::<usize>());
+    let start = start.map_err(|error| ApiError::new("InvalidNextTokenException", error))?;
+    let size = input.max_results.unwrap_or(100).max(1);
+    let page: Vec<_> = found.iter().skip(start).take(size).collect();
+    let mut reply = json!({"FormatVersion": "aws_v1", "PriceList": page});
+    if start + page.len() < found.len() {
+        reply["NextToken"] = (start + page.len()).to_string().into();
+    }
+    Ok(reply.into())
+}
+
+fn products() -> impl Iterator<Item = Product> {
+    let shared = InstanceType::all().iter().map(|instance_type| Product {
+        instance_type: &instance_type.name,
+        family: "Compute Instance",
+        tenancy: "Shared",
+        price: instance_type.on_demand_price,
+    });
+    let (instance_type, price) = BARE_METAL;
+    let family = "Compute Instance (bare metal)";
+    shared.chain([Product { instance_type, family, tenancy: "Dedicated", price }])
+}
+
+impl Product {
+    fn matches(&self, filter: &Filter) -> Result<bool, ApiError> {
+        let Filter { r#type, field, value } = filter;
+        let own = match (r#type.as_str(), field.to_lowercase().as_str()) {
+            ("TERM_MATCH", "instancetype") => self.instance_type,
+            ("TERM_MATCH", "productfamily") => self.family,
+            ("TERM_MATCH", "tenancy") => self.tenancy,
+            ("TERM_MATCH", "regioncode") => REGION,
+            ("TERM_MATCH", "servicecode") => "AmazonEC2",
+            ("TERM_MATCH", "preinstalledsw") => "NA",
+            ("TERM_MATCH", "operatingsystem") => "Linux",
+            ("TERM_MATCH", "capacitystatus") => "Used",
+            ("TERM_MATCH", "marketoption") => "OnDemand",
+            (kind, _) => {
+                return Err(ApiError::unimplemented(format_args!("a {kind} filter on {field}")));
+            }
+        };
+        Ok(own.eq_ignore_ascii_case(value))
+    }
+
+    fn document(&self) -> Value {
+        let hourly = json!({"unit": "Hrs", "pricePerUnit": {"USD": format!("{:.10}", self.price)}});
+        json!({
+            "serviceCode": "AmazonEC2",
+            "product": {
+                "productFamily": self.family,
+                "attributes": {"instanceType": self.instance_type, "tenancy": self.tenancy},
+            },
+            "terms": {"OnDemand": {"term": {"priceDimensions": {"hourly": hourly}}}},
+        })
+    }
+}
