@@ -73,6 +73,26 @@ pub enum Disturbance {
     LoseReply,
 }
 
+impl Fault {
+    pub fn cloud_call(action: &str, effect: Disturbance) -> Self {
+        Self::CloudCall { action: action.to_owned(), dry_run: false, effect }
+    }
+
+    pub fn api_request(verb: Verb, resource: &str, effect: Disturbance) -> Self {
+        Self::ApiRequest { verb, resource: resource.to_owned(), effect }
+    }
+
+    pub fn no_capacity_anywhere() -> Self {
+        Self::NoCapacity { instance_type: None, zone: None, capacity_type: None }
+    }
+}
+
+impl Disturbance {
+    pub fn refuse(status: u16, code: &str) -> Self {
+        Self::Refuse { status, code: code.to_owned() }
+    }
+}
+
 /// A fault and the occasions on which it strikes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

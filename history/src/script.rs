@@ -64,6 +64,8 @@ pub enum Action {
         instance: InstanceId,
         age: SignedDuration,
     },
+    /// A zonal shift moves the cluster away from this zone, or ends if there is none.
+    ShiftAwayFrom(Option<String>),
     /// A newer image becomes the recommended one.
     PublishImage,
     /// The kubelet reports this condition from now on, as having changed `age` ago.
