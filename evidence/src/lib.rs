@@ -7,3 +7,4 @@ mod secrets;
 
 pub use log::log_line;
 pub use objects::{ManifestError, kube_event, snapshot};
+pub use secrets::scrub;
