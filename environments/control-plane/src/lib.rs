@@ -1,1 +1,13 @@
 //! etcd and the Kubernetes control plane as local processes.
+
+mod binaries;
+mod components;
+mod crds;
+mod credentials;
+mod kubeconfig;
+mod plane;
+
+pub use binaries::{Binaries, KUBERNETES_VERSION};
+pub use crds::{Crds, install_crds};
+pub use kubeconfig::kubeconfig;
+pub use plane::{ControlPlane, Setup};

@@ -1,1 +1,23 @@
 //! Child processes that cannot outlive their parent or leave loopback.
+//!
+//! A child starts as a second copy of the running binary, which prepares itself and then becomes the
+//! program. So every `main` that starts children calls [`run_if_helper`] first.
+
+mod child;
+#[cfg_attr(not(target_os = "linux"), path = "confinement_unavailable.rs")]
+mod confinement;
+mod helper;
+mod launch;
+mod log;
+mod port;
+mod relay;
+mod scratch;
+mod usage;
+
+pub use child::Child;
+pub use helper::{own_binary, run_if_helper};
+pub use launch::{Launch, Output, confinement_obstacle};
+pub use log::end_of_log;
+pub use port::ReservedPort;
+pub use scratch::Scratch;
+pub use usage::Usage;

@@ -1,0 +1,98 @@
+//! Puts a package's programs into the cache, whole or not at all.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use plumbline_process::Scratch;
+use tokio::task::spawn_blocking;
+
+use super::{
+    Progress,
+    channel::Channel,
+    is_executable,
+    packages::{Archive, Package},
+};
+
+/// Gives the folder that holds the package's programs. The channel is opened only if needed.
+pub(super) async fn ensure(
+    package: &Package,
+    cache: &Path,
+    channel: impl FnOnce() -> Result<Channel>,
+    progress: Progress<'_>,
+) -> Result<PathBuf> {
+    let folder = cache.join(package.folder_name());
+    let is_whole = || package.programs.iter().all(|one| is_executable(&folder.join(one.name())));
+    if is_whole() {
+        return Ok(folder);
+    }
+    let _turn = take_turn(cache, progress).await?;
+    if !is_whole() {
+        let scratch = Scratch::inside(cache)?;
+        let programs = fetch(package, &channel()?, scratch.path(), progress).await?;
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fs::rename(programs, &folder)?;
+    }
+    Ok(folder)
+}
+
+async fn take_turn(cache: &Path, progress: Progress<'_>) -> Result<File> {
+    fs::create_dir_all(cache)?;
+    let lock = File::create(cache.join("install.lock"))?;
+    let mut told = false;
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return Ok(lock),
+            Err(fs::TryLockError::Error(error)) => return Err(error.into()),
+            Err(fs::TryLockError::WouldBlock) => {}
+        }
+        if !std::mem::replace(&mut told, true) {
+            progress("waiting for another run to install the control plane");
+        }
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+}
+
+/// Gives a folder in `scratch` that holds the programs and nothing else.
+async fn fetch(
+    package: &Package,
+    channel: &Channel,
+    scratch: &Path,
+    progress: Progress<'_>,
+) -> Result<PathBuf> {
+    let Archive { file, sha256 } = match &package.pinned {
+        Some(archive) => archive.clone(),
+        None => {
+            let index = scratch.join("repodata.json");
+            let path = format!("{}/repodata.json", package.platform);
+            channel.download(&path, &index, progress).await?;
+            package.find_in(&fs::read(index)?)?
+        }
+    };
+    let archive = scratch.join(if file.ends_with(".conda") { "it.conda" } else { "it.tar.bz2" });
+    let found =
+        channel.download(&format!("{}/{file}", package.platform), &archive, progress).await?;
+    ensure!(found == sha256, "{file} has the SHA-256 {found} and should have {sha256}");
+
+    progress(&format!("unpacking {package}"));
+    let unpacked = scratch.join("unpacked");
+    let destination = unpacked.clone();
+    spawn_blocking(move || rattler_package_streaming::fs::extract(&archive, &destination))
+        .await?
+        .with_context(|| format!("cannot unpack {file}"))?;
+
+    let programs = scratch.join("programs");
+    fs::create_dir(&programs)?;
+    for name in package.programs.iter().map(|program| program.name()) {
+        let program = programs.join(name);
+        fs::rename(unpacked.join("bin").join(name), &program)
+            .with_context(|| format!("{file} holds no bin/{name}"))?;
+        File::open(program)?.sync_all()?;
+    }
+    Ok(programs)
+}

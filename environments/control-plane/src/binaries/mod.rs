@@ -1,0 +1,97 @@
+//! Finds the control plane's programs, and installs them on first use.
+
+mod channel;
+mod install;
+mod packages;
+
+use std::{
+    env,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
+
+pub use self::packages::KUBERNETES_VERSION;
+use self::{channel::Channel, packages::Package};
+use crate::components::Component;
+
+const BINARIES_VARIABLE: &str = "PLUMBLINE_BINARIES";
+const CACHE_VARIABLE: &str = "PLUMBLINE_CACHE_DIR";
+
+type Progress<'a> = &'a (dyn Fn(&str) + Send + Sync);
+
+#[derive(Clone, Debug)]
+pub struct Binaries {
+    etcd_folder: PathBuf,
+    kubernetes_folder: PathBuf,
+}
+
+impl Binaries {
+    /// Takes the folder in `PLUMBLINE_BINARIES`, or else the user's cache, which it fills if need be.
+    pub async fn ensure(progress: Progress<'_>) -> Result<Self> {
+        ensure!(
+            cfg!(target_os = "linux"),
+            "the local environment needs Linux; here, use the kind environment or a Linux machine"
+        );
+        if let Some(folder) = path_in(BINARIES_VARIABLE) {
+            return Self::in_folder(&folder).with_context(|| format!("{BINARIES_VARIABLE} is set"));
+        }
+        let [etcd, kubernetes] = packages::for_this_machine()?;
+        let cache = cache_folder()?;
+        Ok(Self {
+            etcd_folder: cached(&etcd, &cache, progress).await?,
+            kubernetes_folder: cached(&kubernetes, &cache, progress).await?,
+        })
+    }
+
+    pub fn in_folder(folder: &Path) -> Result<Self> {
+        let names = Component::ALL.map(Component::name);
+        let missing: Vec<_> =
+            names.into_iter().filter(|name| !is_executable(&folder.join(name))).collect();
+        ensure!(
+            missing.is_empty(),
+            "{} has no executable {}; the folder must hold {}",
+            folder.display(),
+            missing.join(", "),
+            names.join(", "),
+        );
+        Ok(Self { etcd_folder: folder.to_owned(), kubernetes_folder: folder.to_owned() })
+    }
+
+    pub(crate) fn path(&self, component: Component) -> PathBuf {
+        match component {
+            Component::Etcd => self.etcd_folder.join(component.name()),
+            _ => self.kubernetes_folder.join(component.name()),
+        }
+    }
+}
+
+async fn cached(package: &Package, cache: &Path, progress: Progress<'_>) -> Result<PathBuf> {
+    install::ensure(package, cache, Channel::from_settings, progress).await.with_context(|| {
+        format!(
+            "cannot install {package} into {}. Set {} to a mirror of conda-forge, {CACHE_VARIABLE} \
+             to another folder, or {BINARIES_VARIABLE} to a folder that holds the control plane",
+            cache.display(),
+            channel::MIRROR_VARIABLE,
+        )
+    })
+}
+
+fn cache_folder() -> Result<PathBuf> {
+    if let Some(folder) = path_in(CACHE_VARIABLE) {
+        return Ok(folder);
+    }
+    let folders = etcetera::choose_base_strategy();
+    let folders = folders.with_context(|| format!("no home folder; set {CACHE_VARIABLE}"))?;
+    Ok(folders.cache_dir().join("plumbline"))
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
