@@ -1,0 +1,39 @@
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use kube::{
+    Client, Config,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A client for a context of `kubeconfig`, or for its current one.
+pub async fn connect(kubeconfig: Kubeconfig, context: Option<String>) -> Result<Client> {
+    let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+    Ok(Config::from_custom_kubeconfig(kubeconfig, &options).await?.try_into()?)
+}
+
+pub async fn kubernetes_version(client: &Client) -> Result<String> {
+    let info = in_time(client.apiserver_version()).await;
+    Ok(info.context("the API server does not answer")?.git_version)
+}
+
+/// Keeps a request to a dead cluster from hanging.
+pub async fn in_time<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T> {
+    match tokio::time::timeout(REQUEST_TIMEOUT, request).await {
+        Ok(Err(kube::Error::Api(status))) => Err(anyhow!(Refusal(*status))),
+        Ok(outcome) => Ok(outcome?),
+        Err(_) => Err(anyhow!("no answer within {REQUEST_TIMEOUT:?}")),
+    }
+}
+
+/// The API server's own words, without the dump that kube adds to them.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.message)]
+struct Refusal(kube::core::Status);
+
+/// The HTTP status with which the API server refused a request made [`in_time`].
+pub(crate) fn refusal_code(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<Refusal>().map(|refusal| refusal.0.code)
+}

@@ -1,0 +1,174 @@
+use std::{
+    collections::{HashMap, HashSet},
+    pin::pin,
+    sync::Arc,
+};
+
+use anyhow::Result;
+use futures::StreamExt;
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use kube::{
+    Api, Client, ResourceExt,
+    runtime::{WatchStreamExt, watcher},
+};
+use plumbline_history::{ControllerEvent, Event, Source};
+use plumbline_world::StageRequest;
+use tokio::{sync::watch, time::Instant};
+use tokio_util::{
+    sync::{CancellationToken, DropGuard},
+    task::TaskTracker,
+};
+
+use super::{
+    ControllerPods,
+    cursor::Cursor,
+    pods::{is_live, status_of, version_of},
+    reader::Reader,
+    transcript::Transcript,
+};
+
+/// Records the controller's pods and their logs until it is finished or dropped.
+pub struct Following {
+    transcript: Arc<Transcript>,
+    tasks: TaskTracker,
+    finish: DropGuard,
+}
+
+impl Following {
+    pub async fn start(
+        client: &Client,
+        controller: &ControllerPods,
+        scope: &str,
+        request: &StageRequest,
+    ) -> Result<Self> {
+        let transcript = Arc::new(Transcript::create(scope, request)?);
+        let (tasks, finish) = (TaskTracker::new(), CancellationToken::new());
+        let mut replicas = Replicas {
+            pods: controller.api(client),
+            transcript: transcript.clone(),
+            tasks: tasks.clone(),
+            finish: finish.clone(),
+            turn_began: (Instant::now(), request.recorder.now()),
+            by_uid: HashMap::new(),
+            ever_ran: false,
+        };
+        controller.list(client).await?.iter().for_each(|pod| replicas.see(pod));
+        tasks.spawn(replicas.watch(watcher::Config::default().labels(&controller.selector)));
+        Ok(Self { transcript, tasks, finish: finish.drop_guard() })
+    }
+
+    /// Reads the logs to their present end.
+    pub async fn finish(&self) {
+        self.finish.token().cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    pub fn check_file(&self) -> Result<()> {
+        self.transcript.check_file()
+    }
+}
+
+struct Replicas {
+    pods: Api<Pod>,
+    transcript: Arc<Transcript>,
+    tasks: TaskTracker,
+    finish: CancellationToken,
+    turn_began: (Instant, Timestamp),
+    by_uid: HashMap<String, Replica>,
+    ever_ran: bool,
+}
+
+struct Replica {
+    name: String,
+    running: bool,
+    restarts: watch::Sender<i32>,
+}
+
+impl Replicas {
+    async fn watch(mut self, config: watcher::Config) {
+        let mut events = pin!(watcher(self.pods.clone(), config).default_backoff());
+        let mut listed = HashSet::new();
+        // The watcher tries again after an error, and lists anew if it has missed something.
+        while let Some(Some(event)) = self.finish.run_until_cancelled(events.next()).await {
+            match event {
+                Ok(watcher::Event::Apply(pod)) => self.see(&pod),
+                Ok(watcher::Event::Delete(pod)) => self.keep(|uid| pod.uid().as_ref() != Some(uid)),
+                Ok(watcher::Event::Init) => listed.clear(),
+                Ok(watcher::Event::InitApply(pod)) => {
+                    listed.extend(pod.uid());
+                    self.see(&pod);
+                }
+                Ok(watcher::Event::InitDone) => self.keep(|uid| listed.contains(uid)),
+                Err(_) => {}
+            }
+        }
+        if !self.ever_ran {
+            let gap = Event::Gap { source: Source::Log, since: self.turn_began.1 };
+            self.transcript.recorder.record(gap);
+        }
+    }
+
+    fn see(&mut self, pod: &Pod) {
+        let (Some(uid), Some(status)) = (pod.uid(), status_of(pod)) else { return };
+        let running = status.state.as_ref().is_some_and(|state| state.running.is_some());
+        if running && !self.by_uid.contains_key(&uid) {
+            let replica = self.start_reading(pod.name_any(), status);
+            self.by_uid.insert(uid.clone(), replica);
+        }
+        let Some(known) = self.by_uid.get_mut(&uid) else { return };
+        let record = |event| self.transcript.recorder.record(Event::Controller(event));
+        let restarted = known.restarts.send_replace(status.restart_count) < status.restart_count;
+        let replica = known.name.clone();
+        if known.running && (restarted || !running) {
+            record(match is_live(pod) {
+                true => {
+                    ControllerEvent::Crashed { replica: replica.clone(), status: exit_of(status) }
+                }
+                false => ControllerEvent::Stopped { replica: replica.clone() },
+            });
+        }
+        if running && (restarted || !known.running) {
+            record(ControllerEvent::Started { replica, version: version_of(pod) });
+        }
+        known.running = running;
+    }
+
+    fn start_reading(&mut self, name: String, status: &ContainerStatus) -> Replica {
+        let (restarts, seen_restarts) = watch::channel(status.restart_count);
+        let reader = Reader {
+            pods: self.pods.clone(),
+            pod: name.clone(),
+            container: status.name.clone(),
+            transcript: self.transcript.clone(),
+            turn_began: self.turn_began.0,
+            cursor: Cursor::default(),
+            unread_since: Some(self.transcript.recorder.now()),
+        };
+        self.tasks.spawn(reader.run(seen_restarts, self.finish.clone()));
+        self.ever_ran = true;
+        Replica { name, running: false, restarts }
+    }
+
+    /// Forgets the pods whose UIDs do not pass, since they are gone.
+    fn keep(&mut self, still_there: impl Fn(&String) -> bool) {
+        for (_, gone) in self.by_uid.extract_if(|uid, _| !still_there(uid)) {
+            if gone.running {
+                let stopped = ControllerEvent::Stopped { replica: gone.name };
+                self.transcript.recorder.record(Event::Controller(stopped));
+            }
+        }
+    }
+}
+
+fn exit_of(status: &ContainerStatus) -> String {
+    let mut states = status.state.iter().chain(&status.last_state);
+    match states.find_map(|state| state.terminated.as_ref()) {
+        Some(exit) => match &exit.reason {
+            Some(reason) => format!("exit status {} ({reason})", exit.exit_code),
+            None => format!("exit status {}", exit.exit_code),
+        },
+        None => "an unknown exit status".into(),
+    }
+}

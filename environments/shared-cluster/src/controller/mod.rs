@@ -1,0 +1,10 @@
+//! Follows the controller's pods into a history, across restarts and changes of leader.
+
+mod cursor;
+mod following;
+mod pods;
+mod reader;
+mod transcript;
+
+pub(crate) use following::Following;
+pub use pods::ControllerPods;

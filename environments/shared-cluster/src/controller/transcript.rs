@@ -1,0 +1,154 @@
+//! Keeps the scenario's share of a log that tells of the whole cluster.
+
+use std::{
+    collections::HashSet,
+    fs::File,
+    io::Write,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use anyhow::{Context, Result, anyhow};
+use plumbline_evidence::{log_line, scrub};
+use plumbline_history::{Candidate, Event, Fact, LogLine, Recorder};
+use plumbline_world::StageRequest;
+
+pub struct Transcript {
+    pub recorder: Recorder,
+    owned: Owned,
+    path: PathBuf,
+    /// The first failure to write replaces the file.
+    file: Mutex<std::io::Result<File>>,
+}
+
+impl Transcript {
+    pub fn create(scope: &str, request: &StageRequest) -> Result<Self> {
+        let path = request.folder.join("controller.log");
+        let file =
+            File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        let owned = Owned::new(scope);
+        let listener = owned.clone();
+        // The runner records only the scope's Nodes.
+        request.recorder.listen(move |record| {
+            if let Event::Node(change) = &record.event {
+                listener.names().insert(change.object().meta.name.clone());
+            }
+        });
+        Ok(Self { recorder: request.recorder.clone(), owned, path, file: Mutex::new(Ok(file)) })
+    }
+
+    pub fn add(&self, text: &str) {
+        // What cannot be read, such as a panic's stack, goes to the file alone.
+        if let Some(line) = log_line(text) {
+            let Some(line) = self.owned.share_of(line, text) else { return };
+            self.recorder.record(Event::Log(Box::new(line)));
+        }
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(error) = file.as_mut().ok().and_then(|it| writeln!(it, "{}", scrub(text)).err())
+        {
+            *file = Err(error);
+        }
+    }
+
+    pub fn check_file(&self) -> Result<()> {
+        let file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.as_ref()
+            .map(drop)
+            .map_err(|error| anyhow!("cannot write {}: {error}", self.path.display()))
+    }
+}
+
+/// A claim's name starts with its scope's. Names of Nodes and instances have to be learnt.
+#[derive(Clone)]
+struct Owned {
+    scope: String,
+    names: Arc<Mutex<HashSet<String>>>,
+}
+
+impl Owned {
+    fn new(scope: &str) -> Self {
+        Self { scope: scope.into(), names: Arc::default() }
+    }
+
+    fn names(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.names.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn owns(&self, name: &str) -> bool {
+        name.starts_with(&self.scope) || self.names().contains(name)
+    }
+
+    fn share_of(&self, mut line: LogLine, text: &str) -> Option<LogLine> {
+        if let Some(candidates) = candidates_of(&mut line).filter(|it| !it.is_empty()) {
+            candidates.retain(|it| self.owns(it.claim.as_ref().unwrap_or(&it.node)));
+            return (!candidates.is_empty()).then_some(line);
+        }
+        let ours = match (&line.claim, &line.node, &line.provider_id) {
+            (Some(claim), ..) => self.owns(claim),
+            (None, Some(name), _) | (None, None, Some(name)) => self.owns(name),
+            (None, None, None) => {
+                text.contains(&self.scope) || (line.fact.is_none() && line.controller.is_none())
+            }
+        };
+        if ours {
+            self.names().extend(line.node.iter().chain(&line.provider_id).cloned());
+        }
+        ours.then_some(line)
+    }
+}
+
+fn candidates_of(line: &mut LogLine) -> Option<&mut Vec<Candidate>> {
+    match line.fact.as_mut()? {
+        Fact::Decided(command) => Some(&mut command.candidates),
+        Fact::CommandFailed { candidates, .. } => Some(candidates),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use plumbline_history::Command;
+
+    use super::*;
+
+    fn about(claim: Option<&str>, node: Option<&str>) -> LogLine {
+        LogLine { claim: claim.map(Into::into), node: node.map(Into::into), ..LogLine::default() }
+    }
+
+    #[test]
+    fn a_node_is_ours_once_a_line_ties_it_to_our_claim() {
+        let owned = Owned::new("plumbline-1");
+        let kept = |line| owned.share_of(line, "").is_some();
+        assert!(!kept(about(None, Some("ip-1"))));
+        assert!(kept(about(Some("plumbline-1-pool-x"), Some("ip-1"))));
+        assert!(!kept(about(Some("default-x"), Some("ip-2"))));
+        assert!(kept(about(None, Some("ip-1"))));
+        assert!(!kept(about(None, Some("ip-2"))));
+    }
+
+    #[test]
+    fn a_line_without_a_subject_is_kept_unless_it_comes_from_work_on_others_objects() {
+        let owned = Owned::new("plumbline-1");
+        let provisioner = LogLine { controller: Some("provisioner".into()), ..LogLine::default() };
+        assert!(owned.share_of(LogLine::default(), "starting server").is_some());
+        assert!(owned.share_of(provisioner.clone(), "Pods: plumbline-1/web").is_some());
+        assert!(owned.share_of(provisioner, "Pods: shop/checkout").is_none());
+    }
+
+    #[test]
+    fn a_command_keeps_only_our_candidates() {
+        let command = |claims: &[&str]| {
+            let candidate =
+                |claim: &&str| Candidate { node: "n".into(), claim: Some((*claim).into()) };
+            let candidates = claims.iter().map(candidate).collect();
+            let fact = Some(Fact::Decided(Command { candidates, ..Command::default() }));
+            LogLine { fact, ..LogLine::default() }
+        };
+        let owned = Owned::new("plumbline-1");
+        assert_eq!(owned.share_of(command(&["default-x"]), ""), None);
+        assert_eq!(
+            owned.share_of(command(&["default-x", "plumbline-1-x"]), ""),
+            Some(command(&["plumbline-1-x"]))
+        );
+    }
+}

@@ -1,0 +1,121 @@
+use std::{
+    io::{ErrorKind, Write},
+    path::PathBuf,
+    process::Stdio,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use plumbline_evidence::scrub;
+use tempfile::NamedTempFile;
+use tokio::process::Command;
+
+use super::{Installation, crds};
+
+const RELEASE: &str = "karpenter";
+const NAMESPACE: &str = "--namespace=kube-system";
+/// The first release with `uninstall --cascade`.
+const OLDEST: (u32, u32) = (3, 12);
+
+/// Helm, pointed at one cluster.
+pub struct Helm {
+    kubeconfig: PathBuf,
+}
+
+impl Helm {
+    pub fn new(kubeconfig: PathBuf) -> Self {
+        Self { kubeconfig }
+    }
+
+    /// Helm's version, or how to get one that serves.
+    pub async fn check() -> Result<String> {
+        let version = output(helm().args(["version", "--template={{.Version}}"])).await?;
+        let version = version.trim().to_owned();
+        ensure!(
+            major_and_minor(&version).is_none_or(|found| found >= OLDEST),
+            "Helm {version} is too old; install {}.{} or later",
+            OLDEST.0,
+            OLDEST.1
+        );
+        Ok(version)
+    }
+
+    /// The manifests that [`Self::install`] would apply. It needs no cluster, so it tells early
+    /// whether the chart can be fetched and accepts its values.
+    pub async fn render(&self, installation: &Installation<'_>) -> Result<String> {
+        let values = values_file(installation)?;
+        let mut command = helm();
+        command.args(["template", RELEASE, NAMESPACE, "--values"]).arg(values.path());
+        output(command.args(installation.settings.arguments(installation.version)?)).await
+    }
+
+    /// Installs or upgrades the release, and waits until its pods are Ready.
+    pub async fn install(&self, installation: &Installation<'_>) -> Result<()> {
+        let chart = installation.settings.arguments(installation.version)?;
+        let manifests = output(helm().args(["show", "crds"]).args(&chart)).await?;
+        crds::replace_present(&self.kubeconfig, &manifests).await?;
+
+        let values = values_file(installation)?;
+        let mut command = self.waiting("upgrade", installation.timeout);
+        command.args(["--install", "--values"]).arg(values.path());
+        // Helm 4 applies on the server, which refuses a variable that overrides one of the chart's.
+        if major_and_minor(&Self::check().await?).is_some_and(|(major, _)| major >= 4) {
+            command.arg("--server-side=false");
+        }
+        output(command.args(chart)).await.map(drop)
+    }
+
+    /// Does nothing if there is no release.
+    pub async fn uninstall(&self, timeout: Duration) -> Result<()> {
+        match output(self.waiting("uninstall", timeout).arg("--cascade=foreground")).await {
+            Err(error) if error.to_string().contains("release: not found") => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    fn waiting(&self, verb: &str, timeout: Duration) -> Command {
+        let mut command = helm();
+        command.args([verb, RELEASE, NAMESPACE, "--kubeconfig"]).arg(&self.kubeconfig);
+        command.arg("--wait").arg(format!("--timeout={}s", timeout.as_secs()));
+        command
+    }
+}
+
+fn helm() -> Command {
+    let mut command = Command::new("helm");
+    // These would send Helm to another cluster, whatever the kubeconfig says.
+    for (name, _) in std::env::vars_os() {
+        if name.to_string_lossy().starts_with("HELM_KUBE") {
+            command.env_remove(name);
+        }
+    }
+    command.stdin(Stdio::null()).kill_on_drop(true);
+    command
+}
+
+async fn output(command: &mut Command) -> Result<String> {
+    let output = match command.output().await {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("`helm` is not on the PATH; install it: https://helm.sh/docs/intro/install/")
+        }
+        output => output.context("cannot run `helm`")?,
+    };
+    if !output.status.success() {
+        let verb = command.as_std().get_args().next().unwrap_or_default().display();
+        bail!("`helm {verb}` failed: {}", scrub(String::from_utf8_lossy(&output.stderr).trim()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Values can hold secrets, so they stay off the command line.
+fn values_file(installation: &Installation) -> Result<NamedTempFile> {
+    let mut file =
+        NamedTempFile::new().context("cannot make a temporary file for Helm's values")?;
+    file.write_all(installation.merged_values().to_string().as_bytes())?;
+    Ok(file)
+}
+
+fn major_and_minor(version: &str) -> Option<(u32, u32)> {
+    let mut numbers = version.trim_start_matches('v').split('.').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
