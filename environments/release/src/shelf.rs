@@ -1,0 +1,119 @@
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use plumbline_history::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::{Registry, chart::unpack_crds, image::unpack_controller};
+
+/// Earlier releases have other APIs, tags and charts.
+const OLDEST: Version = Version::new(1, 0, 0);
+const RECEIPT: &str = "receipt.json";
+const FORMAT: u32 = 1;
+
+/// The releases that have been pulled from one registry.
+#[derive(Clone)]
+pub struct Shelf {
+    registry: Registry,
+    root: PathBuf,
+}
+
+/// Says where a folder came from, and what makes it whole.
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    format: u32,
+    image: String,
+    chart: String,
+    sizes: BTreeMap<PathBuf, u64>,
+}
+
+impl Shelf {
+    /// Each registry has its own folder in `cache`, so a mirror never stands in for another.
+    pub fn new(registry: Registry, cache: &Path) -> Self {
+        let root = cache.join("karpenter").join(registry.to_string().replace(['/', ':'], "+"));
+        Self { registry, root }
+    }
+
+    /// Where [`Self::pull`] leaves `controller`, `crds/` and `VERSION`.
+    pub fn folder(&self, version: Version) -> PathBuf {
+        self.root.join(format!("{version}-{}", std::env::consts::ARCH))
+    }
+
+    /// Asks the registry only if the folder is not whole. Of several processes, one pulls.
+    pub async fn pull(&self, version: Version, progress: &(dyn Fn(&str) + Sync)) -> Result<()> {
+        ensure!(
+            version >= OLDEST,
+            "Karpenter {version} is too old; scenarios need {OLDEST} or later"
+        );
+        let folder = self.folder(version);
+        if is_whole(&folder) {
+            return Ok(());
+        }
+        let _lock = self.lock().await.with_context(|| {
+            format!("cannot write to {}; set PLUMBLINE_CACHE_DIR", self.root.display())
+        })?;
+        if is_whole(&folder) {
+            return Ok(());
+        }
+        progress(&format!("Pulling Karpenter {version} from {}", self.registry));
+        // A fixed name lets each pull remove what a killed one left.
+        let partial = self.root.join("partial");
+        remove_if_present(&partial)?;
+        fs::create_dir(&partial)?;
+        self.fill(&partial, version).await?;
+        remove_if_present(&folder)?;
+        Ok(fs::rename(partial, folder)?)
+    }
+
+    async fn lock(&self) -> Result<File> {
+        fs::create_dir_all(&self.root)?;
+        let file = File::create(self.root.join("lock"))?;
+        Ok(tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await??)
+    }
+
+    async fn fill(&self, folder: &Path, version: Version) -> Result<()> {
+        let image = self.registry.find("controller", version).await?;
+        let chart = self.registry.find("karpenter-crd", version).await?;
+        unpack_crds(&chart, &folder.join("crds")).await?;
+        unpack_controller(&image, &folder.join("controller")).await?;
+        fs::write(folder.join("VERSION"), format!("{version}\n"))?;
+        let receipt = Receipt {
+            format: FORMAT,
+            image: format!("{}@{}", image.reference, image.digest),
+            chart: format!("{}@{}", chart.reference, chart.digest),
+            sizes: sizes(folder)?,
+        };
+        Ok(fs::write(folder.join(RECEIPT), serde_json::to_vec_pretty(&receipt)?)?)
+    }
+}
+
+fn is_whole(folder: &Path) -> bool {
+    let check = || {
+        let receipt: Receipt = serde_json::from_slice(&fs::read(folder.join(RECEIPT))?)?;
+        anyhow::Ok(receipt.format == FORMAT && receipt.sizes == sizes(folder)?)
+    };
+    check().unwrap_or(false)
+}
+
+fn sizes(folder: &Path) -> Result<BTreeMap<PathBuf, u64>> {
+    let mut files = vec![PathBuf::from("controller"), PathBuf::from("VERSION")];
+    for crd in fs::read_dir(folder.join("crds"))? {
+        files.push(Path::new("crds").join(crd?.file_name()));
+    }
+    files
+        .into_iter()
+        .map(|file| Ok((file.clone(), fs::metadata(folder.join(file))?.len())))
+        .collect()
+}
+
+fn remove_if_present(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)
+            .with_context(|| format!("cannot remove {}", folder.display()))?;
+    }
+    Ok(())
+}
