@@ -5,7 +5,8 @@ use jiff::SignedDuration;
 use plumbline_history::{Action, CapacityType, InstanceId, InstanceState, Notice, keys};
 
 use crate::account::{
-    Account, Blueprint, Host, InstanceType, Launch, StateReason, VARIANT_TAG, network::STANDARD,
+    Account, Blueprint, Host, InstanceType, Launch, StateReason, VARIANT_TAG, ZONES,
+    network::STANDARD,
 };
 
 pub fn perform(account: &mut Account, action: &Action) -> Result<()> {
@@ -32,6 +33,12 @@ pub fn perform(account: &mut Account, action: &Action) -> Result<()> {
         Action::PublishImage => {
             let now = account.now();
             account.images.publish(now);
+        }
+        Action::ShiftAwayFrom(None) => account.zonal_shift = None,
+        Action::ShiftAwayFrom(Some(name)) => {
+            let zone = ZONES.into_iter().find(|zone| zone.name == name);
+            let zone = zone.with_context(|| format!("the fake AWS has no zone {name}"))?;
+            account.zonal_shift = Some((zone, account.now()));
         }
         Action::ReportCondition { .. }
         | Action::KillController

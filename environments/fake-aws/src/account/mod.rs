@@ -42,6 +42,8 @@ pub struct Account {
     pub templates: BTreeMap<String, Template>,
     pub instances: Instances,
     pub queue: queue::Queue,
+    /// The zone that the cluster is shifted away from, and since when.
+    pub zonal_shift: Option<(Zone, Timestamp)>,
     /// By client token.
     pub receipts: HashMap<String, Receipt>,
     pub outbox: Outbox,
@@ -87,6 +89,7 @@ impl Account {
             templates: BTreeMap::new(),
             instances: Instances::default(),
             queue: queue::Queue::default(),
+            zonal_shift: None,
             receipts: HashMap::new(),
             outbox: Outbox::default(),
             settings,

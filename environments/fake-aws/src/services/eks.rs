@@ -12,7 +12,7 @@ pub fn answer(account: &Account, call: &Call) -> Answer {
     if call.action != "DescribeCluster" {
         return Err(unknown_action(call));
     }
-    let name = call.path.split('/').nth(2).unwrap_or_default();
+    let name = call.segment(1);
     if name != account.settings.cluster_name {
         let message = format!("No cluster found for name: {name}.");
         return Err(ApiError::new("ResourceNotFoundException", message).with_status(404));
@@ -20,12 +20,16 @@ pub fn answer(account: &Account, call: &Call) -> Answer {
     Ok(json!({"cluster": cluster(account)}).into())
 }
 
+pub fn cluster_arn(name: &str) -> String {
+    format!("arn:aws:eks:{REGION}:{ACCOUNT_ID}:cluster/{name}")
+}
+
 fn cluster(account: &Account) -> Value {
     let settings = &account.settings;
     let name = &settings.cluster_name;
     json!({
         "name": name,
-        "arn": format!("arn:aws:eks:{REGION}:{ACCOUNT_ID}:cluster/{name}"),
+        "arn": cluster_arn(name),
         "status": "ACTIVE",
         "version": settings.minor_version(),
         "endpoint": settings.cluster_endpoint,

@@ -6,6 +6,7 @@ mod iam;
 mod pricing;
 pub mod sqs;
 mod ssm;
+mod zonal_shift;
 
 use serde::de::DeserializeOwned;
 
@@ -16,6 +17,7 @@ use crate::{
 
 pub fn answer(account: &mut Account, call: &Call) -> Answer {
     match call.service.as_str() {
+        "arc-zonal-shift" => zonal_shift::answer(account, call),
         "ec2" => ec2::answer(account, call),
         "eks" => eks::answer(account, call),
         "iam" => iam::answer(account, call),

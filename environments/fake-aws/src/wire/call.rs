@@ -1,4 +1,5 @@
 use http::{HeaderMap, Method, header::AUTHORIZATION, request::Parts};
+use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -67,6 +68,12 @@ impl Call {
         Self { service, action, protocol, method, path, headers, params, json }
     }
 
+    /// One part of the path, counted from 0 and decoded. It is empty if the path is shorter.
+    pub fn segment(&self, index: usize) -> String {
+        let segment = self.path.split('/').nth(index + 1).unwrap_or_default();
+        percent_decode_str(segment).decode_utf8_lossy().into_owned()
+    }
+
     pub fn is_dry_run(&self) -> bool {
         self.params.flag("DryRun")
     }
@@ -87,10 +94,10 @@ fn signed_service(credential: &str) -> Option<&str> {
 }
 
 fn rest_action(service: &str, method: &Method, path: &str) -> String {
-    let names_a_cluster = path.strip_prefix("/clusters/").is_some_and(|name| !name.contains('/'));
-    if service == "eks" && method == Method::GET && names_a_cluster {
-        "DescribeCluster".into()
-    } else {
-        format!("{method} {path}")
+    let segments: Vec<_> = path.split('/').skip(1).collect();
+    match (service, method.as_str(), segments.as_slice()) {
+        ("eks", "GET", ["clusters", _]) => "DescribeCluster".into(),
+        ("arc-zonal-shift", "GET", ["managedresources", _]) => "GetManagedResource".into(),
+        _ => format!("{method} {path}"),
     }
 }
