@@ -7,7 +7,7 @@ mod credentials;
 mod kubeconfig;
 mod plane;
 
-pub use binaries::{Binaries, KUBERNETES_VERSION};
+pub use binaries::{Binaries, cache_folder};
 pub use crds::{Crds, install_crds};
 pub use kubeconfig::kubeconfig;
 pub use plane::{ControlPlane, Setup};

@@ -12,8 +12,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
+use plumbline_process::{Launch, Output, Scratch, end_of_log};
 
-pub use self::packages::KUBERNETES_VERSION;
 use self::{channel::Channel, packages::Package};
 use crate::components::Component;
 
@@ -60,6 +60,20 @@ impl Binaries {
         Ok(Self { etcd_folder: folder.to_owned(), kubernetes_folder: folder.to_owned() })
     }
 
+    /// Such as `v1.34.3`, as the API server's program says.
+    pub async fn kubernetes_version(&self) -> Result<String> {
+        let (program, scratch) = (self.path(Component::ApiServer), Scratch::new()?);
+        let log = scratch.path().join("version");
+        let launch = Launch::new(&program, Output::File(log.clone())).arguments(["--version"]);
+        let status = launch.start().await?.ended().await;
+        let answer = std::fs::read_to_string(&log).unwrap_or_default();
+        let version = answer.trim().strip_prefix("Kubernetes ").map(str::to_owned);
+        version.with_context(|| {
+            let (program, end) = (program.display(), end_of_log(&log));
+            format!("{program} did not tell its version ({status}). The end of its log:\n{end}")
+        })
+    }
+
     pub(crate) fn path(&self, component: Component) -> PathBuf {
         match component {
             Component::Etcd => self.etcd_folder.join(component.name()),
@@ -79,7 +93,8 @@ async fn cached(package: &Package, cache: &Path, progress: Progress<'_>) -> Resu
     })
 }
 
-fn cache_folder() -> Result<PathBuf> {
+/// Where Plumbline keeps what it downloads.
+pub fn cache_folder() -> Result<PathBuf> {
     if let Some(folder) = path_in(CACHE_VARIABLE) {
         return Ok(folder);
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::components::Component;
 
-pub const KUBERNETES_VERSION: &str = "1.34.3";
+const KUBERNETES_VERSION: &str = "1.34.3";
 const ETCD_VERSION: &str = "3.4.16";
 
 pub(super) struct Package {

@@ -1,0 +1,129 @@
+//! The controller's replicas, and what a scenario can do to them.
+
+mod replica;
+mod variables;
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
+use futures::future::{join_all, try_join_all};
+use plumbline_control_plane::install_crds;
+use plumbline_fake_aws::FakeAws;
+use plumbline_fault_board::FaultBoard;
+use plumbline_history::Recorder;
+use plumbline_process::Scratch;
+use plumbline_world::StageRequest;
+
+use self::replica::{Replica, Start};
+pub(crate) use self::variables::{BASE_VARIABLES, check_variable};
+use crate::{Kit, program::Program};
+
+/// Karpenter's lease lasts 15 s.
+const ELECTION_LIMIT: Duration = Duration::from_secs(90);
+
+pub(crate) struct Controller {
+    // Before `around`, so that they end before their folder goes.
+    replicas: Vec<Replica>,
+    program: Arc<Program>,
+    /// What an upgrade would change to.
+    newer: Option<Arc<Program>>,
+    around: Surroundings,
+}
+
+/// What is the same for every run of every replica.
+struct Surroundings {
+    client: kube::Client,
+    recorder: Recorder,
+    faults: FaultBoard,
+    aws_port: u16,
+    variables: Vec<(String, String)>,
+    folder: PathBuf,
+    scratch: Scratch,
+}
+
+impl Controller {
+    /// Returns once every replica runs, and one leads.
+    pub async fn start(
+        kit: &Kit,
+        request: &StageRequest,
+        client: kube::Client,
+        aws: &FakeAws,
+        faults: FaultBoard,
+    ) -> Result<Self> {
+        let settings = &request.settings;
+        let scratch = Scratch::new()?;
+        let ca_bundle = scratch.write("aws-ca.pem", aws.ca_pem())?;
+        let around = Surroundings {
+            client,
+            recorder: request.recorder.clone(),
+            faults,
+            aws_port: aws.address().port(),
+            variables: variables::variables(&kit.controller_env, settings, aws, &ca_bundle),
+            folder: request.folder.clone(),
+            scratch,
+        };
+        let program = kit.first_program(settings)?.clone();
+        let launches =
+            (0..settings.replicas.into()).map(|index| Replica::launch(index, &program, &around));
+        let replicas = try_join_all(launches).await?;
+        for replica in &replicas {
+            if let Start::Crashed(failure) = replica.started().await? {
+                return Err(failure);
+            }
+        }
+        let newer = settings.starts_older.then(|| kit.under_test.clone());
+        let controller = Self { replicas, program, newer, around };
+        controller.leader().await?;
+        Ok(controller)
+    }
+
+    pub async fn kill_leader(&self) -> Result<()> {
+        self.leader().await?.stop().await;
+        Ok(())
+    }
+
+    /// A crash is no error here: the same set-up has worked once, so it is for the judges.
+    pub async fn start_missing(&mut self) -> Result<()> {
+        for (index, replica) in self.replicas.iter_mut().enumerate() {
+            if !replica.is_running() {
+                *replica = Replica::launch(index, &self.program, &self.around).await?;
+            }
+        }
+        try_join_all(self.replicas.iter().map(Replica::started)).await.map(drop)
+    }
+
+    /// CRDs first, under the older controller, in the order of Karpenter's upgrade guide.
+    pub async fn upgrade(&mut self) -> Result<()> {
+        self.program =
+            self.newer.take().context("no older release runs, so there is none to upgrade")?;
+        install_crds(&self.around.client, &self.program.crds).await?;
+        self.stop_all().await;
+        self.start_missing().await
+    }
+
+    pub fn record_usage(&self) {
+        self.replicas.iter().filter(|replica| replica.is_running()).for_each(Replica::record_usage);
+    }
+
+    pub async fn stop_all(&self) {
+        join_all(self.replicas.iter().map(Replica::stop)).await;
+    }
+
+    async fn leader(&self) -> Result<&Replica> {
+        let running = || self.replicas.iter().filter(|replica| replica.is_running());
+        let elected = async {
+            loop {
+                ensure!(running().count() > 0, "no replica of the controller is running");
+                let candidates =
+                    running().filter(|one| self.replicas.len() == 1 || one.last_led().is_some());
+                if let Some(leader) = candidates.max_by_key(|one| one.last_led()) {
+                    return Ok(leader);
+                }
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        let elected = tokio::time::timeout(ELECTION_LIMIT, elected).await;
+        elected
+            .unwrap_or_else(|_| bail!("no replica of the controller led after {ELECTION_LIMIT:?}"))
+    }
+}

@@ -1,0 +1,125 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Error, Result};
+use async_trait::async_trait;
+use plumbline_control_plane::{Binaries, ControlPlane, Setup};
+use plumbline_history::{Action, FaultId, Injection};
+use plumbline_world::{Description, Environment, Progress, Scope, Stage, StageRequest};
+use tokio::sync::Semaphore;
+
+use crate::{Cluster, Kit, Options, Rig, parallelism};
+
+const SCOPE: &str = "plumbline";
+
+/// Gives every scenario a control plane, a cloud and a controller of its own.
+pub struct Local {
+    options: Options,
+    description: Description,
+    prepared: Option<(Binaries, Kit)>,
+    /// Starting is the busy part of a stage. Taking turns leaves CPU for the scenarios that run.
+    start_ups: Semaphore,
+}
+
+impl Local {
+    /// Touches nothing. The options are checked when the environment comes up.
+    pub fn new(options: Options) -> Self {
+        let description = options.describe("local");
+        Self {
+            options,
+            description,
+            prepared: None,
+            start_ups: Semaphore::new(parallelism::cores()),
+        }
+    }
+}
+
+#[async_trait]
+impl Environment for Local {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    async fn up(&mut self, progress: &Progress) -> Result<()> {
+        let kit = Kit::load(&self.options, progress)?;
+        let binaries = Binaries::ensure(progress.as_ref()).await?;
+        self.description.info.kubernetes = Some(binaries.kubernetes_version().await?);
+        self.prepared = Some((binaries, kit));
+        Ok(())
+    }
+
+    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
+        let (binaries, kit) = self.prepared.as_ref().context("the local environment is not up")?;
+        let setup = Setup { crds: kit.crds(&request.settings)?.clone(), ..Setup::default() };
+        let _turn = self.start_ups.acquire().await?;
+        let plane = ControlPlane::start_with(binaries, &setup).await?;
+        let cluster = Cluster {
+            client: plane.client(),
+            url: plane.url(),
+            ca_pem: plane.ca_pem().to_owned(),
+            scope: SCOPE.to_owned(),
+            shared: false,
+        };
+        let folder = request.folder.clone();
+        let rig = tokio::select! {
+            biased;
+            failure = plane.broken() => return Err(failure),
+            rig = Rig::start(kit, cluster, request) => rig?,
+        };
+        Ok(Box::new(LocalStage { rig, plane, folder }))
+    }
+
+    async fn down(&mut self, _: &Progress) -> Result<()> {
+        self.prepared = None;
+        Ok(())
+    }
+}
+
+struct LocalStage {
+    rig: Rig,
+    plane: ControlPlane,
+    folder: PathBuf,
+}
+
+#[async_trait]
+impl Stage for LocalStage {
+    fn client(&self) -> kube::Client {
+        self.rig.client()
+    }
+
+    fn scope(&self) -> &Scope {
+        self.rig.scope()
+    }
+
+    async fn inject(&self, id: FaultId, injection: Injection) -> Result<()> {
+        self.rig.inject(id, injection).await
+    }
+
+    async fn heal(&self, id: FaultId) -> Result<()> {
+        self.rig.heal(id).await
+    }
+
+    async fn perform(&self, action: Action) -> Result<()> {
+        self.rig.perform(action).await
+    }
+
+    async fn broken(&self) -> Error {
+        tokio::select! {
+            failure = self.plane.broken() => failure,
+            failure = self.rig.broken() => failure,
+        }
+    }
+
+    async fn last_records(&self) {
+        self.rig.last_records().await;
+    }
+
+    async fn keep_evidence(&self) -> Result<()> {
+        self.rig.keep_evidence().await.and(self.plane.copy_logs(&self.folder))
+    }
+
+    async fn close(&self) -> Result<()> {
+        let closed = self.rig.close().await;
+        self.plane.stop().await;
+        closed
+    }
+}

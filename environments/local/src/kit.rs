@@ -1,0 +1,61 @@
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use plumbline_control_plane::Crds;
+use plumbline_world::{ControllerSettings, Progress};
+
+use crate::{AutoscalerChoice, Options, Provider, controller, program::Program};
+
+/// Options that have been checked, with their files read: all that a [`crate::Rig`] is built from.
+pub struct Kit {
+    pub(crate) under_test: Arc<Program>,
+    older: Option<Arc<Program>>,
+    pub(crate) controller_env: Vec<(String, String)>,
+    pub(crate) provider: Provider,
+}
+
+impl Kit {
+    /// Also tells the user if controllers will run unconfined.
+    pub fn load(options: &Options, progress: &Progress) -> Result<Self> {
+        for (name, value) in &options.controller_env {
+            controller::check_variable(name, value)?;
+        }
+        let under_test = match &options.autoscaler {
+            AutoscalerChoice::Karpenter(release) => Program::karpenter(release)?,
+            AutoscalerChoice::Reference { defect } => {
+                ensure!(options.upgrade_from.is_none(), "--upgrade-from needs --karpenter");
+                if let Provider::Other { .. } = options.provider {
+                    bail!(
+                        "the reference autoscaler knows only AWS; name a controller with --karpenter"
+                    );
+                }
+                Program::reference(defect.as_deref())?
+            }
+        };
+        let older = options.upgrade_from.as_ref().map(Program::karpenter).transpose()?;
+        if let Some(obstacle) = plumbline_process::confinement_obstacle() {
+            progress(&format!(
+                "the controller runs unconfined, so its metrics and health ports are open on every \
+                 interface: {obstacle}"
+            ));
+        }
+        Ok(Self {
+            under_test: Arc::new(under_test),
+            older: older.map(Arc::new),
+            controller_env: options.controller_env.clone(),
+            provider: options.provider.clone(),
+        })
+    }
+
+    /// What the cluster must have before a rig with these settings starts.
+    pub fn crds(&self, settings: &ControllerSettings) -> Result<&Crds> {
+        Ok(&self.first_program(settings)?.crds)
+    }
+
+    pub(crate) fn first_program(&self, settings: &ControllerSettings) -> Result<&Arc<Program>> {
+        match settings.starts_older {
+            true => self.older.as_ref().context("this scenario needs --upgrade-from"),
+            false => Ok(&self.under_test),
+        }
+    }
+}

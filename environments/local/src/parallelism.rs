@@ -1,0 +1,43 @@
+//! How many stages this machine can bear.
+
+use std::{fs, num::NonZero, thread};
+
+/// A scenario mostly waits.
+const STAGES_PER_CORE: usize = 3;
+const BYTES_PER_STAGE: u64 = 900 << 20;
+
+pub(crate) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+pub(crate) fn stages() -> usize {
+    let read = |path| fs::read_to_string(path).unwrap_or_default();
+    let container_limits =
+        ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    let limits = container_limits.into_iter().filter_map(|path| read(path).trim().parse().ok());
+    stages_for(cores(), limits.chain(available_bytes(&read("/proc/meminfo"))).min())
+}
+
+fn available_bytes(meminfo: &str) -> Option<u64> {
+    let line = meminfo.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+}
+
+fn stages_for(cores: usize, memory_bytes: Option<u64>) -> usize {
+    let by_memory = memory_bytes.and_then(|bytes| usize::try_from(bytes / BYTES_PER_STAGE).ok());
+    by_memory.unwrap_or(usize::MAX).clamp(1, cores * STAGES_PER_CORE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_scarcer_of_cores_and_memory_decides() {
+        let memory = available_bytes("MemTotal: 9000000 kB\nMemAvailable:    4000000 kB\n");
+        assert_eq!(stages_for(16, memory), 4);
+        assert_eq!(stages_for(1, memory), 3);
+        assert_eq!(stages_for(2, None), 6);
+        assert_eq!(stages_for(2, Some(1)), 1);
+    }
+}

@@ -1,0 +1,30 @@
+//! The stages run `reference`, or the release folder in `PLUMBLINE_KARPENTER`.
+
+mod releases;
+mod scene;
+mod stages;
+
+use libtest_mimic::{Arguments, Trial};
+
+macro_rules! trials {
+    ($($test:path),* $(,)?) => {
+        vec![$(Trial::test(stringify!($test), || {
+            tokio::runtime::Runtime::new()?.block_on($test()).map_err(|error| format!("{error:#}").into())
+        })),*]
+    };
+}
+
+fn main() {
+    plumbline_local::run_if_helper();
+    let trials = trials![
+        releases::the_version_comes_from_the_file_and_else_from_the_controller,
+        releases::a_faulty_folder_is_refused_with_the_cure,
+        releases::options_that_cannot_work_are_refused_before_anything_starts,
+        releases::only_a_release_has_every_capability,
+        releases::a_controller_that_fails_to_start_shows_its_log_and_saw_only_our_variables,
+        stages::a_pod_gets_a_node_and_the_history_says_who_did_what,
+        stages::the_other_replica_takes_over_from_a_killed_leader,
+        stages::an_upgrade_replaces_the_controller_and_its_crds,
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

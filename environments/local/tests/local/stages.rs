@@ -1,0 +1,102 @@
+use std::{env, fs};
+
+use anyhow::Result;
+use kube::api::GroupVersionKind;
+use plumbline_history::{Action, ControllerEvent, Event, Verb, Version};
+use plumbline_local::{Options, Release};
+use plumbline_world::ControllerSettings;
+
+use crate::scene::{Scene, release_folder, running, under_test};
+
+async fn written(scene: &Scene, verb: Verb, resource: &str) -> Result<String> {
+    let pick = |event: &Event| match event {
+        Event::ApiWrite(write)
+            if write.verb == verb && write.resource == resource && write.succeeded() =>
+        {
+            Some(write.object.clone())
+        }
+        _ => None,
+    };
+    scene.seen(&format!("{verb:?} of {resource}"), pick).await
+}
+
+pub async fn a_pod_gets_a_node_and_the_history_says_who_did_what() -> Result<()> {
+    let scene = Scene::open(under_test()?, ControllerSettings::DEFAULT).await?;
+    scene.demand_a_node().await?;
+    let claim = written(&scene, Verb::Create, "nodeclaims").await?;
+    assert!(claim.starts_with("pool-"), "{claim}");
+    let initialized = |event: &Event| match event {
+        Event::Log(line) if line.message == "initialized nodeclaim" => line.claim.clone(),
+        _ => None,
+    };
+    assert_eq!(scene.seen("the claim's initialization", initialized).await?, claim);
+
+    scene.stage.last_records().await;
+    let memory = |event: &Event| match event {
+        Event::Controller(ControllerEvent::Usage { peak_memory_bytes, .. }) => {
+            Some(*peak_memory_bytes)
+        }
+        _ => None,
+    };
+    assert!(scene.seen("usage", memory).await? > 0);
+    assert_eq!(scene.lives(), ["started controller"]);
+
+    scene.stage.keep_evidence().await?;
+    scene.stage.close().await?;
+    assert!(fs::read_to_string(scene.folder.path().join("controller.log"))?.contains(&claim));
+    assert!(scene.folder.path().join("kube-apiserver.log").exists());
+    assert!(scene.stage.client().apiserver_version().await.is_err());
+    Ok(())
+}
+
+pub async fn the_other_replica_takes_over_from_a_killed_leader() -> Result<()> {
+    let settings = ControllerSettings { replicas: 2, ..ControllerSettings::DEFAULT };
+    let scene = Scene::open(under_test()?, settings).await?;
+    scene.stage.perform(Action::KillController).await?;
+    scene.demand_a_node().await?;
+    written(&scene, Verb::Create, "nodeclaims").await?;
+    scene.stage.perform(Action::StartController).await?;
+    scene.stage.perform(Action::KillController).await?;
+
+    let lives = scene.lives();
+    let (first, second) = match lives[2].as_str() {
+        "stopped controller" => ("controller", "controller-2"),
+        _ => ("controller-2", "controller"),
+    };
+    assert_eq!(
+        lives[2..],
+        [format!("stopped {first}"), format!("started {first}"), format!("stopped {second}")]
+    );
+    scene.stage.close().await
+}
+
+pub async fn an_upgrade_replaces_the_controller_and_its_crds() -> Result<()> {
+    let script = format!("exec '{}' --become-reference", env::current_exe()?.display());
+    let older = release_folder(&script, Some("v1.0.0"))?;
+    let newer = release_folder(&script, Some("v1.1.0"))?;
+    let crds = newer.path().join("crds/all.yaml");
+    let name = "  name: nodepools.karpenter.sh";
+    let labelled = format!("{name}\n  labels: {{release: newer}}");
+    fs::write(&crds, fs::read_to_string(&crds)?.replace(name, &labelled))?;
+    let upgrade_from = Some(Release::open(older.path())?);
+    let options = Options { upgrade_from, ..running(Release::open(newer.path())?) };
+    let settings = ControllerSettings { starts_older: true, ..ControllerSettings::DEFAULT };
+    let scene = Scene::open(options, settings).await?;
+    let kind = GroupVersionKind::gvk("apiextensions.k8s.io", "v1", "CustomResourceDefinition");
+    let labels = async || {
+        anyhow::Ok(scene.api(&kind, None).get("nodepools.karpenter.sh").await?.metadata.labels)
+    };
+    assert_eq!(labels().await?, None);
+
+    scene.stage.perform(Action::UpgradeController).await?;
+    assert_eq!(labels().await?.unwrap()["release"], "newer");
+    assert_eq!(scene.lives(), ["started controller", "stopped controller", "started controller"]);
+    for minor in [0, 1] {
+        let version = Some(Version::new(1, minor, 0));
+        let started =
+            Event::Controller(ControllerEvent::Started { replica: "controller".into(), version });
+        scene.seen("a start of each version", |event| (*event == started).then_some(())).await?;
+    }
+    assert!(scene.stage.perform(Action::UpgradeController).await.is_err());
+    scene.stage.close().await
+}
