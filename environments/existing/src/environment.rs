@@ -31,7 +31,6 @@ pub const DEADLINES: Deadlines = Deadlines {
 };
 
 pub struct Options {
-    pub name: String,
     pub settings: Settings,
     /// The user's word for what runs there. A version that is left out is read from the pods.
     pub autoscaler: Autoscaler,
@@ -49,14 +48,18 @@ pub struct Existing {
 }
 
 impl Existing {
-    pub fn new(Options { name, settings, autoscaler, allowed, deadlines }: Options) -> Self {
+    pub fn new(Options { settings, autoscaler, allowed, deadlines }: Options) -> Self {
         let is_karpenter = matches!(autoscaler, Autoscaler::Karpenter { .. });
         let capabilities = [
             is_karpenter.then_some(Capability::FullKarpenter),
             (!settings.simulated).then_some(Capability::RealNodes),
         ];
         let description = Description {
-            info: EnvironmentInfo { name, kubernetes: None, simulated: settings.simulated },
+            info: EnvironmentInfo {
+                name: "existing".into(),
+                kubernetes: None,
+                simulated: settings.simulated,
+            },
             autoscaler,
             capabilities: capabilities.into_iter().flatten().collect(),
             coverage: BTreeSet::new(),

@@ -18,7 +18,7 @@ const MANAGE: &[&str] = &["list", "watch", "create", "patch", "delete"];
 const NEEDS: [(&str, &str, &[&str]); 10] = [
     ("", "namespaces", &["list", "create", "delete"]),
     ("", "nodes", &["list", "watch", "patch", "delete"]),
-    ("", "pods", MANAGE),
+    ("", "pods", &["list", "watch", "create", "patch", "delete", "deletecollection"]),
     ("", "events", READ),
     ("apps", "deployments", MANAGE),
     ("policy", "poddisruptionbudgets", MANAGE),

@@ -95,7 +95,8 @@ impl Leftovers<'_> {
         for leftover in &found {
             let due = leftover.wave != Wave::AfterClaims || !claims_remain;
             let outcome = match leftover.object.metadata.deletion_timestamp {
-                Some(_) => self.let_go(leftover).await,
+                Some(_) if leftover.resource.kind == "Namespace" => self.hurry_pods(leftover).await,
+                Some(_) => self.let_go(&self.api(&leftover.resource), &leftover.object).await,
                 None if due => self.delete(leftover).await,
                 None => Ok(()),
             };
@@ -140,7 +141,20 @@ impl Leftovers<'_> {
         in_time(self.api(resource).delete(&object.name_any(), &params)).await.map(drop)
     }
 
-    async fn let_go(&self, Leftover { resource, object, .. }: &Leftover) -> Result<()> {
+    /// Scenarios make pods that are slow to exit on purpose, and fake kubelets may be gone by now.
+    async fn hurry_pods(&self, namespace: &Leftover) -> Result<()> {
+        let name = namespace.object.name_any();
+        let pods = Api::namespaced_with(self.client.clone(), &name, &resource("v1", "Pod"));
+        let grace =
+            DeleteParams::default().grace_period((self.finalizers == Finalizers::Ours).into());
+        let deleted = in_time(pods.delete_collection(&grace, &ListParams::default())).await?;
+        for pod in deleted.left().into_iter().flatten() {
+            self.let_go(&pods, &pod).await?;
+        }
+        Ok(())
+    }
+
+    async fn let_go(&self, api: &Api<DynamicObject>, object: &DynamicObject) -> Result<()> {
         let stays = |it: &&String| {
             self.finalizers == Finalizers::Ours && !it.starts_with(OWN_FINALIZER_PREFIX)
         };
@@ -151,8 +165,7 @@ impl Leftovers<'_> {
         let patch = Patch::Merge(json!({
             "metadata": {"finalizers": kept, "resourceVersion": object.resource_version()},
         }));
-        let (api, name) = (self.api(resource), object.name_any());
-        in_time(api.patch(&name, &PatchParams::default(), &patch)).await.map(drop)
+        in_time(api.patch(&object.name_any(), &PatchParams::default(), &patch)).await.map(drop)
     }
 
     fn api(&self, resource: &ApiResource) -> Api<DynamicObject> {
