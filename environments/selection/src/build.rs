@@ -14,6 +14,15 @@ pub enum Build {
     Folder(PathBuf),
 }
 
+impl Build {
+    pub fn version(&self) -> Option<Version> {
+        match self {
+            Self::Released(version) => Some(*version),
+            Self::Reference | Self::Folder(_) => None,
+        }
+    }
+}
+
 impl FromStr for Build {
     type Err = String;
 

@@ -1,11 +1,154 @@
-use anyhow::{Result, bail};
-use plumbline_world::Environment;
+use anyhow::{Context, Result, bail, ensure};
+use plumbline_existing::Existing;
+use plumbline_history::Autoscaler;
+use plumbline_kind::{Deployment, Kind};
+use plumbline_local::Local;
+use plumbline_reference::DEFECTS;
+use plumbline_world::{Environment, Progress};
 
-use crate::Selection;
+use crate::{
+    Selection,
+    build::Build,
+    file::{EnvironmentFile, Section},
+    local::Pulls,
+    selected::{Backend, Selected},
+};
+
+type Variables = Vec<(String, String)>;
 
 impl Selection {
     /// Quick, and touches nothing: downloads and clusters wait for [`Environment::up`].
     pub fn open(&self) -> Result<Box<dyn Environment>> {
-        bail!("the environment `{}` is not built yet", self.env.as_deref().unwrap_or("local"))
+        Ok(Box::new(self.select()?))
+    }
+
+    /// Removes what earlier processes left of the environment.
+    pub async fn remove(&self, progress: &Progress) -> Result<()> {
+        ensure!(!self.dry_run, "`down` has no --dry-run, and has removed nothing");
+        // Which autoscaler ran no longer matters, and its folder may be gone.
+        let place =
+            Self { env: self.env.clone(), context: self.context.clone(), ..Self::default() };
+        match place.select()?.backend {
+            Backend::Local(_) => {
+                progress("`local` leaves nothing to remove; --env names another environment")
+            }
+            Backend::Lasting(mut lasting) => lasting.remove(progress).await?,
+        }
+        Ok(())
+    }
+
+    fn select(&self) -> Result<Selected> {
+        let source = self.env.as_deref().unwrap_or("local");
+        let EnvironmentFile { name, deadlines, controller_env, section } =
+            EnvironmentFile::find(source)?;
+        self.check_defect()?;
+        self.refuse_idle_flags(&section)?;
+        let given = self.controller_env.iter().map(|it| (it.name.clone(), it.value.clone()));
+        let variables: Variables = controller_env.into_iter().chain(given).collect();
+        let deadlines = |usual| deadlines.over(usual).with_context(|| source.to_owned());
+
+        let mut pulls = Pulls::default();
+        let backend = match section {
+            Section::Local(settings) => {
+                let options = self.process_options(variables, &mut pulls)?;
+                let options =
+                    plumbline_local::Options { provider: settings.provider()?, ..options };
+                Backend::Local(Box::new(Local::new(options)))
+            }
+            Section::Kind(settings) => {
+                Backend::Lasting(Box::new(Kind::new(plumbline_kind::Options {
+                    deployment: self.deployment_on_kind(&settings, variables, &mut pulls)?,
+                    settings,
+                    keep: self.keep || self.one_of_many,
+                    allow_foreign: self.allow_existing_cluster,
+                })?))
+            }
+            Section::Existing(mut settings) => {
+                ensure!(
+                    variables.is_empty(),
+                    "`existing` leaves the controller alone, so it cannot set its variables"
+                );
+                settings.context = self.context.clone().or(settings.context);
+                Backend::Lasting(Box::new(Existing::new(plumbline_existing::Options {
+                    settings,
+                    autoscaler: self.stated_autoscaler()?,
+                    allowed: self.allow_existing_cluster,
+                    deadlines: deadlines(plumbline_existing::DEADLINES)?,
+                })))
+            }
+        };
+        let deadlines = deadlines(backend.environment().description().deadlines)?;
+        Ok(Selected::new(backend, name, deadlines, pulls, self.dry_run))
+    }
+
+    fn check_defect(&self) -> Result<()> {
+        let Some(defect) = &self.defect else { return Ok(()) };
+        let known: Vec<_> = DEFECTS.iter().map(|defect| defect.name).collect();
+        ensure!(
+            known.contains(&&**defect),
+            "there is no defect `{defect}`; choose from {}",
+            known.join(", ")
+        );
+        ensure!(
+            matches!(self.karpenter, None | Some(Build::Reference)),
+            "defects are seeded only in the reference autoscaler; leave out --karpenter or --defect"
+        );
+        Ok(())
+    }
+
+    /// A flag that did nothing would let a run pass for what it is not.
+    fn refuse_idle_flags(&self, section: &Section) -> Result<()> {
+        let as_process = match section {
+            Section::Local(_) => true,
+            Section::Kind(settings) => !self.needs_helm(settings),
+            _ => false,
+        };
+        for (flag, given) in
+            [("--defect", self.defect.is_some()), ("--upgrade-from", self.upgrade_from.is_some())]
+        {
+            ensure!(
+                as_process || !given,
+                "{flag} needs a controller that runs as a process: `local`, or `kind` without Helm"
+            );
+        }
+        ensure!(
+            self.context.is_none() || matches!(section, Section::Existing(_)),
+            "--context is for `existing`, and the environment is `{}`",
+            section.kind()
+        );
+        Ok(())
+    }
+
+    fn needs_helm(&self, settings: &plumbline_kind::Settings) -> bool {
+        match self.karpenter {
+            Some(Build::Released(_)) => true,
+            Some(Build::Reference | Build::Folder(_)) => false,
+            None => settings.helm != Default::default(),
+        }
+    }
+
+    fn deployment_on_kind(
+        &self,
+        settings: &plumbline_kind::Settings,
+        variables: Variables,
+        pulls: &mut Pulls,
+    ) -> Result<Deployment> {
+        Ok(match self.needs_helm(settings) {
+            true => Deployment::Helm {
+                version: self.karpenter.as_ref().and_then(Build::version),
+                variables,
+            },
+            false => Deployment::Process(self.process_options(variables, pulls)?),
+        })
+    }
+
+    fn stated_autoscaler(&self) -> Result<Autoscaler> {
+        match &self.karpenter {
+            Some(Build::Folder(_)) => bail!(
+                "`existing` tests the Karpenter that runs there; --karpenter can only state its version"
+            ),
+            Some(Build::Reference) => Ok(Autoscaler::Reference { defect: None }),
+            other => Ok(Autoscaler::Karpenter { version: other.as_ref().and_then(Build::version) }),
+        }
     }
 }

@@ -1,0 +1,124 @@
+//! Environment files, the user's and the built-in ones.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Result, anyhow, bail};
+use plumbline_settings::{FormatVersion, suggestion};
+use serde::Deserialize;
+
+use crate::{deadlines::DeadlineOverrides, local};
+
+/// `builtin/` holds links to `environments/*.yaml`, which `cargo package` follows.
+const BUILT_IN: [(&str, &str); 3] = [
+    ("local", include_str!("../builtin/local.yaml")),
+    ("kind", include_str!("../builtin/kind.yaml")),
+    ("existing", include_str!("../builtin/existing.yaml")),
+];
+
+pub struct EnvironmentFile {
+    pub name: String,
+    pub deadlines: DeadlineOverrides,
+    pub controller_env: BTreeMap<String, String>,
+    pub section: Section,
+}
+
+pub enum Section {
+    Local(local::Settings),
+    Kind(plumbline_kind::Settings),
+    Existing(plumbline_existing::Settings),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(default, rename = "version")]
+    _version: FormatVersion,
+    name: Option<Name>,
+    #[serde(default)]
+    deadlines: DeadlineOverrides,
+    #[serde(default)]
+    controller_env: BTreeMap<String, String>,
+    local: Option<local::Settings>,
+    kind: Option<plumbline_kind::Settings>,
+    existing: Option<plumbline_existing::Settings>,
+}
+
+/// It goes into the names of folders, stacks and clusters.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Name(String);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        let valid = name.len() <= 24
+            && name.starts_with(|c: char| c.is_ascii_lowercase())
+            && name.chars().all(is_plain);
+        let cure = "a name starts with a letter, and has up to 24 lower-case letters, digits and -";
+        valid.then_some(Self(name)).ok_or(cure)
+    }
+}
+
+impl EnvironmentFile {
+    /// A built-in name wins over a file of that name, which `./` reaches.
+    pub fn find(name_or_path: &str) -> Result<Self> {
+        let path = Path::new(name_or_path);
+        let written = match BUILT_IN.iter().find(|(name, _)| *name == name_or_path) {
+            Some((name, text)) => plumbline_settings::parse(text, name)?,
+            None if path.exists() || name_or_path.contains(['/', '.']) => {
+                plumbline_settings::read(path)?
+            }
+            None => {
+                let names = BUILT_IN.map(|(name, _)| name);
+                bail!(
+                    "there is no environment `{name_or_path}`; {}",
+                    suggestion(name_or_path, names)
+                )
+            }
+        };
+        Self::from_written(written, path).map_err(|error| anyhow!("{name_or_path}: {error}"))
+    }
+
+    fn from_written(written: Written, path: &Path) -> Result<Self> {
+        let Written { name, deadlines, controller_env, local, kind, existing, .. } = written;
+        let sections =
+            [local.map(Section::Local), kind.map(Section::Kind), existing.map(Section::Existing)];
+        let mut sections = sections.into_iter().flatten();
+        let (Some(mut section), None) = (sections.next(), sections.next()) else {
+            bail!(
+                "write exactly one of the sections `local`, `kind`, `eks` and `existing`; an empty one is written like `local: {{}}`"
+            );
+        };
+        section.rebase(path.parent().unwrap_or(Path::new("")));
+        let name = name.map_or_else(|| section.kind().to_owned(), |name| name.0);
+        Ok(Self { name, deadlines, controller_env, section })
+    }
+}
+
+impl Section {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Local(_) => "local",
+            Self::Kind(_) => "kind",
+            Self::Existing(_) => "existing",
+        }
+    }
+
+    /// Paths in a file start from its folder.
+    fn rebase(&mut self, folder: &Path) {
+        let rebase = |path: &mut Option<PathBuf>| *path = path.take().map(|it| folder.join(it));
+        match self {
+            Self::Local(_) => {}
+            Self::Kind(settings) => {
+                rebase(&mut settings.config);
+                settings.helm.rebase(folder);
+            }
+            Self::Existing(settings) => rebase(&mut settings.kubeconfig),
+        }
+    }
+}

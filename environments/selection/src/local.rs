@@ -1,0 +1,88 @@
+//! The controller as a process on this machine, which `local` and `kind` have in common.
+
+use anyhow::{Result, bail};
+use plumbline_control_plane::cache_folder;
+use plumbline_history::Version;
+use plumbline_local::{AutoscalerChoice, Options, Provider, Release};
+use plumbline_release::{Registry, Shelf};
+use plumbline_world::Progress;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Selection, build::Build};
+
+/// The `local:` section of an environment file.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// For a controller of another provider than AWS.
+    node_class: Option<NodeClass>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct NodeClass {
+    api_version: String,
+    kind: String,
+    #[serde(default)]
+    spec: Map<String, Value>,
+}
+
+impl Settings {
+    pub fn provider(&self) -> Result<Provider> {
+        Ok(match &self.node_class {
+            Some(class) => Provider::Other { node_class: serde_json::to_value(class)? },
+            None => Provider::Aws,
+        })
+    }
+}
+
+/// The releases that must be on disk before the environment comes up.
+#[derive(Default)]
+pub struct Pulls(Vec<(Shelf, Version)>);
+
+impl Pulls {
+    pub async fn pull(&self, progress: &Progress) -> Result<()> {
+        for (shelf, version) in &self.0 {
+            shelf.pull(*version, progress.as_ref()).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Selection {
+    pub(crate) fn process_options(
+        &self,
+        controller_env: Vec<(String, String)>,
+        pulls: &mut Pulls,
+    ) -> Result<Options> {
+        let autoscaler = match self.release(self.karpenter.as_ref(), pulls)? {
+            Some(release) => AutoscalerChoice::Karpenter(release),
+            None => AutoscalerChoice::Reference { defect: self.defect.clone() },
+        };
+        let upgrade_from = self.release(self.upgrade_from.as_ref(), pulls)?;
+        match (&autoscaler, &self.upgrade_from) {
+            (_, Some(Build::Reference)) => bail!("--upgrade-from takes a version or a folder"),
+            (AutoscalerChoice::Reference { .. }, Some(_)) => {
+                bail!("--upgrade-from needs --karpenter")
+            }
+            _ => {}
+        }
+        let jobs = self.jobs.map(usize::from);
+        Ok(Options { autoscaler, upgrade_from, controller_env, jobs, ..Options::default() })
+    }
+
+    fn release(&self, build: Option<&Build>, pulls: &mut Pulls) -> Result<Option<Release>> {
+        match build {
+            None | Some(Build::Reference) => Ok(None),
+            Some(Build::Folder(folder)) => Release::open(folder).map(Some),
+            Some(&Build::Released(version)) => {
+                let mirror = self.mirror.as_deref().map(Registry::mirror).transpose()?;
+                let shelf = Shelf::new(mirror.unwrap_or_else(Registry::official), &cache_folder()?);
+                let release = Release::at(shelf.folder(version), version);
+                pulls.0.push((shelf, version));
+                Ok(Some(release))
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+use anyhow::{Result, ensure};
+use async_trait::async_trait;
+use plumbline_local::Local;
+use plumbline_shared_cluster::Lasting;
+use plumbline_world::{Deadlines, Description, Environment, Progress, Stage, StageRequest};
+
+use crate::local::Pulls;
+
+pub enum Backend {
+    Local(Box<Local>),
+    Lasting(Box<dyn Lasting>),
+}
+
+impl Backend {
+    pub fn environment(&self) -> &dyn Environment {
+        match self {
+            Self::Local(local) => local.as_ref(),
+            Self::Lasting(lasting) => lasting.as_ref(),
+        }
+    }
+
+    fn environment_mut(&mut self) -> &mut dyn Environment {
+        match self {
+            Self::Local(local) => local.as_mut(),
+            Self::Lasting(lasting) => lasting.as_mut(),
+        }
+    }
+}
+
+/// An environment under the name and deadlines of its file, with the releases that it needs.
+pub struct Selected {
+    pub backend: Backend,
+    description: Description,
+    pulls: Pulls,
+    dry_run: bool,
+}
+
+impl Selected {
+    pub fn new(
+        backend: Backend,
+        name: String,
+        deadlines: Deadlines,
+        pulls: Pulls,
+        dry_run: bool,
+    ) -> Self {
+        let mut description =
+            Description { deadlines, ..backend.environment().description().clone() };
+        description.info.name = name;
+        Self { backend, description, pulls, dry_run }
+    }
+}
+
+#[async_trait]
+impl Environment for Selected {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    async fn up(&mut self, progress: &Progress) -> Result<()> {
+        self.pulls.pull(progress).await?;
+        match &mut self.backend {
+            Backend::Lasting(lasting) if self.dry_run => lasting.preflight(progress).await?,
+            // `local` only checks its options and fills the cache here.
+            backend => backend.environment_mut().up(progress).await?,
+        }
+        let learnt = self.backend.environment().description().clone();
+        self.description.info.kubernetes = learnt.info.kubernetes;
+        self.description.autoscaler = learnt.autoscaler;
+        self.description.capabilities = learnt.capabilities;
+        self.description.coverage = learnt.coverage;
+        Ok(())
+    }
+
+    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
+        ensure!(!self.dry_run, "no scenario runs under --dry-run");
+        self.backend.environment().stage(request).await
+    }
+
+    async fn down(&mut self, progress: &Progress) -> Result<()> {
+        if self.dry_run {
+            return Ok(());
+        }
+        self.backend.environment_mut().down(progress).await
+    }
+}
