@@ -1,16 +1,20 @@
 //! Seeded defects. Each is one branch in the code, found by searching for its constant.
 
+use serde::Serialize;
+
 /// The environment variable that names the defect to carry.
 pub const DEFECT_VARIABLE: &str = "PLUMBLINE_DEFECT";
 
 /// A deliberate fault, and what must catch it. It has either a scenario or a plan.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Defect {
     pub name: &'static str,
     pub summary: &'static str,
     pub invariant: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub scenario: Option<&'static str>,
     /// The path of a fault plan in the repository.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<&'static str>,
 }
 
@@ -74,7 +78,7 @@ pub(crate) const BUDGET_OVERRUN: Defect = Defect {
 
 pub(crate) const FORGETFUL_RESTART: Defect = Defect {
     name: "forgetful-restart",
-    summary: "Knows a launch in progress only in memory, so a crash during one leaks its instance",
+    summary: "Forgets a launch that a crash interrupts, and never collects its instance",
     invariant: "nothing-leaks",
     scenario: None,
     plan: Some("plans/forgetful-restart.yaml"),

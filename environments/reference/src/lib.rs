@@ -1,8 +1,17 @@
 //! A small autoscaler with seeded defects, for Plumbline's self-test.
 
+mod autoscaler;
+mod aws;
+mod cluster;
+mod controllers;
 mod defect;
+mod log;
+mod scheduling;
+mod settings;
 
 use std::process::ExitCode;
+
+use anyhow::Result;
 
 pub use defect::{DEFECT_VARIABLE, DEFECTS, Defect};
 
@@ -13,8 +22,21 @@ pub const CRDS: &[&str] = &[
     include_str!("../crds/ec2nodeclasses.yaml"),
 ];
 
-/// Runs the autoscaler on a runtime of its own, so call it outside any.
+/// Runs the autoscaler until it is killed. It makes its own runtime, so call it outside any.
 pub fn main() -> ExitCode {
-    eprintln!("the reference autoscaler has no controllers yet");
-    ExitCode::FAILURE
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            log::Log::of("operator").error("failed to run", &error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<()> {
+    let settings = settings::Settings::read(|name| std::env::var(name).ok())?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
+        controllers::run(autoscaler::Autoscaler::connect(settings).await?).await
+    })
 }
