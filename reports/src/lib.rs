@@ -1,1 +1,23 @@
 //! Findings and timings as text, JSON, JUnit, Markdown and HTML, and the release gate.
+//!
+//! A [`RunFolder`] holds histories. [`Report::of`] judges and times them, and everything else
+//! here reads that report.
+
+mod error;
+mod folder;
+mod formats;
+mod report;
+mod stored;
+mod table;
+mod text;
+mod timeline;
+mod timings;
+
+pub use error::RunError;
+pub use folder::{Planned, RunFolder, ScenarioFolder};
+pub use formats::terminal;
+pub use report::{Host, ProfileReport, ProfileResult, Report, ScenarioReport, Setup};
+pub use timings::{
+    Basis, ControllerUsage, NodeTimings, Owner, Phase, PhaseSummary, Removal, Span, Timings,
+    WorkloadTimings,
+};

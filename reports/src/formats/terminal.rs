@@ -1,0 +1,175 @@
+//! Text for a terminal. It is styled, so print it through `anstream`.
+
+use anstyle::{AnsiColor, Style};
+use plumbline_history::{History, Lifecycles};
+use plumbline_invariants::Verdict;
+
+use super::tables;
+use crate::{
+    NodeTimings, Report, ScenarioReport, Timings,
+    table::Table,
+    text,
+    timeline::{Life, Story, Timeline},
+    timings::Downtimes,
+};
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+
+pub fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Skipped => DIM,
+        Verdict::Held => AnsiColor::Green.on_default().bold(),
+        Verdict::Inconclusive => AnsiColor::Yellow.on_default().bold(),
+        Verdict::Error => AnsiColor::Magenta.on_default().bold(),
+        Verdict::Violated => AnsiColor::Red.on_default().bold(),
+    }
+}
+
+/// Figures first and the verdict last, since a terminal shows the end.
+pub fn summary(report: &Report) -> String {
+    let typical = report.phases.iter().filter(|each| each.basis.is_typical());
+    let mut blocks = vec![
+        titled("Phase times", &tables::phases(typical)),
+        titled("Workload downtime", &tables::downtime(report)),
+        tables::spot_margin(report).unwrap_or_default(),
+        titled("Skipped", &skips(report)),
+        titled("Profiles", &tables::profiles(report)),
+    ];
+    blocks.extend(report.failures().into_iter().rev().map(failure));
+    let error = |message: &String| {
+        format!("{}{}", heading(Verdict::Error, "the run"), indented(&text::plain(message), 2))
+    };
+    blocks.extend(report.errors.iter().map(error));
+    blocks.push(verdict(report));
+    paragraphs(blocks)
+}
+
+/// Why a scenario did not hold: each finding, and a short timeline of the objects concerned.
+pub fn failure(scenario: &ScenarioReport) -> String {
+    let mut out = heading(scenario.verdict, &scenario.label());
+    if let Some(reason) = &scenario.reason {
+        out += &indented(&text::plain(reason), 2);
+    }
+    for story in Story::all(scenario) {
+        out += &told(scenario, &story);
+    }
+    if let Some(diagnosis) = &scenario.diagnosis {
+        out += &format!("  {BOLD}Diagnosis{BOLD:#}\n{}", indented(&text::plain(diagnosis), 4));
+    }
+    if let Some(folder) = scenario.folder.as_ref().filter(|_| !scenario.files.is_empty()) {
+        out += &format!("  {DIM}evidence:{DIM:#} {}\n", text::line(folder));
+    }
+    if let Some(command) = scenario.rerun_command() {
+        out += &format!("  {DIM}rerun:{DIM:#} {command}\n");
+    }
+    out
+}
+
+/// Each node's timeline, its phase times and why it was removed.
+pub fn timelines(history: &History) -> String {
+    const MOST_NODES: usize = 50;
+    let (lives, downtimes) = (Lifecycles::of(history), Downtimes::of(history));
+    let timings = Timings::from_parts(history, &lives, &downtimes);
+    let timeline = Timeline::of(history, &lives, &downtimes);
+    let nodes = timeline.lives.iter().zip(&timings.nodes);
+    let mut blocks: Vec<_> =
+        nodes.take(MOST_NODES).map(|(life, node)| node_timeline(life, node)).collect();
+    if timings.nodes.len() > MOST_NODES {
+        blocks.push(format!("… and {} more.", timings.nodes.len() - MOST_NODES));
+    }
+    paragraphs(blocks)
+}
+
+fn node_timeline(life: &Life, timings: &NodeTimings) -> String {
+    let names: Vec<_> = life.lanes.iter().map(|lane| text::line(&lane.name)).collect();
+    let mut out = format!("{BOLD}{}{BOLD:#}\n", names.join("  "));
+    let mut shown_day = None;
+    for (moment, what) in &life.milestones {
+        let day = moment.at.strftime("%Y-%m-%d").to_string();
+        let day = if shown_day.replace(day.clone()).as_ref() == Some(&day) { "" } else { &day };
+        let time = moment.at.strftime("%H:%M:%S%.3fZ");
+        out += &format!("  {DIM}{day:>10} {time}{DIM:#}  {}\n", text::line(what));
+    }
+    let phases: Vec<_> = (timings.spans.iter())
+        .map(|span| format!("{} {}", span.phase.name(), text::duration(span.seconds)))
+        .collect();
+    for phases in phases.chunks(4) {
+        out += &format!("  {}\n", phases.join(", "));
+    }
+    if let Some(removal) = timings.removal {
+        out += &format!("  removed because {removal}\n");
+    }
+    out
+}
+
+fn told(scenario: &ScenarioReport, story: &Story) -> String {
+    let (mut out, mark) = (String::new(), style(scenario.verdict));
+    if let Some(finding) = story.finding {
+        let (kind, verdict) = (text::kind(finding.kind), text::verdict(finding.verdict));
+        out += &format!("  {BOLD}{}{BOLD:#} ({kind}, {verdict})\n", text::line(&finding.invariant));
+        out += &indented(&text::plain(&finding.message), 4);
+    }
+    if let Some(statement) = story.statement() {
+        out += &format!("    {DIM}The rule: {statement}{DIM:#}\n");
+    }
+    for beat in &story.beats {
+        let (offset, what) = (scenario.offset(beat.at), text::line(beat.what));
+        out += &if beat.is_proof {
+            format!("    {offset:>12} {mark}>{mark:#} {what}\n")
+        } else {
+            format!("    {DIM}{offset:>12}   {what}{DIM:#}\n")
+        };
+    }
+    if story.untold > 0 {
+        out += &format!("  … and {} more like it, in report.json\n", story.untold);
+    }
+    out
+}
+
+fn verdict(report: &Report) -> String {
+    let mut out = heading(report.verdict, &format!("{}: {}", report.setup.title(), report.tally()));
+    if report.setup.self_test {
+        out += &format!("{DIM}{}{DIM:#}\n", text::SELF_TEST);
+    }
+    out
+}
+
+fn skips(report: &Report) -> Table {
+    let skipped = report.scenarios.iter().filter(|each| each.verdict == Verdict::Skipped);
+    let mut rows: Vec<_> =
+        skipped.map(|each| vec![each.name.clone(), each.cause().unwrap_or_default()]).collect();
+    rows.dedup();
+    Table::of_words(&["scenario", "reason"], rows)
+}
+
+fn heading(verdict: Verdict, subject: &str) -> String {
+    let (style, word) = (style(verdict), text::verdict(verdict).to_uppercase());
+    format!("{style}{word}{style:#} {BOLD}{}{BOLD:#}\n", text::line(subject))
+}
+
+/// Empty for a table with no rows.
+pub(crate) fn titled(title: &str, table: &Table) -> String {
+    match table.aligned_lines().split_first() {
+        Some((heading, rows)) if !table.is_empty() => {
+            format!(
+                "{BOLD}{title}{BOLD:#}\n  {DIM}{heading}{DIM:#}\n{}",
+                indented(&rows.join("\n"), 2)
+            )
+        }
+        _ => String::new(),
+    }
+}
+
+pub(crate) fn paragraphs(blocks: Vec<String>) -> String {
+    let blocks = blocks.iter().filter(|block| !block.is_empty());
+    blocks.map(|block| format!("{}\n", block.trim_end())).collect::<Vec<_>>().join("\n")
+}
+
+pub fn unstyled(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+fn indented(text: &str, by: usize) -> String {
+    text.lines().map(|line| format!("{:by$}{line}", "").trim_end().to_owned() + "\n").collect()
+}

@@ -1,0 +1,175 @@
+//! A run's result as data, which every format renders and `report.json` holds.
+
+mod profile;
+mod scenario;
+mod setup;
+
+use std::{collections::BTreeMap, io, path::Path};
+
+use jiff::Timestamp;
+use plumbline_history::{History, ScenarioInfo};
+use plumbline_invariants::Verdict;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use profile::{ProfileReport, ProfileResult};
+pub use scenario::ScenarioReport;
+pub use setup::{Host, Setup};
+
+use crate::{
+    PhaseSummary, RunError, RunFolder, ScenarioFolder, folder, formats,
+    stored::{self, Stored},
+    text,
+};
+
+/// The result of a Plumbline run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The worst of its scenarios'. A run in which none ran is an error.
+    pub verdict: Verdict,
+    /// The version of Plumbline that judged the run.
+    pub plumbline: String,
+    pub setup: Setup,
+    pub started: Option<Timestamp>,
+    pub finished: Option<Timestamp>,
+    /// Failures of the run as a whole, such as an environment that did not start, or leaked.
+    pub errors: Vec<String>,
+    pub profiles: Vec<ProfileReport>,
+    /// Only phases that have samples.
+    pub phases: Vec<PhaseSummary>,
+    pub scenarios: Vec<ScenarioReport>,
+    /// Scenarios that exist, but that the run did not choose.
+    pub not_run: Vec<String>,
+}
+
+impl Stored for Report {
+    const FORMAT: &str = "plumbline-report";
+}
+
+impl Report {
+    /// Judges the histories as they are on disk.
+    pub fn of(folder: &RunFolder) -> Result<Self, RunError> {
+        Self::of_some(folder, folder.scenarios()?)
+    }
+
+    /// Judges one scenario of a run that other processes may still be adding to.
+    pub fn of_scenario(folder: &RunFolder, name: &str) -> Result<Self, RunError> {
+        let mut scenarios = folder.scenarios()?;
+        scenarios.retain(|scenario| scenario.is_of(name));
+        Self::of_some(folder, scenarios)
+    }
+
+    fn of_some(folder: &RunFolder, chosen: Vec<ScenarioFolder>) -> Result<Self, RunError> {
+        let mut errors = folder.errors()?;
+        let mut setup = Setup::default();
+        let mut scenarios = Vec::new();
+        for scenario in chosen {
+            let (report, own) = ScenarioReport::with_setup(&scenario)?;
+            errors.extend(setup.conflict(&own).filter(|conflict| !errors.contains(conflict)));
+            setup = setup.or(own);
+            scenarios.push(report);
+        }
+        Ok(Self::assemble(setup, scenarios, errors, folder.catalogue()?.as_deref()))
+    }
+
+    /// Judges a history that belongs to no run, such as one made from logs.
+    pub fn of_history(name: &str, history: &History) -> Self {
+        let scenario = ScenarioReport::of_history(name, history);
+        Self::assemble(Setup::recorded(&history.header), vec![scenario], Vec::new(), None)
+    }
+
+    /// Judges a run's folder again, or reads a `report.json` that has no histories beside it.
+    pub fn open(path: &Path) -> Result<Self, RunError> {
+        if path.is_file() {
+            return Self::load(path);
+        }
+        let json = path.join(formats::JSON);
+        match RunFolder::open(path) {
+            Err(RunError::NotARun { .. }) if json.is_file() => Self::load(&json),
+            folder => Self::of(&folder?),
+        }
+    }
+
+    /// Writes every format.
+    pub fn write(&self, folder: impl AsRef<Path>) -> io::Result<()> {
+        let folder = folder.as_ref();
+        folder::create_folder(folder)?;
+        // If one write fails, no file of an earlier verdict may stay.
+        formats::ALL.iter().try_for_each(|(name, _)| folder::remove_file(&folder.join(name)))?;
+        (formats::ALL.iter())
+            .try_for_each(|(name, render)| stored::replace(&folder.join(name), &render(self)))
+    }
+
+    /// The content of `report.json`.
+    pub fn to_json(&self) -> String {
+        self.json()
+    }
+
+    fn assemble(
+        setup: Setup,
+        mut scenarios: Vec<ScenarioReport>,
+        mut errors: Vec<String>,
+        catalogue: Option<&[ScenarioInfo]>,
+    ) -> Self {
+        scenarios.sort_by(|a, b| (&a.name, a.repetition).cmp(&(&b.name, b.repetition)));
+        let verdicts = verdicts_by_name(&scenarios);
+        let worst = verdicts.values().copied().max().unwrap_or(Verdict::Skipped);
+        if worst == Verdict::Skipped && errors.is_empty() {
+            errors.push("no scenario ran".into());
+        }
+        let known = catalogue.unwrap_or_default().iter().map(|info| info.name.clone());
+        Self {
+            verdict: if errors.is_empty() { worst } else { worst.max(Verdict::Error) },
+            plumbline: env!("CARGO_PKG_VERSION").into(),
+            setup,
+            started: scenarios.iter().filter_map(|scenario| scenario.started).min(),
+            finished: scenarios.iter().filter_map(|scenario| scenario.finished).max(),
+            errors,
+            profiles: ProfileReport::all(&scenarios, catalogue),
+            phases: PhaseSummary::all(scenarios.iter().flat_map(|each| each.timings.spans())),
+            not_run: known.filter(|name| !verdicts.contains_key(name.as_str())).collect(),
+            scenarios,
+        }
+    }
+
+    pub(crate) fn seconds(&self) -> Option<f64> {
+        Some(text::seconds_between(self.started?, self.finished?))
+    }
+
+    /// The scenarios that did not hold, the worst first.
+    pub(crate) fn failures(&self) -> Vec<&ScenarioReport> {
+        let mut failures: Vec<_> = self.scenarios.iter().filter(|s| s.needs_attention()).collect();
+        failures.sort_by_key(|scenario| std::cmp::Reverse(scenario.verdict));
+        failures
+    }
+
+    /// How many scenarios had each verdict that occurs, the worst first.
+    pub(crate) fn counts(&self) -> Vec<(Verdict, usize)> {
+        let mut counts = BTreeMap::new();
+        self.scenarios.iter().for_each(|each| *counts.entry(each.verdict).or_default() += 1);
+        counts.into_iter().rev().collect()
+    }
+
+    /// Such as `1 violated, 12 held in 3 min 20 s`.
+    pub(crate) fn tally(&self) -> String {
+        let count = |(verdict, count)| format!("{count} {}", text::verdict(verdict));
+        let counts: Vec<_> = self.counts().into_iter().map(count).collect();
+        match self.seconds() {
+            _ if counts.is_empty() => "no scenarios".into(),
+            Some(seconds) => format!("{} in {}", counts.join(", "), text::duration(seconds)),
+            None => counts.join(", "),
+        }
+    }
+}
+
+/// Each scenario's worst verdict over its repetitions.
+pub(crate) fn verdicts_by_name<'a>(
+    scenarios: impl IntoIterator<Item = &'a ScenarioReport>,
+) -> BTreeMap<&'a str, Verdict> {
+    let mut verdicts = BTreeMap::new();
+    for scenario in scenarios {
+        let worst = verdicts.entry(scenario.name.as_str()).or_insert(scenario.verdict);
+        *worst = scenario.verdict.max(*worst);
+    }
+    verdicts
+}

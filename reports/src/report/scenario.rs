@@ -1,0 +1,152 @@
+use jiff::Timestamp;
+use plumbline_history::{History, Lifecycles, ReadError, ScenarioInfo};
+use plumbline_invariants::{Finding, Verdict, judge};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    RunError, ScenarioFolder, Setup, Timings, text, timeline::Timeline, timings::Downtimes,
+};
+
+/// One execution of a scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ScenarioReport {
+    /// `suite::name`. A repeated scenario appears once for each repetition.
+    pub name: String,
+    /// Counts from 1.
+    pub repetition: u32,
+    pub verdict: Verdict,
+    /// Why it was skipped, in error or inconclusive, where no finding says so.
+    pub reason: Option<String>,
+    pub summary: String,
+    pub profiles: Vec<String>,
+    pub started: Option<Timestamp>,
+    pub finished: Option<Timestamp>,
+    pub findings: Vec<Finding>,
+    pub timings: Timings,
+    /// The program and arguments that run it again.
+    pub rerun: Vec<String>,
+    /// Its folder, relative to the run's.
+    pub folder: Option<String>,
+    /// Its history and evidence, relative to its folder.
+    pub files: Vec<String>,
+    #[serde(skip)]
+    pub(crate) timeline: Timeline,
+    #[serde(skip)]
+    pub(crate) diagnosis: Option<String>,
+}
+
+impl ScenarioReport {
+    pub(super) fn with_setup(folder: &ScenarioFolder) -> Result<(Self, Setup), RunError> {
+        let plan = folder.plan()?;
+        let mut setup = Setup::planned(&plan);
+        let mut report = Self {
+            repetition: plan.planned.repetition,
+            rerun: plan.planned.rerun,
+            folder: Some(folder.relative_path()),
+            files: folder.files()?,
+            diagnosis: folder.diagnosis(),
+            ..Self::without_result(plan.planned.scenario)
+        };
+        if folder.history().exists() {
+            match History::open(&folder.history()) {
+                Ok(history) => {
+                    setup = Setup::recorded(&history.header).or(setup);
+                    report.take_result(&history);
+                }
+                Err(newer @ ReadError::Newer { .. }) => return Err(newer.into()),
+                Err(unreadable) => report.reason = Some(unreadable.to_string()),
+            }
+        } else if let Some(reason) = plan.planned.skipped {
+            (report.verdict, report.reason) = (Verdict::Skipped, Some(reason));
+        }
+        Ok((report, setup))
+    }
+
+    pub(super) fn of_history(name: &str, history: &History) -> Self {
+        let info = history.header.scenario.clone().unwrap_or_default();
+        let mut report = Self::without_result(ScenarioInfo { name: name.into(), ..info });
+        report.take_result(history);
+        report
+    }
+
+    fn without_result(info: ScenarioInfo) -> Self {
+        Self {
+            name: info.name,
+            repetition: 1,
+            verdict: Verdict::Error,
+            reason: Some("it was planned but has no history: the run ended before it began".into()),
+            summary: info.summary,
+            profiles: info.profiles,
+            started: None,
+            finished: None,
+            findings: Vec::new(),
+            timings: Timings::default(),
+            rerun: Vec::new(),
+            folder: None,
+            files: Vec::new(),
+            timeline: Timeline::default(),
+            diagnosis: None,
+        }
+    }
+
+    fn take_result(&mut self, history: &History) {
+        let judgement = judge(history);
+        (self.verdict, self.reason) = (judgement.verdict, judgement.reason);
+        self.findings = judgement.findings;
+        self.started = history.records.first().map(|record| record.at);
+        self.finished = history.records.last().map(|record| record.at);
+        let (lives, downtimes) = (Lifecycles::of(history), Downtimes::of(history));
+        self.timings = Timings::from_parts(history, &lives, &downtimes);
+        self.timeline = Timeline::of(history, &lives, &downtimes);
+        if self.needs_attention() {
+            self.timeline.keep_log(history);
+        }
+    }
+
+    /// Its name, and its repetition after the first.
+    pub fn label(&self) -> String {
+        match self.repetition {
+            0 | 1 => self.name.clone(),
+            repetition => format!("{} #{repetition}", self.name),
+        }
+    }
+
+    pub fn seconds(&self) -> Option<f64> {
+        Some(text::seconds_between(self.started?, self.finished?))
+    }
+
+    pub(crate) fn needs_attention(&self) -> bool {
+        self.verdict > Verdict::Held
+    }
+
+    /// The findings that count against it, violations first.
+    pub(crate) fn problems(&self) -> Vec<&Finding> {
+        let counts = |finding: &&Finding| finding.verdict > Verdict::Held && !finding.expected;
+        let mut problems: Vec<_> = self.findings.iter().filter(counts).collect();
+        problems.retain(|_| self.needs_attention());
+        problems.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
+        problems
+    }
+
+    /// Its verdict's cause, in one line.
+    pub(crate) fn cause(&self) -> Option<String> {
+        let finding = self.problems().into_iter().next();
+        match (finding, &self.reason) {
+            (Some(finding), reason) if finding.verdict == Verdict::Violated || reason.is_none() => {
+                Some(format!("{}: {}", finding.invariant, text::line(&finding.message)))
+            }
+            (_, reason) => reason.as_deref().map(text::first_line),
+        }
+    }
+
+    /// Such as `+4.20 s`.
+    pub(crate) fn offset(&self, at: Timestamp) -> String {
+        format!("+{}", text::duration(text::seconds_between(self.started.unwrap_or(at), at)))
+    }
+
+    /// A line for a shell.
+    pub(crate) fn rerun_command(&self) -> Option<String> {
+        (!self.rerun.is_empty()).then(|| text::shell_line(&self.rerun))
+    }
+}
