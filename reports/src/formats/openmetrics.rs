@@ -35,8 +35,7 @@ pub(super) fn render(report: &Report) -> String {
 
 fn phases(out: &mut Exposition, report: &Report) {
     out.family("phase_seconds", "summary", "The time of each lifecycle phase.");
-    let spans = report.scenarios.iter().flat_map(|scenario| scenario.timings.spans());
-    for ((phase, basis), samples) in Samples::by_phase(spans) {
+    for ((phase, basis), samples) in Samples::by_phase(report.spans()) {
         let labels =
             vec![("phase", phase.name()), ("owner", phase.owner().name()), ("basis", basis.name())];
         for (quantile, percent) in [("0.5", 50), ("0.9", 90), ("0.99", 99)] {

@@ -9,7 +9,7 @@ use crate::{
     NodeTimings, Report, ScenarioReport, Timings,
     table::Table,
     text,
-    timeline::{Life, Story, Timeline},
+    timeline::{Life, Role, Story, Timeline},
     timings::Downtimes,
 };
 
@@ -115,7 +115,7 @@ fn told(scenario: &ScenarioReport, story: &Story) -> String {
     }
     for beat in &story.beats {
         let (offset, what) = (scenario.offset(beat.at), text::line(beat.what));
-        out += &if beat.is_proof {
+        out += &if beat.role == Role::Proof {
             format!("    {offset:>12} {mark}>{mark:#} {what}\n")
         } else {
             format!("    {DIM}{offset:>12}   {what}{DIM:#}\n")

@@ -17,7 +17,7 @@ pub use scenario::ScenarioReport;
 pub use setup::{Host, Setup};
 
 use crate::{
-    PhaseSummary, RunError, RunFolder, ScenarioFolder, folder, formats,
+    PhaseSummary, RunError, RunFolder, ScenarioFolder, Span, folder, formats,
     stored::{self, Stored},
     text,
 };
@@ -132,7 +132,11 @@ impl Report {
         }
     }
 
-    pub(crate) fn seconds(&self) -> Option<f64> {
+    pub(crate) fn spans(&self) -> impl Iterator<Item = &Span> {
+        self.scenarios.iter().flat_map(|scenario| scenario.timings.spans())
+    }
+
+    fn seconds(&self) -> Option<f64> {
         Some(text::seconds_between(self.started?, self.finished?))
     }
 

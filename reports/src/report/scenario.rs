@@ -142,7 +142,13 @@ impl ScenarioReport {
 
     /// Such as `+4.20 s`.
     pub(crate) fn offset(&self, at: Timestamp) -> String {
-        format!("+{}", text::duration(text::seconds_between(self.started.unwrap_or(at), at)))
+        let seconds = self.seconds_to(at);
+        format!("{}{}", if seconds < 0.0 { "" } else { "+" }, text::duration(seconds))
+    }
+
+    /// Negative for a time that a dump states, which is earlier than the dump itself.
+    pub(crate) fn seconds_to(&self, at: Timestamp) -> f64 {
+        text::seconds_between(self.started.unwrap_or(at), at)
     }
 
     /// A line for a shell.

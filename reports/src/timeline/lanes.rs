@@ -18,9 +18,17 @@ pub(crate) struct Life {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Lane {
-    pub kind: &'static str,
+    pub kind: LaneKind,
     pub name: String,
     pub segments: Vec<Segment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LaneKind {
+    Claim,
+    Node,
+    Instance,
+    Workload,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +71,17 @@ const NODE_STATES: [(Milestone, State); 4] = [
     (Milestone::NodeGone, None),
 ];
 
+impl LaneKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claim => "claim",
+            Self::Node => "node",
+            Self::Instance => "instance",
+            Self::Workload => "workload",
+        }
+    }
+}
+
 impl Life {
     pub fn is_named(&self, name: &str) -> bool {
         self.lanes.iter().any(|lane| lane.name == name)
@@ -70,7 +89,7 @@ impl Life {
 }
 
 impl Lane {
-    fn new(kind: &'static str, name: &str, turns: &[Turn<impl ToString>], end: Timestamp) -> Self {
+    fn new(kind: LaneKind, name: &str, turns: &[Turn<impl ToString>], end: Timestamp) -> Self {
         let ends = turns.iter().skip(1).map(|(at, _)| *at).chain([end]);
         let segments = turns.iter().zip(ends).filter_map(|((from, state), to)| {
             let (state, tone) = state.as_ref()?;
@@ -83,10 +102,11 @@ impl Lane {
 pub(super) fn of_lives(history: &History, lives: &Lifecycles, end: Timestamp) -> Vec<Life> {
     let watched = Watched::of(history);
     let lanes = |life: &Lifecycle| {
-        let claim = life.claim.as_ref().map(|name| ("claim", name, turns(life, &CLAIM_STATES)));
-        let node = life.node.as_ref().map(|name| ("node", name, watched.node(name, life)));
+        let claim =
+            life.claim.as_ref().map(|name| (LaneKind::Claim, name, turns(life, &CLAIM_STATES)));
+        let node = life.node.as_ref().map(|name| (LaneKind::Node, name, watched.node(name, life)));
         let instance =
-            life.instance.as_ref().map(|id| ("instance", &id.0, watched.instance(&id.0)));
+            life.instance.as_ref().map(|id| (LaneKind::Instance, &id.0, watched.instance(&id.0)));
         let present = [claim, node, instance].into_iter().flatten();
         present.map(|(kind, name, turns)| Lane::new(kind, name, &turns, end)).collect()
     };
@@ -107,7 +127,7 @@ pub(super) fn of_workloads(downtimes: &Downtimes, end: Timestamp) -> Vec<Lane> {
             };
             (stretch.from, state)
         });
-        lanes.push(Lane::new("workload", name, &turns.collect::<Vec<_>>(), end));
+        lanes.push(Lane::new(LaneKind::Workload, name, &turns.collect::<Vec<_>>(), end));
     }
     lanes
 }

@@ -9,8 +9,8 @@ use plumbline_history::{
 };
 use plumbline_invariants::describe;
 
-pub(crate) use lanes::{Lane, Life};
-pub(crate) use story::Story;
+pub(crate) use lanes::{Lane, LaneKind, Life, Segment, Tone};
+pub(crate) use story::{Role, Story};
 
 use crate::timings::Downtimes;
 

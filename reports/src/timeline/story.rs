@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use plumbline_history::{Level, LogLine};
 use plumbline_invariants::Finding;
 
-use super::{Lane, Life, Timeline};
+use super::{Lane, Life, MarkKind, Timeline};
 use crate::ScenarioReport;
 
 const MOST_LIVES: usize = 4;
@@ -27,9 +27,16 @@ pub(crate) struct Story<'a> {
 pub(crate) struct Beat<'a> {
     pub at: Timestamp,
     pub what: &'a str,
-    /// The finding rests on it. The others are context.
-    pub is_proof: bool,
+    pub role: Role,
     record: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// The finding rests on it. The others are context.
+    Proof,
+    Mark(MarkKind),
+    Milestone,
 }
 
 impl<'a> Story<'a> {
@@ -67,7 +74,7 @@ impl<'a> Story<'a> {
         let proofs = evidence.iter().map(|proof| Beat {
             at: proof.at,
             what: &proof.what,
-            is_proof: true,
+            role: Role::Proof,
             record: proof.record,
         });
         let mut beats = first_and_last(proofs.collect(), MOST_PROOFS);
@@ -90,11 +97,16 @@ impl<'a> Story<'a> {
 }
 
 fn context<'a>(timeline: &'a Timeline, lives: &[&'a Life]) -> Vec<Beat<'a>> {
-    let beat = |at, record, what| Beat { at, what, is_proof: false, record };
+    let beat = |at, record, what, role| Beat { at, what, role, record };
     let milestones = lives.iter().flat_map(|life| &life.milestones);
     let mut beats: Vec<_> = milestones
-        .map(|(moment, what)| beat(moment.at, moment.record, what.as_str()))
-        .chain(timeline.marks.iter().map(|mark| beat(mark.at, mark.record, &mark.what)))
+        .map(|(moment, what)| beat(moment.at, moment.record, what.as_str(), Role::Milestone))
+        .chain(
+            timeline
+                .marks
+                .iter()
+                .map(|mark| beat(mark.at, mark.record, &mark.what, Role::Mark(mark.kind))),
+        )
         .collect();
     beats.sort_by_key(|beat| (beat.at, beat.record));
     beats
