@@ -12,6 +12,7 @@ mod table;
 mod text;
 mod timeline;
 mod timings;
+mod unjudged;
 
 pub use error::RunError;
 pub use folder::{Planned, RunFolder, ScenarioFolder};

@@ -1,6 +1,7 @@
 use jiff::Timestamp;
 use plumbline_history::{History, Lifecycles, ReadError, ScenarioInfo};
-use plumbline_invariants::{Finding, Verdict, judge};
+use plumbline_invariants::{Finding, Verdict};
+use crate::unjudged::judge;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use plumbline_history::{
     ControllerEvent, Event, FaultEvent, History, Level, Lifecycles, LogLine, Record, Script,
 };
-use plumbline_invariants::describe;
+use crate::unjudged::describe;
 
 pub(crate) use lanes::{Lane, LaneKind, Life, Segment, Tone};
 pub(crate) use story::{Role, Story};
