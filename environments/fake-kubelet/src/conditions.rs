@@ -47,10 +47,6 @@ impl Conditions {
         );
     }
 
-    pub fn is_ready(&self) -> bool {
-        self.0.get(READY).is_some_and(|ready| ready.status == Status::True)
-    }
-
     /// Whether the Node says otherwise, as it does once the node controller has missed heartbeats.
     pub fn differ_from(&self, stored: &[NodeCondition]) -> bool {
         self.0.iter().any(|(name, condition)| !condition.is_among(name, stored))
@@ -101,8 +97,9 @@ mod tests {
         let stored = conditions.to_report(&[]);
         conditions.impose(READY, Status::False, Timestamp::UNIX_EPOCH);
         conditions.finish_booting();
-        assert!(!conditions.is_ready());
+
         let [ready] = &conditions.to_report(&stored)[..] else { panic!("only Ready is news") };
+        assert_eq!(ready.status, "False");
         assert_eq!(ready.last_transition_time, Some(Time(Timestamp::UNIX_EPOCH)));
     }
 

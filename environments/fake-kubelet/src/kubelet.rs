@@ -81,8 +81,7 @@ impl Kubelet<'_> {
     }
 
     async fn boot(&self) -> Result<KubeletConfig> {
-        let machine = &self.host.machine;
-        let mut config = user_data::read(&machine.user_data, &machine.image_name)?;
+        let mut config = user_data::read(&self.host.machine.user_data)?;
         match self.boot_fault().map(|fault| fault.effect) {
             Some(Boot::NeverJoins) => bail!("kubelet.service: not started (injected fault)"),
             Some(Boot::Delayed(delay)) => sleep(delay.try_into().unwrap_or_default()).await,

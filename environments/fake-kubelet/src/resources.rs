@@ -7,7 +7,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use plumbline_fake_aws::{Architecture, Machine};
 use plumbline_quantity::{thousandths, units};
 
-use crate::user_data::{Family, KubeletConfig};
+use crate::user_data::KubeletConfig;
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
@@ -51,7 +51,7 @@ impl Resources {
             let margin = margin(config.eviction_hard.get(signal), whole)?.unwrap_or(threshold);
             Ok(whole.saturating_sub(reserved(name, default, units)?).saturating_sub(margin))
         };
-        let pods = if config.family == Family::Bottlerocket { self.pods } else { machine.max_pods };
+        let pods = if config.reserves_for_max_pods { self.pods } else { machine.max_pods };
         let for_pods = (11 * u64::from(pods) + 255) * MIB;
         let cpu = reserved("cpu", reserved_millicores(self.millicores), thousandths)?;
         let tenth = self.storage.div_ceil(10);

@@ -7,6 +7,8 @@ use serde::Deserialize;
 
 use super::{KubeletConfig, Pairs, flags};
 
+pub const TABLE: &str = "[settings";
+
 #[derive(Deserialize)]
 struct Document {
     settings: Settings,
@@ -37,6 +39,7 @@ pub fn read(text: &str, config: &mut KubeletConfig) -> Result<()> {
             config.taints.push(flags::taint(&format!("{key}={entry}"))?);
         }
     }
+    config.reserves_for_max_pods = true;
     config.labels = settings.node_labels;
     config.max_pods = settings.max_pods;
     config.kube_reserved = settings.kube_reserved;

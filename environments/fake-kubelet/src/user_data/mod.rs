@@ -15,7 +15,8 @@ type Pairs = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct KubeletConfig {
-    pub family: Family,
+    /// Memory is reserved for `max_pods` pods, not for as many as the network interfaces allow.
+    pub reserves_for_max_pods: bool,
     pub labels: Pairs,
     pub taints: Vec<Taint>,
     pub max_pods: Option<u32>,
@@ -25,53 +26,17 @@ pub struct KubeletConfig {
     pub eviction_hard: Pairs,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Family {
-    #[default]
-    Al2023,
-    Al2,
-    Bottlerocket,
-}
-
-impl Family {
-    fn of_image(name: &str) -> Option<Self> {
-        if name.contains("al2023") {
-            Some(Self::Al2023)
-        } else if name.starts_with("bottlerocket") {
-            Some(Self::Bottlerocket)
-        } else {
-            name.starts_with("amazon-eks-").then_some(Self::Al2)
-        }
-    }
-
-    fn of_user_data(text: &str) -> Option<Self> {
-        if text.contains(nodeadm::KIND) {
-            Some(Self::Al2023)
-        } else if text.contains(BOOTSTRAP_SCRIPT) {
-            Some(Self::Al2)
-        } else {
-            text.contains("[settings").then_some(Self::Bottlerocket)
-        }
-    }
-}
-
 /// Fails, in words for the console, where a real image would not start its kubelet.
-pub fn read(text: &str, image_name: &str) -> Result<KubeletConfig> {
-    let written_for =
-        Family::of_user_data(text).context("the user data does not start a kubelet")?;
-    let family = Family::of_image(image_name).unwrap_or(written_for);
-    let mut config = KubeletConfig { family, ..KubeletConfig::default() };
-    match (family, written_for) {
-        (Family::Al2023, Family::Al2023) => nodeadm::read(text, &mut config).context("nodeadm")?,
-        (Family::Al2, Family::Al2) => read_script(text, &mut config).context("bootstrap.sh")?,
-        (Family::Bottlerocket, _) => {
-            bottlerocket::read(text, &mut config).context("early-boot-config")?
-        }
-        (Family::Al2023, Family::Al2) => bail!("bootstrap.sh has been removed from AL2023 images"),
-        (Family::Al2, Family::Al2023) => {
-            bail!("cloud-init: Unhandled unknown content-type (application/node.eks.aws) userdata")
-        }
-        (_, Family::Bottlerocket) => bail!("cloud-init: Unhandled non-multipart userdata"),
+pub fn read(text: &str) -> Result<KubeletConfig> {
+    let mut config = KubeletConfig::default();
+    if text.contains(nodeadm::KIND) {
+        nodeadm::read(text, &mut config).context("nodeadm")?;
+    } else if text.contains(BOOTSTRAP_SCRIPT) {
+        read_script(text, &mut config).context("bootstrap.sh")?;
+    } else if text.contains(bottlerocket::TABLE) {
+        bottlerocket::read(text, &mut config).context("early-boot-config")?;
+    } else {
+        bail!("the user data does not start a kubelet");
     }
     Ok(config)
 }

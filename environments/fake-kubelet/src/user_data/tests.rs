@@ -1,9 +1,5 @@
 use super::*;
 
-const AL2023_IMAGE: &str = "amazon-eks-node-al2023-x86_64-standard-1.34-v20250101";
-const AL2_IMAGE: &str = "amazon-eks-node-1.31-v20250101";
-const BOTTLEROCKET_IMAGE: &str = "bottlerocket-aws-k8s-1.34-x86_64-v1.50.0";
-
 const NODEADM: &str = "MIME-Version: 1.0\r
 Content-Type: multipart/mixed; boundary=\"//\"\r
 \r
@@ -58,14 +54,9 @@ fn all_three_families_give_the_same_settings() {
         effect: effect.into(),
         time_added: None,
     };
-    for (text, image, family) in [
-        (NODEADM, AL2023_IMAGE, Family::Al2023),
-        (SCRIPT, AL2_IMAGE, Family::Al2),
-        (TOML, BOTTLEROCKET_IMAGE, Family::Bottlerocket),
-        (SCRIPT, "a-custom-image", Family::Al2),
-    ] {
+    for text in [NODEADM, SCRIPT, TOML] {
         let expected = KubeletConfig {
-            family,
+            reserves_for_max_pods: text == TOML,
             labels: pairs(&[("karpenter.sh/nodepool", "p"), ("team", "a")]),
             taints: vec![
                 taint("dedicated", Some("web"), "NoSchedule"),
@@ -76,21 +67,19 @@ fn all_three_families_give_the_same_settings() {
             eviction_hard: pairs(&[("memory.available", "5%")]),
             ..KubeletConfig::default()
         };
-        assert_eq!(read(text, image).unwrap(), expected);
+        assert_eq!(read(text).unwrap(), expected);
     }
 }
 
 #[test]
-fn user_data_that_an_image_cannot_use_starts_no_kubelet_and_says_why() {
-    for (text, image, why) in [
-        (SCRIPT, AL2023_IMAGE, "bootstrap.sh has been removed"),
-        (NODEADM, AL2_IMAGE, "Unhandled unknown content-type"),
-        (NODEADM, BOTTLEROCKET_IMAGE, "not valid settings"),
-        ("", AL2023_IMAGE, "does not start a kubelet"),
-        (&SCRIPT.replace("pods 20", "pods many"), AL2_IMAGE, "--max-pods: invalid digit"),
-        (&NODEADM.replace("maxPods: 20", "maxPods: ["), AL2023_IMAGE, "bad NodeConfig"),
+fn bad_user_data_starts_no_kubelet_and_says_why() {
+    for (text, why) in [
+        ("", "does not start a kubelet"),
+        ("[settings.kubernetes", "not valid settings"),
+        (&SCRIPT.replace("pods 20", "pods many"), "--max-pods: invalid digit"),
+        (&NODEADM.replace("maxPods: 20", "maxPods: ["), "bad NodeConfig"),
     ] {
-        let error = format!("{:#}", read(text, image).unwrap_err());
+        let error = format!("{:#}", read(text).unwrap_err());
         assert!(error.contains(why), "{error}");
     }
 }

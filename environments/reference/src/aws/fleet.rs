@@ -29,8 +29,8 @@ pub struct LaunchTemplate {
 }
 
 pub struct Fleet {
-    /// EC2 answers a repeated token with the instance that it launched the first time.
-    pub client_token: String,
+    /// The same request under the same id yields the instance that it launched the first time.
+    pub launch_id: String,
     pub template: LaunchTemplate,
     pub capacity_type: CapacityType,
     /// Each with the subnet to use.
@@ -95,7 +95,10 @@ impl Aws {
     /// Fails unless an instance was launched or capacity alone was lacking.
     pub async fn create_fleet(&self, fleet: &Fleet) -> Result<FleetOutcome> {
         let template = self.ensure_launch_template(&fleet.template).await?;
-        let body = self.ec2("CreateFleet", fleet.form(&template)).await?;
+        let form = fleet.form(&template);
+        // EC2 refuses a token that comes back with other parameters.
+        let token = digest(&(&fleet.launch_id, &form));
+        let body = self.ec2("CreateFleet", form.with("ClientToken", token)).await?;
         let answer: Answer = read_xml("CreateFleet", &body)?;
         let launched = answer.fleet_instance_set.item.iter().find_map(|entry| {
             let id = InstanceId(entry.instance_ids.item.first()?.clone());
@@ -131,7 +134,6 @@ impl Fleet {
     fn form(&self, template: &str) -> Form {
         const CONFIG: &str = "LaunchTemplateConfigs.1";
         let form = Form::of("Type", "instant")
-            .with("ClientToken", &self.client_token)
             .with("TargetCapacitySpecification.TotalTargetCapacity", 1)
             .with(
                 "TargetCapacitySpecification.DefaultTargetCapacityType",

@@ -3,7 +3,7 @@ use serde::Serialize;
 use crate::cluster::Labels;
 
 /// The parameters of an EC2 or IAM call.
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Hash, Serialize)]
 #[serde(transparent)]
 pub struct Form {
     pairs: Vec<(String, String)>,

@@ -80,14 +80,14 @@ fn fleet(autoscaler: &Autoscaler, claim: &Claim, class: &Class) -> Option<Fleet>
         tags: tags.clone(),
     };
     tags.insert(keys::NODE_POOL.into(), claim.label(keys::NODE_POOL).unwrap_or_default().into());
-    // A launch that is repeated, even after a restart, then yields the first one's instance.
-    let mut client_token = claim.uid().unwrap_or_default();
+    // The UID outlasts a restart, and the tags let an instance that is lost anyway be collected.
+    let mut launch_id = claim.uid().unwrap_or_default();
     if autoscaler.has(FORGETFUL_RESTART) {
-        client_token = crate::cluster::digest(&(client_token, autoscaler.incarnation));
+        launch_id += &autoscaler.incarnation.to_string();
         tags.remove(keys::CLUSTER_TAG);
     }
     let offerings = offers.into_iter().map(|it| (it.offering, it.subnet.to_owned())).collect();
-    Some(Fleet { client_token, template, capacity_type, offerings, tags })
+    Some(Fleet { launch_id, template, capacity_type, offerings, tags })
 }
 
 /// Writes a launch that only this process knows of into the claim.
