@@ -11,6 +11,7 @@ const OBJECT_METADATA: u64 = 1;
 const METADATA_NAME: u64 = 1;
 const EVICTION_OPTIONS: u64 = 2;
 const OPTIONS_GRACE: u64 = 1;
+const OPTIONS_DRY_RUN: u64 = 5;
 const STATUS_MESSAGE: u64 = 3;
 
 #[derive(Default, Deserialize)]
@@ -18,6 +19,7 @@ const STATUS_MESSAGE: u64 = 3;
 struct Json {
     metadata: Option<Metadata>,
     grace_period_seconds: Option<i64>,
+    dry_run: Option<Vec<String>>,
     delete_options: Option<Box<Json>>,
     message: Option<String>,
 }
@@ -25,6 +27,28 @@ struct Json {
 #[derive(Deserialize)]
 struct Metadata {
     name: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct DeleteOptions {
+    pub grace_seconds: Option<i64>,
+    pub dry_run: bool,
+}
+
+impl DeleteOptions {
+    fn from_protobuf(options: &[u8]) -> Self {
+        Self {
+            grace_seconds: protobuf::field(options, &[OPTIONS_GRACE]).and_then(protobuf::integer),
+            dry_run: protobuf::field(options, &[OPTIONS_DRY_RUN]).is_some(),
+        }
+    }
+
+    fn from_json(options: &Json) -> Self {
+        Self {
+            grace_seconds: options.grace_period_seconds,
+            dry_run: options.dry_run.as_ref().is_some_and(|stages| !stages.is_empty()),
+        }
+    }
 }
 
 pub(crate) fn object_name(body: &[u8]) -> Option<String> {
@@ -35,20 +59,21 @@ pub(crate) fn object_name(body: &[u8]) -> Option<String> {
     Some(name).filter(|name| !name.is_empty())
 }
 
-pub(crate) fn deletion_grace(body: &[u8]) -> Option<i64> {
+pub(crate) fn deletion_options(body: &[u8]) -> DeleteOptions {
     match protobuf_content(body) {
-        Some(options) => protobuf::integer(protobuf::field(options, &[OPTIONS_GRACE])?),
-        None => json(body).grace_period_seconds,
+        Some(options) => DeleteOptions::from_protobuf(options),
+        None => DeleteOptions::from_json(&json(body)),
     }
 }
 
-pub(crate) fn eviction_grace(body: &[u8]) -> Option<i64> {
-    match protobuf_content(body) {
+pub(crate) fn eviction_options(body: &[u8]) -> DeleteOptions {
+    let options = match protobuf_content(body) {
         Some(eviction) => {
-            protobuf::integer(protobuf::field(eviction, &[EVICTION_OPTIONS, OPTIONS_GRACE])?)
+            protobuf::field(eviction, &[EVICTION_OPTIONS]).map(DeleteOptions::from_protobuf)
         }
-        None => json(body).delete_options?.grace_period_seconds,
-    }
+        None => json(body).delete_options.as_deref().map(DeleteOptions::from_json),
+    };
+    options.unwrap_or_default()
 }
 
 pub(crate) fn status_message(body: &[u8]) -> Option<String> {
@@ -83,16 +108,23 @@ mod tests {
         let json = br#"{"metadata":{"name":"web"},"deleteOptions":{"gracePeriodSeconds":300}}"#;
         for body in [EVICTION, json] {
             assert_eq!(object_name(body).as_deref(), Some("web"));
-            assert_eq!(eviction_grace(body), Some(300));
+            assert_eq!(eviction_options(body).grace_seconds, Some(300));
         }
     }
 
     #[test]
     fn a_grace_period_of_zero_differs_from_none() {
-        assert_eq!(deletion_grace(b"k8s\0\x12\x02\x08\x00"), Some(0));
-        assert_eq!(deletion_grace(b"k8s\0\x12\x0c\x22\x0aBackground"), None);
-        assert_eq!(deletion_grace(br#"{"gracePeriodSeconds":0}"#), Some(0));
-        assert_eq!(deletion_grace(b""), None);
+        assert_eq!(deletion_options(b"k8s\0\x12\x02\x08\x00").grace_seconds, Some(0));
+        assert_eq!(deletion_options(b"k8s\0\x12\x0c\x22\x0aBackground").grace_seconds, None);
+        assert_eq!(deletion_options(br#"{"gracePeriodSeconds":0}"#).grace_seconds, Some(0));
+        assert_eq!(deletion_options(b"").grace_seconds, None);
+    }
+
+    #[test]
+    fn a_dry_run_can_be_asked_for_in_the_body() {
+        assert!(deletion_options(b"k8s\0\x12\x05\x2a\x03All").dry_run);
+        assert!(eviction_options(br#"{"deleteOptions":{"dryRun":["All"]}}"#).dry_run);
+        assert!(!eviction_options(EVICTION).dry_run);
     }
 
     #[test]
@@ -104,7 +136,7 @@ mod tests {
     #[test]
     fn a_body_cut_short_gives_nothing() {
         for length in 0..EVICTION.len() {
-            assert_eq!(eviction_grace(&EVICTION[..length]), None);
+            assert_eq!(eviction_options(&EVICTION[..length]).grace_seconds, None);
         }
     }
 }

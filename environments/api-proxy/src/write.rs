@@ -20,12 +20,13 @@ pub(crate) struct Write {
 
 impl Write {
     pub fn new(mut target: Target, body: &[u8], sent: Timestamp) -> Self {
-        let grace_seconds = match (target.verb, target.resource.as_str()) {
-            (Verb::Delete, _) => payload::deletion_grace(body),
-            (Verb::Create, "pods/eviction") => payload::eviction_grace(body),
-            _ => None,
+        let options = match (target.verb, target.resource.as_str()) {
+            (Verb::Delete, _) => payload::deletion_options(body),
+            (Verb::Create, "pods/eviction") => payload::eviction_options(body),
+            _ => payload::DeleteOptions::default(),
         };
-        target.grace_seconds = grace_seconds.or(target.grace_seconds);
+        target.grace_seconds = options.grace_seconds.or(target.grace_seconds);
+        target.dry_run |= options.dry_run;
         if target.verb == Verb::Create && target.name.is_none() {
             target.name = payload::object_name(body);
         }

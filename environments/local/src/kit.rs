@@ -15,7 +15,7 @@ pub struct Kit {
 }
 
 impl Kit {
-    /// Also tells the user if controllers will run unconfined.
+    /// Also readies this process for rigs, and tells the user if controllers will run unconfined.
     pub fn load(options: &Options, progress: &Progress) -> Result<Self> {
         for (name, value) in &options.controller_env {
             controller::check_variable(name, value)?;
@@ -33,6 +33,7 @@ impl Kit {
             }
         };
         let older = options.upgrade_from.as_ref().map(Program::karpenter).transpose()?;
+        plumbline_process::raise_open_file_limit();
         if let Some(obstacle) = plumbline_process::confinement_obstacle() {
             progress(&format!(
                 "the controller runs unconfined, so its metrics and health ports are open on every \

@@ -41,7 +41,7 @@ pub struct Rig {
 }
 
 impl Rig {
-    /// Makes the scope's namespace, and returns once the controller runs.
+    /// Makes the scope's namespace if need be, and returns once the controller runs.
     pub async fn start(kit: &Kit, cluster: Cluster, request: StageRequest) -> Result<Self> {
         let Cluster { client, url, ca_pem, scope, shared } = cluster;
         let folder = request.folder.clone();
@@ -148,6 +148,8 @@ async fn create_namespace(client: &Client, name: &str) -> Result<()> {
         ..ObjectMeta::default()
     };
     let namespace = Namespace { metadata, ..Namespace::default() };
-    let created = Api::all(client.clone()).create(&Default::default(), &namespace).await;
-    created.map(drop).with_context(|| format!("cannot make the namespace {name}"))
+    match Api::all(client.clone()).create(&Default::default(), &namespace).await {
+        Err(kube::Error::Api(refusal)) if refusal.is_already_exists() => Ok(()),
+        created => created.map(drop).with_context(|| format!("cannot make the namespace {name}")),
+    }
 }

@@ -1,8 +1,10 @@
 use std::{
     io,
-    process::{self, Command, ExitStatus},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    thread::{self, JoinHandle},
+    os::unix::process::CommandExt,
+    process::{self, Command, ExitStatus, Stdio},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc::Receiver},
+    thread,
+    time::Duration,
 };
 
 use anyhow::Result;
@@ -16,6 +18,9 @@ use tokio::{
 };
 
 use crate::Usage;
+
+/// Output ends with the child, unless something that left its process group still holds the pipe.
+const OUTPUT_LIMIT: Duration = Duration::from_secs(10);
 
 /// A running program. Dropping it kills the program and whatever that started.
 pub struct Child {
@@ -39,10 +44,7 @@ struct State {
 impl Child {
     /// The parent-death signal follows the thread that started a child, so each child gets a thread
     /// that lives exactly as long as it does.
-    pub(crate) async fn spawn(
-        mut command: Command,
-        reader: Option<JoinHandle<()>>,
-    ) -> Result<Self> {
+    pub(crate) async fn spawn(mut command: Command, reader: Option<Receiver<()>>) -> Result<Self> {
         let (started, start) = oneshot::channel::<io::Result<Self>>();
         thread::Builder::new().name("child".into()).spawn(move || {
             let spawned = command.spawn();
@@ -53,11 +55,13 @@ impl Child {
                 Err(error) => return drop(started.send(Err(error))),
             };
             let leader = Pid::from_child(&process);
+            let watchdog = start_watchdog(leader);
             let group = Arc::new(Group { leader, state: Mutex::default() });
             let (ended, ending) = watch::channel(None);
             drop(started.send(Ok(Self { group: group.clone(), ending, _relays: JoinSet::new() })));
             let status = group.reap(process);
-            drop(reader.map(JoinHandle::join));
+            drop(watchdog.and_then(|mut watchdog| watchdog.wait()));
+            let _ = reader.map(|reader| reader.recv_timeout(OUTPUT_LIMIT));
             ended.send_replace(status.ok());
         })?;
         Ok(start.await??)
@@ -90,6 +94,19 @@ impl Child {
         self.group.kill();
         self.ended().await;
     }
+}
+
+/// Kills the group that it joins when our end of its input closes, as it does however we die. The
+/// parent-death signal reaches neither a child's own children nor any process outside Linux.
+fn start_watchdog(leader: Pid) -> io::Result<process::Child> {
+    Command::new("/bin/sh")
+        .args(["-c", "read -r nothing; kill -s KILL 0"])
+        .env_clear()
+        .process_group(leader.as_raw_pid())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
 }
 
 impl Drop for Child {

@@ -24,8 +24,8 @@ static AVAILABLE: AtomicBool = AtomicBool::new(false);
 
 /// Never returns if this process was started as a child's helper. Call it before any thread starts.
 ///
-/// A binary that does not call it, such as a plain test, can still start children. They cannot be
-/// confined, and they survive if it is killed.
+/// A binary that does not call it, such as a plain test, can still start children. They get no
+/// parent-death signal and cannot be confined.
 pub fn run_if_helper() {
     let mut arguments = env::args_os().skip(1);
     if arguments.next().is_none_or(|first| first != MARKER) {

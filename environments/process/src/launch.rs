@@ -8,8 +8,11 @@ use std::{
     },
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::OnceLock,
-    thread::{self, JoinHandle},
+    sync::{
+        OnceLock,
+        mpsc::{self, Receiver},
+    },
+    thread,
 };
 
 use anyhow::{Context, Result, bail};
@@ -101,8 +104,8 @@ impl Launch {
 }
 
 impl Output {
-    /// Gives the thread that reads lines, if there is one.
-    fn connect(self, command: &mut Command) -> Result<Option<JoinHandle<()>>> {
+    /// For lines, gives a channel that closes after the last has been handed over.
+    fn connect(self, command: &mut Command) -> Result<Option<Receiver<()>>> {
         let (sink, reader) = match self {
             Self::File(path) => {
                 let file = File::options().create(true).append(true).open(&path);
@@ -111,7 +114,11 @@ impl Output {
             }
             Self::Lines(on_line) => {
                 let (source, sink) = io::pipe()?;
-                let reader = thread::Builder::new().spawn(|| read_lines(source, on_line))?;
+                let (reading, reader) = mpsc::channel();
+                thread::Builder::new().spawn(|| {
+                    read_lines(source, on_line);
+                    drop(reading);
+                })?;
                 (sink.into(), Some(reader))
             }
         };

@@ -142,3 +142,20 @@ fn under(base: &str) -> String {
 fn certificates(bundle: &Path) -> Result<Vec<reqwest::Certificate>> {
     Ok(reqwest::Certificate::from_pem_bundle(&fs::read(bundle)?)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_to_name_a_mirror_leads_to_the_channel() {
+        for text in [
+            "channel_alias: https://mirror.test/conda/",
+            "custom_channels: {conda-forge: https://mirror.test/conda}\nchannel_alias: https://other.test",
+            "mirrored_channels: {conda-forge: [https://mirror.test/conda/conda-forge]}\nssl_verify: false",
+        ] {
+            let settings: CondaSettings = serde_saphyr::from_str(text).unwrap();
+            assert_eq!(settings.channel_url().unwrap(), "https://mirror.test/conda/conda-forge");
+        }
+    }
+}

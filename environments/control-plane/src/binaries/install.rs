@@ -96,3 +96,6 @@ async fn fetch(
     }
     Ok(programs)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,211 @@
+//! The proxy between a client and a real API server.
+#![cfg(target_os = "linux")]
+
+use std::{
+    pin::pin,
+    time::{Duration, Instant},
+};
+
+use futures::{Stream, StreamExt};
+use jiff::SignedDuration;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::{
+    Api, Client, Config, ResourceExt,
+    api::{DeleteParams, ObjectMeta, WatchEvent},
+    config::Kubeconfig,
+};
+use plumbline_api_proxy::ApiProxy;
+use plumbline_control_plane::{Binaries, ControlPlane, kubeconfig};
+use plumbline_fault_board::FaultBoard;
+use plumbline_history::*;
+use tokio::{
+    sync::mpsc,
+    time::{sleep, timeout},
+};
+
+const FAULT: FaultId = FaultId(1);
+/// How long a test watches for something that must not happen.
+const A_WHILE: Duration = Duration::from_millis(300);
+
+struct Bench {
+    proxied: Api<ConfigMap>,
+    direct: Api<ConfigMap>,
+    faults: FaultBoard,
+    events: mpsc::UnboundedReceiver<Event>,
+    proxy: ApiProxy,
+    _plane: ControlPlane,
+}
+
+async fn client(proxy: &ApiProxy, token: &str) -> Client {
+    let access = Kubeconfig::from_yaml(&kubeconfig(&proxy.url(), proxy.ca_pem(), token)).unwrap();
+    let mut config = Config::from_custom_kubeconfig(access, &Default::default()).await.unwrap();
+    (config.default_retry, config.proxy_url) = (false, None);
+    config.try_into().unwrap()
+}
+
+impl Bench {
+    async fn start() -> Self {
+        let plane = ControlPlane::start(&Binaries::ensure(&|_| {}).await.unwrap()).await.unwrap();
+        let recorder = Recorder::unsaved();
+        let (sender, events) = mpsc::unbounded_channel();
+        recorder.listen(move |record| drop(sender.send(record.event.clone())));
+        let faults = FaultBoard::new(recorder.clone());
+        let proxy = ApiProxy::start(plane.client(), recorder, faults.clone()).await.unwrap();
+        let proxied = Api::default_namespaced(client(&proxy, proxy.token()).await);
+        let direct = Api::default_namespaced(plane.client());
+        Self { proxied, direct, faults, events, proxy, _plane: plane }
+    }
+
+    fn strike_once(&self, verb: Verb, effect: Disturbance) {
+        self.faults.heal(FAULT);
+        let fault = Fault::ApiRequest { verb, resource: "configmaps".into(), effect };
+        self.faults.inject(FAULT, Injection { fault, skip: 0, times: Some(1) });
+    }
+
+    fn create(&self, name: &str) -> tokio::task::JoinHandle<kube::Result<ConfigMap>> {
+        let metadata = ObjectMeta { name: Some(name.into()), ..ObjectMeta::default() };
+        let (api, map) = (self.proxied.clone(), ConfigMap { metadata, ..ConfigMap::default() });
+        tokio::spawn(async move { api.create(&Default::default(), &map).await })
+    }
+
+    async fn exists(&self, name: &str) -> bool {
+        self.direct.get_opt(name).await.unwrap().is_some()
+    }
+
+    async fn next<T>(&mut self, pick: impl Fn(Event) -> Option<T>) -> T {
+        loop {
+            let event = timeout(Duration::from_secs(60), self.events.recv()).await;
+            if let Some(picked) = pick(event.unwrap().unwrap()) {
+                return picked;
+            }
+        }
+    }
+
+    async fn next_write(&mut self) -> ApiWrite {
+        self.next(|event| if let Event::ApiWrite(write) = event { Some(*write) } else { None })
+            .await
+    }
+
+    async fn next_strike(&mut self) {
+        self.next(|event| matches!(event, Event::Fault(_)).then_some(())).await;
+    }
+}
+
+fn refusal() -> Disturbance {
+    Disturbance::Refuse { status: 429, code: "TooManyRequests".into() }
+}
+
+fn status_of<T: std::fmt::Debug>(outcome: kube::Result<T>) -> u16 {
+    match outcome {
+        Err(kube::Error::Api(status)) => status.code,
+        other => panic!("no refusal: {other:?}"),
+    }
+}
+
+async fn next_added(
+    watch: &mut (impl Stream<Item = kube::Result<WatchEvent<ConfigMap>>> + Unpin),
+) -> Option<String> {
+    match watch.next().await? {
+        Ok(WatchEvent::Added(map)) => Some(map.name_any()),
+        _ => None,
+    }
+}
+
+#[tokio::test]
+async fn writes_are_recorded_with_their_object_and_answer() {
+    let mut bench = Bench::start().await;
+    let stranger = client(&bench.proxy, "wrong").await;
+    assert_eq!(status_of(stranger.apiserver_version().await), 401);
+
+    let metadata = ObjectMeta { generate_name: Some("a-".into()), ..ObjectMeta::default() };
+    let map = ConfigMap { metadata, ..ConfigMap::default() };
+    let name = bench.proxied.create(&Default::default(), &map).await.unwrap().name_any();
+    let write = bench.next_write().await;
+    assert_eq!(
+        (write.verb, write.status, write.object),
+        (Verb::Create, 201, format!("default/{name}"))
+    );
+
+    assert_eq!(status_of(bench.create(&name).await.unwrap()), 409);
+    assert!(bench.next_write().await.error.unwrap().ends_with("already exists"));
+
+    bench.proxied.get(&name).await.unwrap();
+    bench.proxied.delete(&name, &DeleteParams::default().dry_run()).await.unwrap();
+    bench.proxied.delete(&name, &DeleteParams::default().grace_period(7)).await.unwrap();
+    let write = bench.next_write().await;
+    assert_eq!((write.verb, write.grace_seconds), (Verb::Delete, Some(7)));
+
+    let request = http::Request::post("/api/v1/namespaces/default/configmaps")
+        .header("accept", "application/vnd.kubernetes.protobuf")
+        .header("content-type", "application/json");
+    let request = request.body(serde_json::to_vec(&map).unwrap().into()).unwrap();
+    bench.proxied.clone().into_client().send(request).await.unwrap();
+    assert!(bench.next_write().await.object.starts_with("default/a-"));
+}
+
+#[tokio::test]
+async fn each_disturbance_of_a_request_has_its_effect() {
+    let mut bench = Bench::start().await;
+    bench.strike_once(Verb::Create, refusal());
+    assert_eq!(status_of(bench.create("refused").await.unwrap()), 429);
+    assert!(bench.next_write().await.injected && !bench.exists("refused").await);
+
+    bench.strike_once(Verb::Create, Disturbance::LoseReply);
+    assert!(bench.create("lost").await.unwrap().is_err());
+    assert!(bench.next_write().await.succeeded() && bench.exists("lost").await);
+
+    bench.strike_once(Verb::Create, Disturbance::HoldReply);
+    let call = bench.create("reply");
+    assert!(bench.next_write().await.succeeded());
+    sleep(A_WHILE).await;
+    assert!(!call.is_finished());
+    bench.faults.heal(FAULT);
+    call.await.unwrap().unwrap();
+
+    bench.strike_once(Verb::Create, Disturbance::HoldRequest);
+    let call = bench.create("request");
+    bench.next_strike().await;
+    sleep(A_WHILE).await;
+    assert!(!bench.exists("request").await);
+    bench.faults.heal(FAULT);
+    call.await.unwrap().unwrap();
+
+    bench.next_write().await;
+    bench.strike_once(Verb::Create, Disturbance::HoldRequest);
+    let call = bench.create("abandoned");
+    bench.next_strike().await;
+    call.abort();
+    sleep(A_WHILE).await;
+    bench.faults.heal(FAULT);
+    sleep(A_WHILE).await;
+    assert!(!bench.exists("abandoned").await);
+
+    bench.strike_once(Verb::Get, Disturbance::Delay(SignedDuration::from_millis(300)));
+    let start = Instant::now();
+    bench.proxied.get("lost").await.unwrap();
+    assert!(start.elapsed() >= Duration::from_millis(300));
+}
+
+#[tokio::test]
+async fn an_open_watch_can_be_held_and_broken() {
+    let mut bench = Bench::start().await;
+    let version = bench.direct.list(&Default::default()).await.unwrap().metadata.resource_version;
+    let parameters = kube::api::WatchParams::default().disable_bookmarks();
+    let mut watch = pin!(bench.proxied.watch(&parameters, &version.unwrap()).await.unwrap());
+    bench.proxy.watched("configmaps").await;
+
+    bench.strike_once(Verb::Watch, Disturbance::HoldRequest);
+    for name in ["first", "second"] {
+        bench.create(name).await.unwrap().unwrap();
+    }
+    bench.next_strike().await;
+    assert!(timeout(A_WHILE, watch.next()).await.is_err());
+    bench.faults.heal(FAULT);
+    for name in ["first", "second"] {
+        assert_eq!(next_added(&mut watch).await.as_deref(), Some(name));
+    }
+
+    bench.strike_once(Verb::Watch, refusal());
+    bench.create("third").await.unwrap().unwrap();
+    assert_eq!(next_added(&mut watch).await, None);
+}
