@@ -24,7 +24,7 @@ use super::{
     ControllerPods,
     cursor::Cursor,
     pods::{is_live, status_of, version_of},
-    reader::Reader,
+    reader::{ContainerState, Reader},
     transcript::Transcript,
 };
 
@@ -82,8 +82,7 @@ struct Replicas {
 
 struct Replica {
     name: String,
-    running: bool,
-    restarts: watch::Sender<i32>,
+    state: watch::Sender<ContainerState>,
 }
 
 impl Replicas {
@@ -117,11 +116,13 @@ impl Replicas {
             let replica = self.start_reading(pod.name_any(), status);
             self.by_uid.insert(uid.clone(), replica);
         }
-        let Some(known) = self.by_uid.get_mut(&uid) else { return };
+        let Some(known) = self.by_uid.get(&uid) else { return };
         let record = |event| self.transcript.recorder.record(Event::Controller(event));
-        let restarted = known.restarts.send_replace(status.restart_count) < status.restart_count;
+        let before =
+            known.state.send_replace(ContainerState { restarts: status.restart_count, running });
+        let restarted = before.restarts < status.restart_count;
         let replica = known.name.clone();
-        if known.running && (restarted || !running) {
+        if before.running && (restarted || !running) {
             record(match is_live(pod) {
                 true => {
                     ControllerEvent::Crashed { replica: replica.clone(), status: exit_of(status) }
@@ -129,14 +130,14 @@ impl Replicas {
                 false => ControllerEvent::Stopped { replica: replica.clone() },
             });
         }
-        if running && (restarted || !known.running) {
+        if running && (restarted || !before.running) {
             record(ControllerEvent::Started { replica, version: version_of(pod) });
         }
-        known.running = running;
     }
 
     fn start_reading(&mut self, name: String, status: &ContainerStatus) -> Replica {
-        let (restarts, seen_restarts) = watch::channel(status.restart_count);
+        let state =
+            watch::Sender::new(ContainerState { restarts: status.restart_count, running: false });
         let reader = Reader {
             pods: self.pods.clone(),
             pod: name.clone(),
@@ -146,15 +147,15 @@ impl Replicas {
             cursor: Cursor::default(),
             unread_since: Some(self.transcript.recorder.now()),
         };
-        self.tasks.spawn(reader.run(seen_restarts, self.finish.clone()));
+        self.tasks.spawn(reader.run(state.subscribe(), self.finish.clone()));
         self.ever_ran = true;
-        Replica { name, running: false, restarts }
+        Replica { name, state }
     }
 
     /// Forgets the pods whose UIDs do not pass, since they are gone.
     fn keep(&mut self, still_there: impl Fn(&String) -> bool) {
         for (_, gone) in self.by_uid.extract_if(|uid, _| !still_there(uid)) {
-            if gone.running {
+            if gone.state.borrow().running {
                 let stopped = ControllerEvent::Stopped { replica: gone.name };
                 self.transcript.recorder.record(Event::Controller(stopped));
             }

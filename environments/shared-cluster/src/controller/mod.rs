@@ -4,6 +4,8 @@ mod cursor;
 mod following;
 mod pods;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 pub(crate) use following::Following;

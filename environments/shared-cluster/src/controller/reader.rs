@@ -13,7 +13,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{cursor::Cursor, transcript::Transcript};
-use crate::connect::in_time;
+use crate::connect::{in_time, refusal_code};
 
 const PAUSE: Duration = Duration::from_millis(500);
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(10);
@@ -31,6 +31,12 @@ pub struct Reader {
     pub unread_since: Option<Timestamp>,
 }
 
+#[derive(Clone, Copy)]
+pub struct ContainerState {
+    pub restarts: i32,
+    pub running: bool,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
     Ongoing,
@@ -39,31 +45,48 @@ enum Part {
 }
 
 impl Reader {
-    /// `restarts` closes when the pod is gone.
-    pub async fn run(mut self, restarts: watch::Receiver<i32>, finish: CancellationToken) {
-        if finish.run_until_cancelled(self.follow(restarts)).await.is_none() {
+    /// `state` closes when the pod is gone.
+    pub async fn run(mut self, state: watch::Receiver<ContainerState>, finish: CancellationToken) {
+        let pod_is_there = finish.run_until_cancelled(self.follow(state.clone())).await.is_none();
+        if pod_is_there && state.borrow().running {
             self.catch_up(Part::SoFar).await;
         }
         self.admit_gap();
     }
 
-    async fn follow(&mut self, restarts: watch::Receiver<i32>) {
-        let mut followed = *restarts.borrow();
-        while restarts.has_changed().is_ok() {
-            let current = *restarts.borrow();
-            // A kubelet keeps the log of only one ended container.
-            if current > followed + 1 {
-                self.unread_since.get_or_insert(self.transcript.recorder.now());
-                self.admit_gap();
+    async fn follow(&mut self, mut state: watch::Receiver<ContainerState>) {
+        let mut followed = state.borrow().restarts;
+        while state.has_changed().is_ok() {
+            let ContainerState { restarts, running } = *state.borrow_and_update();
+            if restarts > followed {
+                self.cover_restarts(restarts - followed).await;
+                followed = restarts;
             }
-            if current > followed && self.unread_since.is_some() {
-                self.catch_up(Part::BeforeRestart).await;
-                self.admit_gap();
+            if running {
+                let outcome = self.read(Part::Ongoing).await;
+                // Nothing is lost with a pod whose log had been read to its end.
+                if outcome.as_ref().err().and_then(refusal_code) != Some(404) {
+                    self.note(outcome.is_ok());
+                }
+                sleep(PAUSE).await;
+            } else {
+                if self.unread_since.is_some() {
+                    self.catch_up(Part::SoFar).await;
+                }
+                let _ = state.changed().await;
             }
-            followed = current;
-            let outcome = self.read(Part::Ongoing).await;
-            self.note(outcome.is_ok());
-            sleep(PAUSE).await;
+        }
+    }
+
+    /// A kubelet keeps the log of only one ended container.
+    async fn cover_restarts(&mut self, count: i32) {
+        if count > 1 {
+            self.note(false);
+            self.admit_gap();
+        }
+        if count > 1 || self.unread_since.is_some() {
+            self.catch_up(Part::BeforeRestart).await;
+            self.admit_gap();
         }
     }
 

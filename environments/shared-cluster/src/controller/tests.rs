@@ -1,0 +1,194 @@
+//! The follower against a scripted API server, whose kubelets can fail on cue.
+
+use std::{
+    collections::HashMap,
+    convert::Infallible,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    body::Body,
+    extract::{Path, Query, State},
+    http::StatusCode,
+    routing::get,
+};
+use futures::{StreamExt, channel::mpsc};
+use plumbline_history::{ControllerEvent, Event, Recorder};
+use plumbline_world::{ControllerSettings, StageRequest};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::net::TcpListener;
+
+use super::{ControllerPods, Following};
+
+type Parameters = Query<HashMap<String, String>>;
+
+#[derive(Default)]
+struct Cluster {
+    changes: Option<mpsc::UnboundedReceiver<Value>>,
+    /// By pod, and by whether it is of the ended container. An absent log fails to be read.
+    logs: HashMap<(String, bool), String>,
+    failed_reads: u32,
+    recorded: Vec<String>,
+}
+
+struct Scene {
+    cluster: Arc<Mutex<Cluster>>,
+    changes: mpsc::UnboundedSender<Value>,
+    following: Following,
+    folder: TempDir,
+}
+
+impl Scene {
+    async fn start() -> Self {
+        let (changes, receiver) = mpsc::unbounded();
+        let cluster =
+            Arc::new(Mutex::new(Cluster { changes: Some(receiver), ..Default::default() }));
+        let routes = Router::new()
+            .route("/api/v1/namespaces/kube-system/pods", get(pods))
+            .route("/api/v1/namespaces/kube-system/pods/{pod}/log", get(log));
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, routes.with_state(cluster.clone())).into_future());
+
+        let (recorder, folder, heard) =
+            (Recorder::unsaved(), TempDir::new().unwrap(), cluster.clone());
+        recorder.listen(move |record| heard.lock().unwrap().recorded.push(in_words(&record.event)));
+        let request = StageRequest {
+            recorder,
+            folder: folder.path().into(),
+            settings: ControllerSettings::DEFAULT,
+        };
+        let client = kube::Config::new(url.parse().unwrap()).try_into().unwrap();
+        let pods = ControllerPods::default();
+        let following = Following::start(&client, &pods, "plumbline-1", &request).await.unwrap();
+        Self { cluster, changes, following, folder }
+    }
+
+    fn change(&self, change: &str, name: &str, restarts: u32) {
+        let status = json!({
+            "name": "controller", "image": "", "imageID": "", "ready": true, "restartCount": restarts,
+            "state": {"running": {}}, "lastState": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}},
+        });
+        let pod = json!({
+            "apiVersion": "v1", "kind": "Pod",
+            "metadata": {"name": name, "uid": name, "resourceVersion": "2"},
+            "spec": {"containers": [{"name": "mesh"}, {"name": "controller", "image": "k:1.14.0@sha256:0"}]},
+            "status": {"containerStatuses": [status]},
+        });
+        self.changes.unbounded_send(json!({"type": change, "object": pod})).unwrap();
+    }
+
+    /// Each line is stamped with its number, and says it of our claim and of another's.
+    fn serve(&self, pod: &str, previous: bool, numbers: &[u32]) {
+        let line = |number, claim| {
+            let fields = json!({"level": "INFO", "message": format!("line {number}"), "NodeClaim": {"name": claim}});
+            format!("2026-01-01T00:00:00.{number}Z {fields}\n")
+        };
+        let text = numbers.iter().flat_map(|it| [line(it, "plumbline-1-a"), line(it, "theirs")]);
+        self.cluster.lock().unwrap().logs.insert((pod.into(), previous), text.collect());
+    }
+
+    async fn fail_reads(&self) {
+        self.cluster.lock().unwrap().logs.clear();
+        self.until(|cluster| cluster.failed_reads > 0).await;
+    }
+
+    async fn hears(&self, words: &str) {
+        self.until(|cluster| cluster.recorded.iter().any(|it| it == words)).await;
+    }
+
+    async fn until(&self, condition: impl Fn(&Cluster) -> bool) {
+        for _ in 0..6000 {
+            if condition(&self.cluster.lock().unwrap()) {
+                return;
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        panic!("gave up after {:?}", self.cluster.lock().unwrap().recorded);
+    }
+
+    async fn finish(&self) -> String {
+        self.following.finish().await;
+        self.cluster.lock().unwrap().recorded.join(", ")
+    }
+}
+
+async fn pods(State(cluster): State<Arc<Mutex<Cluster>>>, Query(query): Parameters) -> Body {
+    if !query.contains_key("watch") {
+        return json!({"metadata": {"resourceVersion": "1"}, "items": []}).to_string().into();
+    }
+    let changes = cluster.lock().unwrap().changes.take().unwrap();
+    Body::from_stream(changes.map(|change| Ok::<_, Infallible>(format!("{change}\n"))))
+}
+
+async fn log(
+    State(cluster): State<Arc<Mutex<Cluster>>>,
+    Path(pod): Path<String>,
+    Query(query): Parameters,
+) -> Result<String, StatusCode> {
+    assert_eq!(query["container"], "controller");
+    let mut cluster = cluster.lock().unwrap();
+    let log = cluster.logs.get(&(pod, query.contains_key("previous"))).cloned();
+    cluster.failed_reads += u32::from(log.is_none());
+    log.ok_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
+fn in_words(event: &Event) -> String {
+    match event {
+        Event::Log(line) => line.message.clone(),
+        Event::Controller(ControllerEvent::Started { replica, version }) => {
+            format!("{replica} starts {}", version.unwrap())
+        }
+        Event::Controller(ControllerEvent::Crashed { replica, status }) => {
+            format!("{replica} has {status}")
+        }
+        Event::Controller(ControllerEvent::Stopped { replica }) => format!("{replica} stops"),
+        Event::Gap { .. } => "gap".into(),
+        other => format!("{other:?}"),
+    }
+}
+
+#[tokio::test]
+async fn each_of_our_lines_is_recorded_once_across_a_crash_and_a_new_leader() {
+    let scene = Scene::start().await;
+    scene.serve("a", false, &[1]);
+    scene.change("ADDED", "a", 0);
+    scene.hears("line 1").await;
+
+    scene.fail_reads().await;
+    scene.serve("a", true, &[1, 2]);
+    scene.change("MODIFIED", "a", 1);
+    scene.hears("line 2").await;
+    scene.serve("a", false, &[3]);
+    scene.hears("line 3").await;
+
+    scene.serve("b", false, &[4]);
+    scene.change("DELETED", "a", 1);
+    scene.change("ADDED", "b", 0);
+    scene.hears("line 4").await;
+    scene.serve("b", false, &[4, 5]);
+
+    assert_eq!(
+        scene.finish().await,
+        "a starts v1.14.0, line 1, a has exit status 137 (OOMKilled), a starts v1.14.0, line 2, \
+         line 3, a stops, b starts v1.14.0, line 4, line 5"
+    );
+    let file = std::fs::read_to_string(scene.folder.path().join("controller.log")).unwrap();
+    assert_eq!((file.lines().count(), file.contains("theirs")), (5, false));
+}
+
+#[tokio::test]
+async fn a_log_that_cannot_be_read_is_a_gap() {
+    let scene = Scene::start().await;
+    scene.change("ADDED", "a", 0);
+    scene.fail_reads().await;
+    assert_eq!(scene.finish().await, "a starts v1.14.0, gap");
+}
+
+#[tokio::test]
+async fn a_controller_that_never_ran_is_a_gap() {
+    assert_eq!(Scene::start().await.finish().await, "gap");
+}
