@@ -4,10 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::SignedDuration;
 use plumbline_history::{Action, CapacityType, InstanceId, InstanceState, Notice, keys};
 
-use crate::account::{
-    Account, Blueprint, Host, InstanceType, Launch, StateReason, VARIANT_TAG, ZONES,
-    network::STANDARD,
-};
+use crate::account::{Account, Blueprint, Host, InstanceType, Launch, StateReason, ZONES};
 
 pub fn perform(account: &mut Account, action: &Action) -> Result<()> {
     match action {
@@ -72,8 +69,7 @@ fn launch_stray(account: &mut Account, pool: &str, class: &str, age: SignedDurat
         (keys::CLUSTER_TAG.into(), cluster.clone()),
         (format!("kubernetes.io/cluster/{cluster}"), "owned".into()),
     ]);
-    let mut subnets = account.network.subnets.iter();
-    let subnet = subnets.find(|subnet| subnet.tags[VARIANT_TAG] == STANDARD);
+    let subnet = account.network.standard_subnets().next();
     let launch = Launch {
         blueprint: Blueprint::default().into(),
         image: account.images.default_image().context("the account has no image")?.clone(),

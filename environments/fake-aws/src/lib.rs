@@ -22,10 +22,11 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 
+pub use account::Obstacle;
 use cloud::Cloud;
 pub use machine::{Architecture, Machine};
 use server::{Server, Tls};
-pub use settings::{ACCOUNT_ID, REGION, Settings};
+pub use settings::{ACCOUNT_ID, Authentication, REGION, Settings};
 use wire::{Answer, Call};
 
 /// Answers calls in place of the fake. It is asked first, and gives `None` to pass a call on.
@@ -133,6 +134,16 @@ impl FakeAws {
         json!({"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass", "spec": spec})
     }
 
+    /// The ConfigMap that the account's cluster would hold, for a diagnosis to find there.
+    pub fn aws_auth(&self) -> Value {
+        json!({
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {"name": "aws-auth", "namespace": "kube-system"},
+            "data": {"mapRoles": self.0.cloud.read().cluster.map_roles()},
+        })
+    }
+
     /// Fails for an action on a kubelet or the controller.
     pub fn perform(&self, action: &Action) -> Result<()> {
         self.0.cloud.change(|account| actions::perform(account, action))
@@ -143,10 +154,17 @@ impl FakeAws {
         self.0.cloud.first_unimplemented().await
     }
 
-    /// Every launched machine, from the first. Each is yielded once, to one of these streams.
+    /// Every launched machine that meets no [`Obstacle`], from the first. Each is yielded once, to
+    /// one of these streams.
     pub fn machines(&self) -> BoxStream<'static, Machine> {
         let next = |cloud: Arc<Cloud>| async { Some((cloud.next_machine().await?, cloud)) };
         futures::stream::unfold(self.0.cloud.clone(), next).boxed()
+    }
+
+    /// What in the account keeps an instance from joining. No API gives it away, so it can be
+    /// used to check a diagnosis.
+    pub fn obstacle(&self, id: &InstanceId) -> Option<Obstacle> {
+        self.0.cloud.read().instances.get(id)?.obstacle
     }
 
     pub fn append_console(&self, id: &InstanceId, line: &str) {

@@ -28,6 +28,21 @@ pub struct Settings {
     pub spot_warning_time: Duration,
     /// Tags of the node class, and of stray instances.
     pub extra_tags: BTreeMap<String, String>,
+    /// False lets every instance join, for an extension that serves a cluster or network of its own.
+    pub has_obstacles: bool,
+    pub authentication: Authentication,
+    /// The services that have an endpoint in the VPC, such as `ec2` and `s3`.
+    pub vpc_endpoints: Vec<String>,
+    /// Switches EBS encryption on for the whole account, with this key for volumes that name none.
+    pub default_ebs_key: Option<String>,
+}
+
+/// Where the cluster looks up a role: in its access entries, in `aws-auth`, or in both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Authentication {
+    Api,
+    ApiAndConfigMap,
+    ConfigMap,
 }
 
 impl Default for Settings {
@@ -43,6 +58,10 @@ impl Default for Settings {
             stop_time: Duration::from_secs(1),
             spot_warning_time: Duration::from_secs(120),
             extra_tags: BTreeMap::new(),
+            has_obstacles: true,
+            authentication: Authentication::ApiAndConfigMap,
+            vpc_endpoints: vec!["s3".into()],
+            default_ebs_key: None,
         }
     }
 }

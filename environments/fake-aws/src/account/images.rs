@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Tags, VARIANT_TAG, fixed_id};
+use super::{InstanceType, Tags, VARIANT_TAG, fixed_id};
 use crate::Architecture::{self, Amd64, Arm64};
 
 /// A parameter of the account's own, which names the recommended AL2023 image for x86_64.
@@ -18,6 +18,8 @@ pub enum System {
     Al2023,
     Al2,
     Bottlerocket,
+    /// AL2023 with no kubelet.
+    PlainLinux,
 }
 
 #[derive(Debug)]
@@ -29,7 +31,26 @@ pub struct Image {
     pub created: Timestamp,
     pub deprecated: Option<Timestamp>,
     pub tags: Tags,
+    is_outdated: bool,
 }
+
+impl Image {
+    /// An outdated image's table of pod limits ends with the fifth generation.
+    pub fn knows(&self, instance_type: &InstanceType) -> bool {
+        !self.is_outdated || instance_type.name.chars().find(char::is_ascii_digit) <= Some('5')
+    }
+}
+
+/// Images for x86_64 outside the releases: number, variant, name, system, and whether deprecated.
+/// A higher number is newer.
+const SINGLES: [(usize, &str, &str, System, bool); 5] = [
+    (11, "newest-deprecated", "golden-al2023-1", System::Al2023, false),
+    (12, "newest-deprecated", "golden-al2023-2", System::Al2023, true),
+    (13, "only-deprecated", "retired-al2023", System::Al2023, true),
+    (21, "not-eks", "al2023-ami-2023.6.20250101.0-kernel-6.1-x86_64", System::PlainLinux, false),
+    (22, OUTDATED, "amazon-eks-node-1.21-v20210722", System::Al2, false),
+];
+const OUTDATED: &str = "outdated";
 
 /// One line of images, which gains an image with each release.
 struct Flavour {
@@ -83,7 +104,7 @@ impl Flavour {
         };
         let suffix = self.accelerator_suffix();
         match self.system {
-            System::Al2023 => {
+            System::Al2023 | System::PlainLinux => {
                 let kind = self.accelerator.unwrap_or("standard");
                 let image = format!("amazon-eks-node-al2023-{arch}-{kind}-{kubernetes}-{day}");
                 eks(format!("amazon-linux-2023/{arch}/{kind}"), image)
@@ -123,6 +144,19 @@ impl Images {
         for second in FIRST_RELEASES {
             images.publish(Timestamp::constant(second, 0));
         }
+        for (number, variant, name, system, is_deprecated) in SINGLES {
+            let created = Timestamp::constant(FIRST_RELEASES[0], 0) + DAY * number as i32;
+            images.add(Image {
+                id: fixed_id("ami", number),
+                name: name.into(),
+                system,
+                architecture: Amd64,
+                created,
+                deprecated: is_deprecated.then(|| created + DAY),
+                tags: [(VARIANT_TAG.into(), variant.into())].into(),
+                is_outdated: variant == OUTDATED,
+            });
+        }
         images
     }
 
@@ -147,6 +181,7 @@ impl Images {
                 created,
                 deprecated: (release == 1).then(|| created + DAY * 180),
                 tags: [(VARIANT_TAG.into(), flavour.variant())].into(),
+                is_outdated: false,
             });
         }
     }

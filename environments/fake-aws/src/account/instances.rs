@@ -9,7 +9,7 @@ use plumbline_fault_board::Strike;
 use plumbline_history::{Boot, CapacityType, Instance, InstanceId, InstanceState};
 use tokio::sync::watch;
 
-use super::{Blueprint, InstanceType, Tags, images::Image, network::Subnet};
+use super::{Blueprint, InstanceType, Obstacle, Tags, images::Image, network::Subnet};
 use crate::{Machine, REGION};
 
 /// The size of the images' own root volume.
@@ -37,6 +37,10 @@ impl StateReason {
         Self { code: "Client.UserInitiatedShutdown", message: "User initiated shutdown" };
     pub const SPOT: Self =
         Self { code: "Server.SpotInstanceTermination", message: "Spot instance termination" };
+    pub const UNUSABLE_KEY: Self = Self {
+        code: "Client.InvalidKMSKey.InvalidState",
+        message: "The KMS key provided is in an incorrect state",
+    };
     pub const INTERNAL_ERROR: Self =
         Self { code: "Server.InternalError", message: "Internal error on launch" };
 }
@@ -52,6 +56,7 @@ pub struct Host {
     pub groups: Vec<(String, String)>,
     pub state_reason: Option<StateReason>,
     pub impaired_since: Option<Timestamp>,
+    pub obstacle: Option<Obstacle>,
     pub console: String,
     pub(super) stale_reads: Option<Strike<()>>,
     pub(super) state: watch::Sender<InstanceState>,
@@ -60,6 +65,14 @@ pub struct Host {
 impl Host {
     pub fn print(&mut self, line: &str) {
         self.console.extend([line, "\n"]);
+    }
+
+    /// From a range that is kept for tests, and so leads nowhere.
+    pub fn public_ip(&self) -> Option<Ipv4Addr> {
+        let Launch { blueprint, subnet, .. } = &self.launch;
+        let [.., high, low] = self.private_ip.octets();
+        let has_one = blueprint.public_ip.unwrap_or(subnet.gives_public_ips);
+        has_one.then_some(Ipv4Addr::new(198, 18, high, low))
     }
 
     /// Tells the kubelet.

@@ -10,7 +10,7 @@ use plumbline_history::{
 };
 use tokio::sync::watch;
 
-use super::{Account, Host, Launch, StateReason, Tags, random_id};
+use super::{Account, Host, Launch, Obstacle, StateReason, Tags, boot, random_id};
 use crate::wire::ApiError;
 
 impl Account {
@@ -18,22 +18,39 @@ impl Account {
         let mut host = self.new_host(launch, self.now())?;
         let id = host.instance.id.clone();
         host.stale_reads = self.strike(&id.0, &Fault::StaleReads);
-        let boot = self.faults.strike(&id.0, |fault| match fault {
-            Fault::Boot(boot) => Some(*boot),
-            _ => None,
-        });
-        let dies = boot.as_ref().is_some_and(|boot| boot.effect == Boot::Dies);
-        let death = dies.then_some(StateReason::INTERNAL_ERROR);
-        self.outbox.machines.push(host.machine(boot));
+        host.obstacle = boot::first_obstacle(self, &host).filter(|_| self.settings.has_obstacles);
+        let death = match host.obstacle {
+            Some(Obstacle::UnusableKey) => Some(StateReason::UNUSABLE_KEY),
+            Some(_) => None,
+            None => self.hand_to_kubelet(&host),
+        };
         self.instances.add(host);
         self.enter(&id, Pending, None);
 
         let booting = id.clone();
         self.after(self.settings.boot_time, move |account| match death {
             Some(reason) => account.terminate(&booting, reason),
-            None => account.advance(&booting, Pending, Running),
+            None => account.run(&booting),
         });
         Ok(id)
+    }
+
+    /// Gives the reason for which a fault will end the instance before it runs.
+    fn hand_to_kubelet(&mut self, host: &Host) -> Option<StateReason> {
+        let boot = self.faults.strike(&host.instance.id.0, |fault| match fault {
+            Fault::Boot(boot) => Some(*boot),
+            _ => None,
+        });
+        let dies = boot.as_ref().is_some_and(|boot| boot.effect == Boot::Dies);
+        self.outbox.machines.push(host.machine(boot));
+        dies.then_some(StateReason::INTERNAL_ERROR)
+    }
+
+    fn run(&mut self, id: &InstanceId) {
+        if let Some(host) = self.instances.get_mut(id).filter(|it| it.instance.state == Pending) {
+            boot::transcript(host).iter().for_each(|line| host.print(line));
+            self.enter(id, Running, None);
+        }
     }
 
     /// An instance that has been running since `launched`, and has no kubelet.
@@ -48,7 +65,11 @@ impl Account {
     pub fn stop(&mut self, id: &InstanceId) {
         self.enter(id, Stopping, Some(StateReason::USER));
         let id = id.clone();
-        self.after(self.settings.stop_time, move |account| account.advance(&id, Stopping, Stopped));
+        self.after(self.settings.stop_time, move |account| {
+            if account.state_of(&id) == Some(Stopping) {
+                account.enter(&id, Stopped, None);
+            }
+        });
     }
 
     /// Does nothing to an instance that is already on its way.
@@ -81,13 +102,6 @@ impl Account {
 
     pub fn state_of(&self, id: &InstanceId) -> Option<InstanceState> {
         self.instances.get(id).map(|host| host.instance.state)
-    }
-
-    /// Ends a passing state, unless the instance has left it by another way.
-    fn advance(&mut self, id: &InstanceId, from: InstanceState, to: InstanceState) {
-        if self.state_of(id) == Some(from) {
-            self.enter(id, to, None);
-        }
     }
 
     fn enter(&mut self, id: &InstanceId, state: InstanceState, reason: Option<StateReason>) {
@@ -126,6 +140,7 @@ impl Account {
             groups: groups.map(|group| (group.id.clone(), group.name.clone())).collect(),
             state_reason: None,
             impaired_since: None,
+            obstacle: None,
             console: String::new(),
             stale_reads: None,
             state: watch::Sender::new(Pending),

@@ -1,9 +1,12 @@
 //! What the account holds, and how that changes. Nothing here knows a wire format.
 
+mod boot;
 mod catalogue;
+pub mod clusters;
 pub mod identities;
 pub mod images;
 mod instances;
+pub mod keys;
 mod lifecycle;
 pub mod network;
 mod queue;
@@ -20,14 +23,16 @@ use jiff::Timestamp;
 use plumbline_fault_board::{FaultBoard, Strike};
 use plumbline_history::{Event, Fault, InstanceId, Recorder};
 
+pub use boot::Obstacle;
 pub use catalogue::{InstanceType, ZONES, Zone};
+use clusters::Cluster;
 pub use instances::{Host, Instances, Launch, StateReason};
 pub use templates::{Blueprint, Template, Volume};
 
 use crate::{Machine, Settings, wire::Reply};
 
 /// The tag by which a node class picks other subnets, security groups or images than the usual.
-pub const VARIANT_TAG: &str = "plumbline.test/variant";
+const VARIANT_TAG: &str = "plumbline.test/variant";
 
 pub type Tags = BTreeMap<String, String>;
 
@@ -39,6 +44,8 @@ pub struct Account {
     pub network: network::Network,
     pub images: images::Images,
     pub identities: identities::Identities,
+    pub cluster: Cluster,
+    pub other_cluster: Cluster,
     pub templates: BTreeMap<String, Template>,
     pub instances: Instances,
     pub queue: queue::Queue,
@@ -79,13 +86,16 @@ pub struct Receipt {
 
 impl Account {
     pub fn new(settings: Arc<Settings>, recorder: Recorder, faults: FaultBoard) -> Self {
+        let identities = identities::Identities::new(&settings);
         Self {
             recorder,
             faults,
             extra_tags: settings.extra_tags.clone(),
-            network: network::Network::new(&settings.cluster_name),
+            network: network::Network::new(&settings),
             images: images::Images::new(settings.minor_version()),
-            identities: identities::Identities::new(&settings),
+            cluster: Cluster::under_test(&settings, &identities),
+            other_cluster: Cluster::other(&settings, &identities),
+            identities,
             templates: BTreeMap::new(),
             instances: Instances::default(),
             queue: queue::Queue::default(),
@@ -124,6 +134,6 @@ pub fn random_id(prefix: &str) -> String {
 }
 
 /// The id of something that every account starts with, which a scenario can therefore name.
-fn fixed_id(prefix: &str, number: usize) -> String {
+pub fn fixed_id(prefix: &str, number: usize) -> String {
     format!("{prefix}-{number:017}")
 }

@@ -3,37 +3,92 @@ use serde_json::{Value, json};
 
 use super::unknown_action;
 use crate::{
-    ACCOUNT_ID, REGION,
-    account::Account,
+    Authentication,
+    account::{
+        Account,
+        clusters::{Cluster, NODE_GROUP, NODE_USERNAME},
+        network::{ANYWHERE, VPC_ID},
+    },
     wire::{Answer, ApiError, Call},
 };
 
 pub fn answer(account: &Account, call: &Call) -> Answer {
-    if call.action != "DescribeCluster" {
-        return Err(unknown_action(call));
-    }
-    let name = call.segment(1);
-    if name != account.settings.cluster_name {
-        let message = format!("No cluster found for name: {name}.");
-        return Err(ApiError::new("ResourceNotFoundException", message).with_status(404));
-    }
-    Ok(json!({"cluster": cluster(account)}).into())
+    call.params.allow_only(&[])?;
+    let clusters = [&account.cluster, &account.other_cluster];
+    let named = || {
+        let name = call.segment(1);
+        let found = clusters.into_iter().find(|cluster| cluster.name == name);
+        found.ok_or_else(|| not_found(&format!("No cluster found for name: {name}.")))
+    };
+    let reply = match call.action.as_str() {
+        "ListClusters" => json!({"clusters": clusters.map(|cluster| &cluster.name)}),
+        "DescribeCluster" => json!({"cluster": describe(account, named()?)}),
+        "ListAccessEntries" => {
+            let entries = with_access_entries(named()?)?.access_entries.iter();
+            json!({"accessEntries": entries.map(|it| &it.principal_arn).collect::<Vec<_>>()})
+        }
+        "DescribeAccessEntry" => {
+            json!({"accessEntry": access_entry(with_access_entries(named()?)?, &call.segment(3))?})
+        }
+        _ => return Err(unknown_action(call)),
+    };
+    Ok(reply.into())
 }
 
-pub fn cluster_arn(name: &str) -> String {
-    format!("arn:aws:eks:{REGION}:{ACCOUNT_ID}:cluster/{name}")
-}
-
-fn cluster(account: &Account) -> Value {
-    let settings = &account.settings;
-    let name = &settings.cluster_name;
+fn describe(account: &Account, cluster: &Cluster) -> Value {
+    let Account { settings, network, .. } = account;
+    let subnets = network.standard_subnets();
+    let mode = match cluster.authentication {
+        Authentication::Api => "API",
+        Authentication::ApiAndConfigMap => "API_AND_CONFIG_MAP",
+        Authentication::ConfigMap => "CONFIG_MAP",
+    };
     json!({
-        "name": name,
-        "arn": cluster_arn(name),
+        "name": cluster.name,
+        "arn": cluster.arn(),
         "status": "ACTIVE",
         "version": settings.minor_version(),
-        "endpoint": settings.cluster_endpoint,
-        "certificateAuthority": {"data": BASE64_STANDARD.encode(&settings.cluster_ca)},
+        "endpoint": cluster.endpoint,
+        "certificateAuthority": {"data": BASE64_STANDARD.encode(&cluster.ca)},
         "kubernetesNetworkConfig": {"ipFamily": "ipv4", "serviceIpv4Cidr": settings.service_cidr},
+        "accessConfig": {"authenticationMode": mode},
+        "zonalShiftConfig": {"enabled": true},
+        "resourcesVpcConfig": {
+            "vpcId": VPC_ID,
+            "subnetIds": subnets.map(|subnet| &subnet.id).collect::<Vec<_>>(),
+            "clusterSecurityGroupId": network.cluster_group_id,
+            "securityGroupIds": [],
+            "endpointPrivateAccess": true,
+            "endpointPublicAccess": true,
+            "publicAccessCidrs": [ANYWHERE.to_string()],
+        },
     })
+}
+
+fn with_access_entries(cluster: &Cluster) -> Result<&Cluster, ApiError> {
+    if cluster.authentication == Authentication::ConfigMap {
+        let message = "The cluster's authentication mode must be API or API_AND_CONFIG_MAP.";
+        return Err(ApiError::new("InvalidRequestException", message));
+    }
+    Ok(cluster)
+}
+
+fn access_entry(cluster: &Cluster, principal: &str) -> Result<Value, ApiError> {
+    let entry = cluster.access_entries.iter().find(|entry| entry.principal_arn == principal);
+    let entry = entry.ok_or_else(|| not_found("The specified principalArn could not be found."))?;
+    let (kind, username, groups) = match entry.is_for_nodes {
+        true => ("EC2_LINUX", NODE_USERNAME, vec![NODE_GROUP]),
+        false => ("STANDARD", principal, vec![]),
+    };
+    Ok(json!({
+        "clusterName": cluster.name,
+        "principalArn": principal,
+        "type": kind,
+        "username": username,
+        "kubernetesGroups": groups,
+    }))
+}
+
+fn not_found(message: &str) -> ApiError {
+    ApiError::new("ResourceNotFoundException", message).with_status(404)
 }

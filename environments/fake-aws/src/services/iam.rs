@@ -23,6 +23,8 @@ pub fn answer(account: &mut Account, call: &Call) -> Answer {
         "RemoveRoleFromInstanceProfile" => (remove_role, "InstanceProfileName RoleName"),
         "DeleteInstanceProfile" => (delete_profile, "InstanceProfileName"),
         "GetRole" => (get_role, "RoleName"),
+        "ListAttachedRolePolicies" => (list_attached_policies, "RoleName"),
+        "ListRolePolicies" => (list_inline_policies, "RoleName"),
         _ => return Err(unknown_action(call)),
     };
     check_form(call, known)?;
@@ -102,6 +104,20 @@ fn delete_profile(account: &mut Account, params: &Params) -> Outcome {
 
 fn get_role(account: &mut Account, params: &Params) -> Outcome {
     Ok(Xml::new().child("Role", role_xml(named_role(account, params)?)))
+}
+
+fn list_attached_policies(account: &mut Account, params: &Params) -> Outcome {
+    let policies = named_role(account, params)?.policies.iter().map(|name| {
+        let arn = format!("arn:aws:iam::aws:policy/{name}");
+        Xml::new().text("PolicyName", name).text("PolicyArn", arn)
+    });
+    Ok(Xml::new().members("AttachedPolicies", policies).text("IsTruncated", false))
+}
+
+/// No role has any.
+fn list_inline_policies(account: &mut Account, params: &Params) -> Outcome {
+    named_role(account, params)?;
+    Ok(Xml::new().members("PolicyNames", []).text("IsTruncated", false))
 }
 
 fn named_role<'a>(account: &'a Account, params: &Params) -> Result<&'a Role, ApiError> {

@@ -3,6 +3,7 @@
 pub mod ec2;
 mod eks;
 mod iam;
+mod kms;
 mod pricing;
 pub mod sqs;
 mod ssm;
@@ -21,6 +22,7 @@ pub fn answer(account: &mut Account, call: &Call) -> Answer {
         "ec2" => ec2::answer(account, call),
         "eks" => eks::answer(account, call),
         "iam" => iam::answer(account, call),
+        "kms" => kms::answer(call),
         "pricing" => pricing::answer(call),
         "sqs" => sqs::answer(account, call),
         "ssm" => ssm::answer(account, call),

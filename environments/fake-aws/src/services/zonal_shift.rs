@@ -1,7 +1,7 @@
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{eks, unknown_action};
+use super::unknown_action;
 use crate::{
     account::Account,
     wire::{Answer, ApiError, Call},
@@ -14,8 +14,7 @@ pub fn answer(account: &Account, call: &Call) -> Answer {
     if call.action != "GetManagedResource" {
         return Err(unknown_action(call));
     }
-    let name = &account.settings.cluster_name;
-    let arn = eks::cluster_arn(name);
+    let (name, arn) = (&account.cluster.name, account.cluster.arn());
     if call.segment(1) != arn {
         return Err(ApiError::new("ResourceNotFoundException", "No such resource").with_status(404));
     }

@@ -96,7 +96,10 @@ fn signed_service(credential: &str) -> Option<&str> {
 fn rest_action(service: &str, method: &Method, path: &str) -> String {
     let segments: Vec<_> = path.split('/').skip(1).collect();
     match (service, method.as_str(), segments.as_slice()) {
+        ("eks", "GET", ["clusters"]) => "ListClusters".into(),
         ("eks", "GET", ["clusters", _]) => "DescribeCluster".into(),
+        ("eks", "GET", ["clusters", _, "access-entries"]) => "ListAccessEntries".into(),
+        ("eks", "GET", ["clusters", _, "access-entries", _]) => "DescribeAccessEntry".into(),
         ("arc-zonal-shift", "GET", ["managedresources", _]) => "GetManagedResource".into(),
         _ => format!("{method} {path}"),
     }

@@ -8,7 +8,7 @@ use super::{
     fleet_request::{self, Choice, FleetRequest},
 };
 use crate::{
-    account::{Account, FleetResult, Launch},
+    account::{Account, Blueprint, FleetResult, Launch},
     wire::{ApiError, Params, Xml},
 };
 
@@ -111,7 +111,7 @@ pub fn run_instances(_: &mut Account, _: &Params) -> Outcome {
 pub fn check_run(account: &Account, params: &Params) -> Result<(), ApiError> {
     if !params.has("LaunchTemplate") {
         let profile = params.text("IamInstanceProfile.Name").map(str::to_owned);
-        let blueprint = crate::account::Blueprint { profile, ..Default::default() };
+        let blueprint = Blueprint { profile, ..Default::default() };
         return fleet_request::check_references(account, &blueprint);
     }
     let template = fleet_request::template(account, params.at("LaunchTemplate"))?;

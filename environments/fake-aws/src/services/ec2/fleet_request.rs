@@ -1,8 +1,10 @@
 //! Reads a `CreateFleet` request into the pools that it would accept, best first.
 
+use std::collections::BTreeSet;
+
 use plumbline_history::{CapacityType, Offering};
 
-use super::{describe::not_found, images, network, specified_tags, templates};
+use super::{describe::not_found, firewalls, images, specified_tags, subnets, templates};
 use crate::{
     account::{Account, Blueprint, InstanceType, Launch, Tags, Template},
     wire::{ApiError, Params, Xml},
@@ -61,7 +63,7 @@ pub fn acceptable_offerings(account: &Account, params: &Params) -> Vec<Offering>
             capacity_type,
         })
     });
-    offerings.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    offerings.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 pub fn template<'a>(account: &'a Account, named: &Params) -> Result<&'a Template, ApiError> {
@@ -81,7 +83,7 @@ pub fn check_references(account: &Account, blueprint: &Blueprint) -> Result<(), 
         return Err(error);
     }
     match blueprint.group_ids.iter().find(|id| account.network.group(id).is_none()) {
-        Some(id) => Err(not_found(network::GROUP_NOT_FOUND, id)),
+        Some(id) => Err(not_found(firewalls::GROUP_NOT_FOUND, id)),
         None => Ok(()),
     }
 }
@@ -165,7 +167,7 @@ impl Choice {
                 image: image.ok_or_else(|| not_found(images::NOT_FOUND, image_id))?.clone(),
                 instance_type: InstanceType::named(type_name).ok_or_else(unknown_type)?,
                 subnet: subnet
-                    .ok_or_else(|| not_found(network::SUBNET_NOT_FOUND, subnet_id))?
+                    .ok_or_else(|| not_found(subnets::SUBNET_NOT_FOUND, subnet_id))?
                     .clone(),
                 capacity_type,
                 tags,

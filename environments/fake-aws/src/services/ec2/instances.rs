@@ -116,6 +116,7 @@ fn with_attachments(xml: Xml, host: &Host) -> Xml {
     xml.text("vpcId", VPC_ID)
         .text("subnetId", &host.launch.subnet.id)
         .text("privateIpAddress", host.private_ip)
+        .optional("ipAddress", host.public_ip())
         .optional("privateDnsName", host.instance.private_dns_name.as_ref())
         .items("groupSet", host.groups.iter().map(group))
         .items("blockDeviceMapping", devices.map(|it| Xml::new().text("deviceName", &it.device)))

@@ -1,11 +1,14 @@
+mod boot;
 mod catalogue;
 mod describe;
+mod firewalls;
 mod fleet;
 mod fleet_request;
 mod images;
 mod instances;
-mod network;
+mod routes;
 mod status;
+mod subnets;
 mod templates;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -35,6 +38,11 @@ fn action(name: &str) -> Option<(Handler, &'static str)> {
         ),
         "CreateTags" => (instances::create_tags, "ResourceId Tag"),
         "DeleteLaunchTemplate" => (templates::delete, "LaunchTemplateId LaunchTemplateName"),
+        "DescribeInstanceAttribute" => (boot::attribute, "InstanceId Attribute"),
+        "DescribeVpcAttribute" => (subnets::vpc_attribute, "VpcId Attribute"),
+        "GetConsoleOutput" => (boot::console_output, "InstanceId Latest"),
+        "GetEbsDefaultKmsKeyId" => (boot::default_key, ""),
+        "GetEbsEncryptionByDefault" => (boot::encryption_by_default, ""),
         "RunInstances" => (
             fleet::run_instances,
             "LaunchTemplate InstanceType MinCount MaxCount NetworkInterface SubnetId ClientToken \
@@ -54,12 +62,19 @@ fn listing(name: &str) -> Option<(Handler, &'static str)> {
         "DescribeInstanceTypeOfferings" => (catalogue::describe_offerings, "LocationType"),
         "DescribeInstanceTypes" => (catalogue::describe_types, "InstanceType"),
         "DescribeInstances" => (instances::describe, "InstanceId"),
+        "DescribeInternetGateways" => (routes::describe_internet_gateways, "InternetGatewayId"),
         "DescribeLaunchTemplates" => (templates::describe, "LaunchTemplateId LaunchTemplateName"),
-        "DescribeSecurityGroups" => (network::describe_groups, "GroupId"),
+        "DescribeNatGateways" => (routes::describe_nat_gateways, "NatGatewayId"),
+        "DescribeNetworkAcls" => (firewalls::describe_acls, "NetworkAclId"),
+        "DescribeRouteTables" => (routes::describe_tables, "RouteTableId"),
+        "DescribeSecurityGroupRules" => (firewalls::describe_rules, "SecurityGroupRuleId"),
+        "DescribeSecurityGroups" => (firewalls::describe_groups, "GroupId"),
         "DescribeSpotPriceHistory" => {
             (catalogue::describe_spot_prices, "ProductDescription StartTime")
         }
-        "DescribeSubnets" => (network::describe_subnets, "SubnetId"),
+        "DescribeSubnets" => (subnets::describe_subnets, "SubnetId"),
+        "DescribeVpcEndpoints" => (routes::describe_endpoints, "VpcEndpointId"),
+        "DescribeVpcs" => (subnets::describe_vpcs, "VpcId"),
         _ => return None,
     })
 }
