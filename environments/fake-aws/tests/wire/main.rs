@@ -1,0 +1,12 @@
+//! The fake AWS as a client on loopback sees it.
+
+mod client;
+mod discovery;
+mod faults;
+mod fleets;
+mod instances;
+mod joining;
+mod listener;
+mod order;
+mod profiles;
+mod queue;
