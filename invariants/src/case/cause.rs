@@ -1,0 +1,237 @@
+//! Why a claim was deleted.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use plumbline_history::*;
+
+use super::{Case, Life};
+use crate::{time::*, timers::*};
+
+const CAPACITY_ERRORS: [&str; 8] = [
+    "InsufficientInstanceCapacity",
+    "MaxSpotInstanceCountExceeded",
+    "VcpuLimitExceeded",
+    "UnfulfillableCapacity",
+    "Unsupported",
+    "InsufficientFreeAddressesInSubnet",
+    "MaxFleetCountExceeded",
+    "ReservationCapacityExceeded",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// By the scenario or by anyone else but the autoscaler.
+    Requested,
+    Interrupted,
+    InstanceGone,
+    Expired,
+    TimedOut,
+    LaunchRefused,
+    Unhealthy,
+    Command,
+    ScaledDown,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Requested => "on request",
+            Self::Interrupted => "for an interruption",
+            Self::InstanceGone => "because its instance was gone",
+            Self::Expired => "on expiry",
+            Self::TimedOut => "for not joining in time",
+            Self::LaunchRefused => "because it could not be launched",
+            Self::Unhealthy => "for an unhealthy Node",
+            Self::Command => "by a disruption command",
+            Self::ScaledDown => "to shrink a static pool",
+        })
+    }
+}
+
+/// Whether Karpenter deletes the claims that this notice names.
+pub fn is_actionable(notice: &Notice) -> bool {
+    match notice {
+        Notice::SpotWarning(_) | Notice::ScheduledChange(_) => true,
+        Notice::StateChange { state, .. } => {
+            !matches!(state, InstanceState::Pending | InstanceState::Running)
+        }
+        Notice::Rebalance(_) | Notice::Other { .. } => false,
+    }
+}
+
+/// Forceful causes come before a command, since they excuse what a command may not do.
+pub fn of(case: &Case, life: &Life) -> Option<(Cause, Moment)> {
+    let deletion = Deletion { case, life, began: life.reached(Milestone::Deleting)? };
+    let because = |cause, sign: Option<Moment>| Some((cause, sign?));
+    because(Cause::Requested, deletion.requested())
+        .or_else(|| because(Cause::Interrupted, deletion.interrupted()))
+        .or_else(|| because(Cause::InstanceGone, deletion.instance_gone()))
+        .or_else(|| because(Cause::Expired, deletion.expired()))
+        .or_else(|| because(Cause::TimedOut, deletion.timed_out()))
+        .or_else(|| because(Cause::LaunchRefused, deletion.launch_refused()))
+        .or_else(|| because(Cause::Unhealthy, deletion.unhealthy()))
+        .or_else(|| because(Cause::ScaledDown, deletion.scaled_down()))
+        .or_else(|| because(Cause::Command, case.commands_of(life).last().map(|it| it.start)))
+        .or_else(|| because(Cause::ScaledDown, deletion.static_pool()))
+}
+
+struct Deletion<'a> {
+    case: &'a Case<'a>,
+    life: &'a Life<'a>,
+    began: Moment,
+}
+
+impl Deletion<'_> {
+    fn latest(&self) -> Timestamp {
+        self.began.at.plus(SKEW)
+    }
+
+    fn logged(&self, test: impl Fn(&Fact) -> bool) -> Option<Moment> {
+        self.life.logged(test).filter(|line| line.at <= self.latest()).map(|line| line.moment())
+    }
+
+    /// The log's own word for a cause counts only where nothing better was recorded.
+    fn logged_without(&self, source: Source, test: impl Fn(&Fact) -> bool) -> Option<Moment> {
+        self.logged(test).filter(|_| !self.case.covers(&[source]))
+    }
+
+    fn requested(&self) -> Option<Moment> {
+        let mut steps = self.life.script.iter().filter(|step| step.record < self.began.record);
+        let scripted = steps.find(|step| matches!(step.value, Script::Delete { .. }));
+        let pool_deleted = || {
+            let pool = self.case.pool_of(self.life)?;
+            let deleted = pool.find(|pool| pool.meta.deleting.is_some()).map(|it| it.moment());
+            deleted.or(pool.gone).filter(|deleted| deleted.at <= self.latest())
+        };
+        scripted.map(|step| step.moment()).or_else(pool_deleted).or_else(|| self.by_another())
+    }
+
+    fn by_another(&self) -> Option<Moment> {
+        let spared = |resource: &str| {
+            let is_delete = |write: &&super::Seen<ApiWrite>| {
+                write.verb == Verb::Delete && write.resource == resource
+            };
+            self.life.writes.iter().find(is_delete).is_none()
+        };
+        let node_went_first = self.life.node.find(|node| node.meta.deleting.is_some());
+        let another = match node_went_first.filter(|node| node.record == self.began.record) {
+            Some(_) => spared("nodes"),
+            None => spared("nodeclaims"),
+        };
+        (another && self.case.covers(&[Source::ApiWrites])).then_some(self.began)
+    }
+
+    fn interrupted(&self) -> Option<Moment> {
+        let notice =
+            self.life.notices.iter().find(|it| it.record < self.began.record && is_actionable(it));
+        let act = || {
+            let mut steps = self.life.script.iter().filter(|step| step.record < self.began.record);
+            steps.find(|step| matches!(step.value, Script::Act(_))).map(|step| step.moment())
+        };
+        let logged =
+            || self.logged_without(Source::Queue, |fact| matches!(fact, Fact::Interrupted(_)));
+        notice.map(|notice| notice.moment()).or_else(act).or_else(logged)
+    }
+
+    fn instance_gone(&self) -> Option<Moment> {
+        let ended = self.life.reached(Milestone::InstanceTerminating);
+        let ended = ended.filter(|ended| ended.at <= self.began.at.plus(self.case.cloud_lag()));
+        let by_itself = |ended: &Moment| {
+            // The call that follows from this very deletion can be recorded before it.
+            let call = self.life.terminate_call();
+            call.is_none_or(|call| {
+                call.record > ended.record || call.at < self.began.at.minus(SKEW)
+            })
+        };
+        ended.filter(by_itself).or_else(|| self.case.denial_of(self.life)).or_else(|| {
+            self.logged_without(Source::CloudCalls, |fact| *fact == Fact::ClaimCollected)
+        })
+    }
+
+    fn expired(&self) -> Option<Moment> {
+        let by_age = || {
+            let claim = self.life.claim.last()?;
+            (claim.meta.created?.plus(claim.expire_after?) <= self.latest()).then_some(self.began)
+        };
+        by_age().or_else(|| self.logged_without(Source::Claims, |fact| *fact == Fact::Expired))
+    }
+
+    fn timed_out(&self) -> Option<Moment> {
+        let overdue = |claim: &Claim, kind, timeout| {
+            let condition = claim.conditions.get(kind).filter(|it| it.status != Status::True);
+            condition
+                .and_then(|it| it.since)
+                .is_some_and(|since| since.plus(timeout) <= self.latest())
+        };
+        let states = self.life.claim.during(Span::around(self.began.at));
+        let state = states.iter().find(|claim| {
+            overdue(claim, Conditions::LAUNCHED, LAUNCH_TIMEOUT)
+                || overdue(claim, Conditions::REGISTERED, REGISTRATION_TIMEOUT)
+        });
+        let logged = || self.logged_without(Source::Claims, |fact| *fact == Fact::TimedOut);
+        state.map(|state| state.moment()).or_else(logged)
+    }
+
+    fn launch_refused(&self) -> Option<Moment> {
+        if self.life.when(Milestone::Launched).is_some_and(|launched| launched < self.began.at) {
+            return None;
+        }
+        // An error that is retried shows as a `Reconciler error`.
+        let mut lines = self.life.lines.iter();
+        let logged = lines
+            .find(|it| it.fact == Some(Fact::LaunchFailed) && it.message != "Reconciler error");
+        let told = || self.life.events.iter().find(|it| it.reason == "InsufficientCapacityError");
+        let refused = || {
+            let window = Span::new(self.life.when(Milestone::Created)?.minus(SKEW), self.latest());
+            self.case.fleets_during(window).iter().find(|call| {
+                matches!(&call.outcome, CallOutcome::Refused { code } if CAPACITY_ERRORS.contains(&code.as_str()))
+            })
+        };
+        (logged.map(|line| line.moment()))
+            .or_else(|| told().map(|event| event.moment()))
+            .or_else(|| refused().map(|call| call.moment()))
+            .or_else(|| self.class_unusable())
+    }
+
+    fn class_unusable(&self) -> Option<Moment> {
+        let usable = |class: &NodeClass| {
+            class.meta.deleting.is_none()
+                && class
+                    .conditions
+                    .get(Conditions::READY)
+                    .is_none_or(|it| it.status != Status::False)
+        };
+        let name = self.life.claim.last()?.value.node_class.as_deref()?;
+        let unusable = match self.case.sorted.node_classes.holder(name, self.began.at) {
+            Some(class) => !class.throughout(Span::new(self.began.at, self.began.at), usable),
+            None => self.case.covers(&[Source::NodeClasses]),
+        };
+        unusable.then_some(self.began)
+    }
+
+    fn unhealthy(&self) -> Option<Moment> {
+        let is_due = |(kind, condition): (&String, &Condition)| {
+            kind.ends_with("Ready")
+                && condition.status != Status::True
+                && condition
+                    .since
+                    .is_some_and(|since| since.plus(REPAIR_TOLERATION) <= self.latest())
+        };
+        let states = self.life.node.during(Span::around(self.began.at));
+        let state = states.iter().find(|node| node.conditions.0.iter().any(is_due));
+        let logged = || self.logged_without(Source::Nodes, |fact| *fact == Fact::Unhealthy);
+        state.map(|state| state.moment()).or_else(logged)
+    }
+
+    fn scaled_down(&self) -> Option<Moment> {
+        let recently = Span::new(self.began.at.minus(self.case.limits().reaction), self.latest());
+        let mut changes = self.case.pool_of(self.life)?.during(recently).windows(2);
+        changes.find(|pair| pair[1].replicas < pair[0].replicas).map(|pair| pair[1].moment())
+    }
+
+    /// A static pool also sheds what a failed command or a race left over.
+    fn static_pool(&self) -> Option<Moment> {
+        self.case.pool_of(self.life)?.find(|pool| pool.replicas.is_some()).map(|pool| pool.moment())
+    }
+}

@@ -1,0 +1,172 @@
+//! When the controller could act, when the recording can be trusted, and so when a duty is overdue.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use plumbline_history::*;
+
+use super::{Seen, Sorted, faults::Strikes};
+use crate::{time::*, timers::*};
+
+/// Something that must happen in time.
+pub struct Duty<'a> {
+    pub from: Timestamp,
+    pub within: SignedDuration,
+    pub done: Option<Timestamp>,
+    /// The last time at which it is known to have been undone, if it never was done.
+    pub seen_until: Timestamp,
+    /// Legitimate waits. The allowance starts afresh after each.
+    pub waits: &'a [&'a Spans],
+    pub sources: &'a [Source],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    Kept,
+    NotYetDue,
+    /// Overdue only if the time in gaps and stalls counts.
+    Blurred,
+    Overdue,
+}
+
+pub struct Clock {
+    /// The controller was down or a fault held it up, with its back-off afterwards.
+    pub hindered: Spans,
+    /// The part of `hindered` that faults caused.
+    pub faulted: Spans,
+    /// A replica ended, and what it held in memory was lost.
+    pub stops: Vec<Moment>,
+    stalls: Spans,
+    gaps: BTreeMap<Source, Spans>,
+    slack: SignedDuration,
+}
+
+impl Clock {
+    pub fn new(header: &Header, sorted: &Sorted, strikes: &[Strikes]) -> Self {
+        let faulted: Spans = strikes.iter().filter_map(Strikes::hindrance).collect();
+        let (mut stalls, mut gaps) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for lapse in &sorted.lapses {
+            match *lapse.value {
+                Event::Stall(length) => stalls.push(Span::new(lapse.at.minus(length), lapse.at)),
+                Event::Gap { source, since } => {
+                    gaps.entry(source).or_default().push(Span::new(since, lapse.at));
+                }
+                _ => {}
+            }
+        }
+        let stopped = |event: &&Seen<ControllerEvent>| {
+            matches!(event.value, ControllerEvent::Stopped { .. } | ControllerEvent::Crashed { .. })
+        };
+        Self {
+            hindered: faulted
+                .iter()
+                .chain(downtime(&sorted.controller))
+                .chain(zonal_shifts(&sorted.script))
+                .collect(),
+            faulted,
+            stops: sorted.controller.iter().filter(stopped).map(Seen::moment).collect(),
+            stalls: stalls.into_iter().collect(),
+            gaps: gaps.into_iter().map(|(source, gaps)| (source, Spans::from_iter(gaps))).collect(),
+            slack: if header.coverage.contains(&Source::Claims) {
+                SKEW
+            } else {
+                SignedDuration::ZERO
+            },
+        }
+    }
+
+    pub fn stop_during(&self, window: Span) -> Option<Moment> {
+        self.stops.iter().copied().find(|stop| window.contains(stop.at))
+    }
+
+    /// Whether something may have been missed, or seen late, in `window`.
+    pub fn is_blurred(&self, window: Span, sources: &[Source]) -> bool {
+        self.lapses(sources).any(|lapses| lapses.touch(window))
+    }
+
+    pub fn timing(&self, duty: &Duty) -> Timing {
+        let undone_until = duty.done.unwrap_or(duty.seen_until);
+        let within = duty.within.saturating_add(self.slack);
+        let mut timing = if duty.done.is_some() { Timing::Kept } else { Timing::NotYetDue };
+        let mut from = duty.from;
+        while from.plus(within) < undone_until {
+            let next_wait = |window| {
+                let waits = duty.waits.iter().copied().chain([&self.hindered]);
+                waits.filter_map(|waits| waits.interrupt(window)).min()
+            };
+            if let Some(end) = next_wait(Span::new(from, from.plus(within))) {
+                from = end;
+                continue;
+            }
+            timing = Timing::Blurred;
+            let due = self.clear_time_after(from, within, duty.sources);
+            match next_wait(Span::new(from, due)) {
+                Some(end) => from = end,
+                None if due < undone_until => return Timing::Overdue,
+                None => break,
+            }
+        }
+        timing
+    }
+
+    /// When `length` has passed, not counting gaps and stalls.
+    fn clear_time_after(
+        &self,
+        from: Timestamp,
+        length: SignedDuration,
+        sources: &[Source],
+    ) -> Timestamp {
+        let mut due = from.plus(length);
+        let mut counted = from;
+        while counted < due {
+            let window = Span::new(counted, due);
+            let lost: Spans = self.lapses(sources).flat_map(|spans| spans.within(window)).collect();
+            counted = due;
+            due = lost.iter().fold(due, |due, lapse| due.plus(lapse.length()));
+        }
+        due
+    }
+
+    fn lapses(&self, sources: &[Source]) -> impl Iterator<Item = &Spans> {
+        sources.iter().filter_map(|source| self.gaps.get(source)).chain([&self.stalls])
+    }
+}
+
+/// While no replica ran, and while one took over.
+fn downtime(events: &[Seen<ControllerEvent>]) -> Vec<Span> {
+    let mut running = BTreeSet::new();
+    let mut down_since = None;
+    let mut spans = Vec::new();
+    for event in events {
+        match event.value {
+            ControllerEvent::Started { replica, .. } => {
+                running.insert(replica);
+                spans
+                    .extend(down_since.take().map(|from| Span::new(from, event.at.plus(TAKEOVER))));
+            }
+            ControllerEvent::Stopped { replica } | ControllerEvent::Crashed { replica, .. } => {
+                running.remove(replica);
+                spans.push(Span::new(event.at, event.at.plus(TAKEOVER)));
+                if running.is_empty() {
+                    down_since.get_or_insert(event.at);
+                }
+            }
+            ControllerEvent::Usage { .. } => {}
+        }
+    }
+    spans.extend(down_since.map(|from| Span::until(from, None)));
+    spans
+}
+
+/// The provider terminates nothing in a zone that traffic is shifted away from.
+fn zonal_shifts(script: &[Seen<Script>]) -> Vec<Span> {
+    let mut spans = Vec::<Span>::new();
+    for step in script {
+        let Script::Act(Action::ShiftAwayFrom(zone)) = step.value else { continue };
+        if let Some(shift) = spans.last_mut().filter(|shift| shift.to == Timestamp::MAX) {
+            shift.to = step.at.plus(ZONAL_SHIFT_POLL).plus(step.at.duration_since(shift.from));
+        }
+        spans.extend(zone.as_ref().map(|_| Span::until(step.at, None)));
+    }
+    spans
+}

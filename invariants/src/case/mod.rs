@@ -1,0 +1,249 @@
+//! A history folded into the shape in which invariants ask about it.
+
+mod cause;
+mod clock;
+mod commands;
+mod faults;
+mod life;
+mod lives;
+mod orphans;
+mod sorted;
+mod tenant;
+mod track;
+
+pub use cause::{Cause, is_actionable};
+pub use clock::{Clock, Duty, Timing};
+pub use commands::Disruption;
+use faults::Strikes;
+use jiff::{SignedDuration, Timestamp};
+pub use life::{Life, deadline_of, is_nameless, is_whole};
+pub use orphans::{Orphan, orphans};
+use plumbline_history::*;
+use sorted::Sorted;
+use std::{cmp::Reverse, collections::HashMap};
+pub use tenant::{Tenant, is_drainable, opted_out_until};
+pub use track::{Seen, Track, Tracks};
+
+use crate::time::*;
+
+const NEWEST: Version = Version::new(u16::MAX, 0, 0);
+
+pub struct Case<'h> {
+    pub history: &'h History,
+    pub sorted: Sorted<'h>,
+    pub lives: Vec<Life<'h>>,
+    pub commands: Vec<Disruption>,
+    pub strikes: Vec<Strikes<'h>>,
+    pub clock: Clock,
+    /// The time of the last record.
+    pub end: Timestamp,
+    /// While each life's claim had no instance, with the life's index. The last to end comes first.
+    pub launches: Vec<(Span, usize)>,
+    by_instance: HashMap<String, usize>,
+    /// The time of the last log line, which a dump may come long after.
+    pub log_end: Timestamp,
+    fleets: Vec<Seen<'h, CloudCall>>,
+    releases: Vec<(Timestamp, Version)>,
+}
+
+impl<'h> Case<'h> {
+    pub fn of(history: &'h History) -> Self {
+        let mut sorted = Sorted::of(&history.records);
+        let mut lives = lives::Lives::gather(history, &mut sorted);
+        let commands = commands::reconstruct(&sorted.lines, &mut lives);
+        let strikes = Strikes::of(&sorted.faults);
+        let is_fleet = |call: &Seen<CloudCall>| call.action == "CreateFleet" && !call.dry_run;
+        let release = |event: &Seen<ControllerEvent>| match event.value {
+            ControllerEvent::Started { version, .. } => Some((event.at, (*version)?)),
+            _ => None,
+        };
+        let launch =
+            |(index, life): (usize, &Life)| Some((life.unlaunched().iter().next()?, index));
+        let mut launches: Vec<_> = lives.all.iter().enumerate().filter_map(launch).collect();
+        launches.sort_by_key(|(launch, _)| Reverse(launch.to));
+        let mut case = Self {
+            launches,
+            by_instance: lives.by_instance,
+            history,
+            clock: Clock::new(&history.header, &sorted, &strikes),
+            end: history.records.last().map_or(Timestamp::MIN, |record| record.at),
+            log_end: history
+                .records
+                .iter()
+                .rfind(|it| matches!(it.event, Event::Log(_)))
+                .map_or(Timestamp::MIN, |it| it.at),
+            fleets: sorted.calls.iter().copied().filter(is_fleet).collect(),
+            releases: sorted.controller.iter().filter_map(release).collect(),
+            lives: lives.all,
+            sorted,
+            commands,
+            strikes,
+        };
+        for index in 0..case.lives.len() {
+            case.lives[index].cause = cause::of(&case, &case.lives[index]);
+        }
+        case
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.history.header.limits
+    }
+
+    pub fn covers(&self, sources: &[Source]) -> bool {
+        sources.iter().all(|source| self.history.header.coverage.contains(source))
+    }
+
+    /// Whether claims were watched, as opposed to read from logs and dumps.
+    pub fn is_live(&self) -> bool {
+        self.covers(&[Source::Claims])
+    }
+
+    /// Every life if these sources were followed, and else none.
+    pub fn lives_if_covered(&self, sources: &[Source]) -> std::slice::Iter<'_, Life<'h>> {
+        if self.covers(sources) { self.lives.iter() } else { [].iter() }
+    }
+
+    pub fn watched_lives(&self) -> std::slice::Iter<'_, Life<'h>> {
+        self.lives_if_covered(&[Source::Claims])
+    }
+
+    pub fn life_of(&self, instance: &InstanceId) -> Option<&Life<'h>> {
+        self.by_instance.get(&instance.0).map(|&index| &self.lives[index])
+    }
+
+    /// Whether the controller may not have heard of, or may have forgotten, a launch.
+    pub fn may_have_missed_a_launch(&self, window: Span) -> bool {
+        let loses_replies = |fault: &Fault| {
+            matches!(fault, Fault::CloudCall { effect: Disturbance::LoseReply, .. })
+        };
+        let mut lost =
+            self.strikes.iter().filter(|it| loses_replies(it.fault)).flat_map(|it| &it.targets);
+        self.clock.stop_during(window).is_some() || lost.any(|strike| window.contains(strike.at))
+    }
+
+    pub fn first_act(&self, action: &Action) -> Option<Moment> {
+        let mut steps = self.sorted.script.iter();
+        steps.find(|step| matches!(step.value, Script::Act(it) if it == action)).map(Seen::moment)
+    }
+
+    pub fn ending(&self) -> Option<&'h Ending> {
+        self.sorted.script.iter().rev().find_map(|step| match step.value {
+            Script::End(ending) => Some(ending),
+            _ => None,
+        })
+    }
+
+    /// The release that ran at that time, which changes with an upgrade.
+    pub fn release(&self, at: Timestamp) -> Option<Version> {
+        let Autoscaler::Karpenter { version } = self.history.header.autoscaler else {
+            return Some(NEWEST);
+        };
+        self.releases.iter().rfind(|(start, _)| *start <= at).map(|&(_, it)| it).or(version)
+    }
+
+    /// Whether the release at that time is known to be v1.`minor` or newer.
+    pub fn runs_at_least(&self, minor: u16, at: Timestamp) -> bool {
+        self.release(at).is_some_and(|release| release >= Version::new(1, minor, 0))
+    }
+
+    /// How late a change of an instance can be recorded. A real cloud is polled.
+    pub fn cloud_lag(&self) -> SignedDuration {
+        match &self.history.header.environment {
+            Some(environment) if environment.simulated => SignedDuration::ZERO,
+            _ => self.limits().reaction,
+        }
+    }
+
+    /// Until when the claim's last state is known to have lasted.
+    pub fn seen_until(&self, life: &Life) -> Timestamp {
+        if self.is_live() {
+            return self.end;
+        }
+        life.claim.last().map_or(Timestamp::MIN, |claim| claim.at)
+    }
+
+    /// The timing of something that a claim's own states show to be done.
+    pub fn claim_timing(
+        &self,
+        life: &Life,
+        from: Timestamp,
+        within: SignedDuration,
+        done: Option<Timestamp>,
+    ) -> Timing {
+        let seen_until = self.seen_until(life);
+        self.clock.timing(&Duty {
+            from,
+            within,
+            done,
+            seen_until,
+            waits: &[],
+            sources: &[Source::Claims],
+        })
+    }
+
+    /// The window in which the controller may have read the state that it acted on at that time.
+    pub fn as_read_at(&self, at: Timestamp) -> Span {
+        let window = Span::around(at);
+        let stale = self.strikes.iter().filter_map(Strikes::staleness);
+        let stale = stale.filter(|stale| stale.from <= at && window.from <= stale.to);
+        Span::new(
+            stale.fold(window.from, |from, stale| from.min(stale.from.minus(SKEW))),
+            window.to,
+        )
+    }
+
+    pub fn pool_of(&self, life: &Life) -> Option<&Track<'h, Pool>> {
+        self.sorted.pools.holder(life.pool()?, life.claim.first()?.at)
+    }
+
+    pub fn commands_of(&self, life: &Life) -> impl DoubleEndedIterator<Item = &Disruption> {
+        life.commands.iter().map(|&index| &self.commands[index])
+    }
+
+    /// When a command could no longer succeed: it said so, a replacement went without having been
+    /// initialized, or the controller stopped.
+    pub fn failure_of(&self, command: &Disruption) -> Option<Moment> {
+        let stillborn =
+            self.replacements(command).filter(|new| new.reached(Milestone::Initialized).is_none());
+        let lost = stillborn
+            .filter_map(|new| new.claim.gone)
+            .filter(|_| !command.shares_replacements || command.replacements.len() == 1);
+        let stop = self.clock.stop_during(Span::until(command.start.at, None));
+        lost.chain(command.failed).chain(stop).min()
+    }
+
+    pub fn replacements(&self, command: &Disruption) -> impl Iterator<Item = &Life<'h>> {
+        command.replacements.iter().map(|&index| &self.lives[index])
+    }
+
+    pub fn fleets_during(&self, window: Span) -> &[Seen<'h, CloudCall>] {
+        let later = &self.fleets[self.fleets.partition_point(|call| call.at < window.from)..];
+        &later[..later.partition_point(|call| call.at <= window.to)]
+    }
+
+    /// While some claim had no instance, so that Karpenter disrupted nothing.
+    pub fn unsynced(&self) -> Spans {
+        self.launches.iter().map(|(launch, _)| *launch).collect()
+    }
+
+    /// EC2 said that it did not know the instance while the instance lived.
+    pub fn denial_of(&self, life: &Life) -> Option<Moment> {
+        let stale = self.strikes.iter().filter(|strikes| *strikes.fault == Fault::StaleReads);
+        let mut targets = stale.flat_map(|strikes| &strikes.targets);
+        let struck = targets.find(|target| target.value == life.instance_name());
+        let ended = life.when(Milestone::InstanceTerminated).unwrap_or(Timestamp::MAX);
+        let denied = life.calls.iter().find(|call| {
+            call.at < ended
+                && matches!(&call.outcome, CallOutcome::Refused { code } if code.ends_with("NotFound"))
+        });
+        struck.map(Seen::moment).or(denied.map(Seen::moment))
+    }
+
+    /// Whether the scenario said that it would break this outcome for this life.
+    pub fn expects_failure(&self, outcome: &str, life: &Life) -> bool {
+        self.sorted.script.iter().any(|step| {
+            matches!(step.value, Script::ExpectFailure { invariant, subjects } if invariant == outcome
+                && (subjects.is_empty() || life.cycle.names().any(|name| subjects.iter().any(|it| it == name))))
+        })
+    }
+}

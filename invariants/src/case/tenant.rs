@@ -1,0 +1,139 @@
+//! A pod on a node, as a drain sees it.
+
+use jiff::{SignedDuration, Timestamp};
+use plumbline_history::*;
+
+use super::{Case, Seen, Track, Tracks};
+use crate::{time::*, timers::STUCK_POD};
+
+pub struct Tenant<'h> {
+    /// Its first state on the node.
+    pub bound: Seen<'h, Pod>,
+    pub track: Track<'h, Pod>,
+    /// The autoscaler's evictions and deletes of it, refused ones too.
+    pub writes: Vec<Seen<'h, ApiWrite>>,
+}
+
+impl<'h> Tenant<'h> {
+    pub fn name(&self) -> &'h str {
+        &self.bound.value.meta.name
+    }
+
+    /// Its eviction. Where requests are not recorded, anyone could have asked for it.
+    pub fn eviction(&self, case: &Case) -> Option<Moment> {
+        if case.covers(&[Source::ApiWrites]) {
+            let write =
+                self.writes.iter().find(|it| it.resource == "pods/eviction" && it.succeeded())?;
+            return Some(Moment { at: write.sent, record: write.record });
+        }
+        let evicted = |pod: &Pod| pod.disruption_reason.as_deref() == Some("EvictionByEvictionAPI");
+        self.track.find(evicted).map(|state| state.moment())
+    }
+
+    /// The autoscaler's deletes, which bypass the Eviction API.
+    pub fn deletes(&self) -> impl Iterator<Item = Seen<'h, ApiWrite>> {
+        self.writes.iter().copied().filter(|write| write.verb == Verb::Delete && !write.injected)
+    }
+
+    /// A drain takes tier 0 first and tier 3 last.
+    pub fn tier(&self) -> u8 {
+        let critical = matches!(
+            self.bound.priority_class.as_deref(),
+            Some("system-cluster-critical" | "system-node-critical")
+        );
+        2 * u8::from(critical) + u8::from(self.bound.is_owned_by("DaemonSet"))
+    }
+
+    /// While a drain would wait for it.
+    pub fn awaited(&self) -> Spans {
+        let given_up =
+            |pod: &Pod| pod.meta.deleting.map_or(Timestamp::MAX, |end| end.plus(STUCK_POD));
+        let periods = self.track.periods().filter(|(pod, _)| is_drainable(pod));
+        periods.map(|(pod, span)| span.ending_by(given_up(&pod))).collect()
+    }
+
+    /// While it ran with an active `do-not-disrupt`.
+    pub fn opted_out(&self) -> Spans {
+        let periods = self.track.periods().filter(|(pod, _)| is_active(pod));
+        periods.filter_map(|(pod, span)| Some(span.ending_by(opted_out_until(&pod)?))).collect()
+    }
+
+    /// While it could have been evicted but for a PodDisruptionBudget that allowed nothing.
+    pub fn held_by_budget(&self, budgets: &Tracks<PodBudget>) -> Spans {
+        let mut held = Vec::new();
+        for budget in budgets.iter() {
+            for (pod, span) in self.track.periods() {
+                if is_active(&pod) && is_drainable(&pod) {
+                    let forbids = budget.spans(|budget| {
+                        selects(budget, &pod) == Some(true)
+                            && budget.disruptions_allowed == 0
+                            && (pod.ready || !budget.always_allows_unready)
+                    });
+                    held.extend(forbids.within(span));
+                }
+            }
+        }
+        held.into_iter().collect()
+    }
+
+    /// While an eviction may have been ruled out: by `do-not-disrupt`, by a budget that allowed
+    /// nothing, or for being under two.
+    pub fn may_refuse_eviction(&self, case: &Case) -> impl Iterator<Item = Span> + use<> {
+        let budgets = &case.sorted.pod_budgets;
+        let may_select = |budget: &PodBudget| selects(budget, &self.bound) != Some(false);
+        let own: Vec<_> = budgets.iter().filter(|it| it.find(may_select).is_some()).collect();
+        let refuses = |budget: &PodBudget| own.len() > 1 || budget.disruptions_allowed == 0;
+        let by_budget: Spans = own.iter().flat_map(|budget| budget.spans(refuses)).collect();
+        let present = Span::until(self.bound.at, self.track.gone.map(|gone| gone.at));
+        Vec::from_iter(by_budget.within(present).chain(self.opted_out())).into_iter()
+    }
+
+    /// Whether it kept the node from being empty for the whole of `window`.
+    pub fn occupies(&self, window: Span) -> bool {
+        self.track.throughout(window, |pod| {
+            is_active(pod)
+                && !pod.is_owned_by("DaemonSet")
+                && !pod.is_owned_by("Node")
+                && eviction_cost(pod) > 0.0
+        })
+    }
+}
+
+pub fn is_drainable(pod: &Pod) -> bool {
+    pod.node.is_some()
+        && !pod.is_terminal()
+        && !pod.tolerates_disruption
+        && !pod.is_owned_by("Node")
+}
+
+fn is_active(pod: &Pod) -> bool {
+    pod.node.is_some() && !pod.is_terminal() && pod.meta.deleting.is_none()
+}
+
+pub fn opted_out_until(pod: &Pod) -> Option<Timestamp> {
+    match pod.meta.annotation(keys::DO_NOT_DISRUPT)? {
+        "true" => Some(Timestamp::MAX),
+        text => {
+            let length = text.parse::<SignedDuration>().ok().filter(SignedDuration::is_positive)?;
+            Some(pod.started.map_or(Timestamp::MAX, |started| started.plus(length)))
+        }
+    }
+}
+
+/// Unknown for a selector that the history does not hold.
+fn selects(budget: &PodBudget, pod: &Pod) -> Option<bool> {
+    fn namespace(meta: &Meta) -> Option<&str> {
+        meta.name.split_once('/').map(|(namespace, _)| namespace)
+    }
+    if namespace(&budget.meta) != namespace(&pod.meta) {
+        return Some(false);
+    }
+    let labels = budget.match_labels.as_ref()?;
+    Some(labels.iter().all(|(key, value)| pod.meta.label(key) == Some(value)))
+}
+
+fn eviction_cost(pod: &Pod) -> f64 {
+    let stated = pod.meta.annotation("controller.kubernetes.io/pod-deletion-cost");
+    let stated: f64 = stated.and_then(|cost| cost.parse().ok()).unwrap_or_default();
+    1.0 + stated / 2f64.powi(27) + f64::from(pod.priority) / 2f64.powi(25)
+}

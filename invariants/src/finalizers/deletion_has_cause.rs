@@ -1,0 +1,41 @@
+use crate::prelude::*;
+
+pub const DELETION_HAS_CAUSE: Invariant = Invariant {
+    name: "deletion-has-cause",
+    topic: super::TOPIC,
+    kind: Promise,
+    statement: "The controller deletes a claim only on request, for a command, or for an \
+                interruption, expiry, a timeout, a refused launch, a lost instance, a repair or \
+                a smaller static pool.",
+    exceptions: &["Only a live run shows every cause, so logs and dumps are not judged."],
+    since: None,
+};
+
+const SOURCES: &[Source] =
+    &[Source::Claims, Source::Nodes, Source::Pools, Source::Instances, Source::Log];
+
+pub fn check(case: &Case, notes: &mut Notes) {
+    for life in case.lives_if_covered(&[Source::Claims, Source::Nodes]) {
+        let Some(deleted) = life.claim_deleted() else { continue };
+        let name = life.name();
+        let note = |message| Note::on(life, message).cite(deleted);
+        if let Some((cause, sign)) = life.cause {
+            notes.held(note(format!("{name} was deleted {cause}.")).cite(sign));
+            continue;
+        }
+        let request = life.writes_to("nodeclaims").find(|write| write.verb == Verb::Delete);
+        let was_unlaunched = life.bound().is_none_or(|bound| bound.record > deleted.record);
+        let note = note(format!("{name} was deleted for no cause that the history shows."));
+        let note = note
+            .cite(life.claim.first())
+            .cite(request)
+            .like(&EMPTY_PROVIDER_ID_MATCHES, was_unlaunched);
+        if case.covers(&[Source::ApiWrites]) {
+            let window =
+                Span::new(deleted.at.minus(SKEW), deleted.at.plus(SKEW.max(case.cloud_lag())));
+            notes.violated_unless_missed(window, SOURCES, note);
+        } else {
+            notes.inconclusive(note.adding("The API server's audit log tells who deleted it."));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+use std::collections::HashMap;
+
+use crate::prelude::*;
+
+pub const NOTHING_LEAKS: Invariant = Invariant {
+    name: "nothing-leaks",
+    topic: super::TOPIC,
+    kind: Promise,
+    statement: "Once the cluster has settled, claims, Nodes and instances match one to one.",
+    exceptions: &[
+        "An instance that is shutting down, or that lacks Karpenter's tags, is no leak.",
+        "Nor is a Node that Karpenter does not manage.",
+    ],
+    since: None,
+};
+
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];
+
+pub fn check(case: &Case, notes: &mut Notes) {
+    let settled = case.sorted.script.iter().filter(|step| *step.value == Script::Settled);
+    for settled in settled.filter(|_| case.covers(&[Source::Claims, Source::Nodes])) {
+        let groups = Groups::as_of(case, settled.record).groups;
+        let leaks: Vec<_> = groups.iter().filter_map(|group| group.leak(case)).collect();
+        if leaks.is_empty() {
+            let message = match groups.iter().filter(|group| !group.claims.is_empty()).count() {
+                0 => "No claim, Node or instance is left.".into(),
+                count => format!("Claims, Nodes and instances match one to one: {count} of each."),
+            };
+            notes.held(case.lives.iter().fold(Note::new(message), Note::about).cite(*settled));
+        }
+        let window = Span::new(settled.at.minus(SKEW), settled.at);
+        for leak in leaks {
+            notes.violated_unless_missed(window, SOURCES, leak.cite(*settled));
+        }
+    }
+}
+
+#[derive(Default)]
+struct Groups<'h> {
+    groups: Vec<Group<'h>>,
+    by_instance: HashMap<InstanceId, usize>,
+}
+
+/// All that names one instance, or one object that names none.
+#[derive(Default)]
+struct Group<'h> {
+    claims: Vec<Seen<'h, Claim>>,
+    nodes: Vec<Seen<'h, Node>>,
+    instance: Option<Seen<'h, Instance>>,
+}
+
+impl<'h> Groups<'h> {
+    fn as_of(case: &Case<'h>, record: usize) -> Self {
+        let mut groups = Self::default();
+        for claim in case.sorted.claims.as_of(record) {
+            groups.naming(claim.instance()).claims.push(claim);
+        }
+        for node in case.sorted.nodes.as_of(record) {
+            groups.naming(node.instance()).nodes.push(node);
+        }
+        for instance in case.sorted.instances.as_of(record) {
+            groups.naming(Some(instance.id.clone())).instance = Some(instance);
+        }
+        groups
+    }
+
+    fn naming(&mut self, instance: Option<InstanceId>) -> &mut Group<'h> {
+        let next = self.groups.len();
+        let index = instance.map_or(next, |id| *self.by_instance.entry(id).or_insert(next));
+        if index == next {
+            self.groups.push(Group::default());
+        }
+        &mut self.groups[index]
+    }
+}
+
+impl Group<'_> {
+    fn leak(&self, case: &Case) -> Option<Note> {
+        let note = Note::new(match self.claims.first() {
+            Some(claim) => format!("The claim {} {}.", claim.meta.name, self.flaw(case, claim)?),
+            None => self.leftover()?,
+        });
+        let note = self.claims.iter().fold(note, |note, it| note.naming(&it.meta.name).cite(*it));
+        let note = self.nodes.iter().fold(note, |note, it| note.naming(&it.meta.name).cite(*it));
+        Some(self.instance.iter().fold(note, |note, it| note.naming(&it.id.0).cite(*it)))
+    }
+
+    fn flaw(&self, case: &Case, claim: &Claim) -> Option<&'static str> {
+        let ended = self.instance.is_none_or(|it| it.state == InstanceState::Terminated);
+        let lacks_instance =
+            claim.provider_id.is_none() || ended && case.covers(&[Source::Instances]);
+        let flaws = [
+            (self.claims.len() > 1, "shares its instance with another claim"),
+            (lacks_instance, "has no instance"),
+            (self.nodes.is_empty(), "has no Node"),
+            (self.nodes.len() > 1, "has several Nodes"),
+        ];
+        flaws.into_iter().find_map(|(flawed, flaw)| flawed.then_some(flaw))
+    }
+
+    fn leftover(&self) -> Option<String> {
+        let stray = self
+            .instance
+            .filter(|it| !it.state.is_terminating() && it.tags.contains_key(keys::NODE_POOL));
+        let stray =
+            stray.map(|it| format!("{} is {}, and no claim names it.", it.id, it.state.name()));
+        let managed = self
+            .nodes
+            .iter()
+            .find(|it| it.meta.pool().is_some() || it.meta.has_termination_finalizer());
+        stray.or(managed.map(|node| format!("The Node {} has no claim.", node.meta.name)))
+    }
+}

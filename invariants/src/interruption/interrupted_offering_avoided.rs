@@ -1,0 +1,52 @@
+use crate::prelude::*;
+
+pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {
+    name: "interrupted-offering-avoided",
+    topic: super::TOPIC,
+    kind: Promise,
+    statement: "For 3 minutes after a spot warning, no fleet asks for that instance type in that \
+                zone as spot.",
+    exceptions: &["A launch may already be in flight.", "A restart forgets the warning."],
+    since: None,
+};
+
+pub fn check(case: &Case, notes: &mut Notes) {
+    for life in case.lives_if_covered(&[Source::Claims, Source::CloudCalls]) {
+        let Some((Cause::Interrupted, sign)) = life.cause else { continue };
+        let mut warnings =
+            life.notices.iter().filter(|it| matches!(it.value, Notice::SpotWarning(_)));
+        let Some(warning) = warnings.find(|it| it.record == sign.record) else { continue };
+        // The offering is marked before the claim is deleted.
+        let (Some(handled), Some(instance)) = (life.claim_deleted(), life.instance.first()) else {
+            continue;
+        };
+        let blocked = blocked(case, warning.at, handled.at);
+        let mut fleets = case.fleets_during(blocked).iter().filter(|it| it.sent > blocked.from);
+        let Some(first) = fleets.clone().next() else { continue };
+        let offering = Offering { capacity_type: CapacityType::Spot, ..instance.offering.clone() };
+        let what = format!("spot {} in {}", offering.instance_type, offering.zone);
+        let note = |message| Note::on(life, message).cite(*warning).cite(handled);
+        match fleets.find(|fleet| fleet.offerings.contains(&offering)) {
+            Some(fleet) => {
+                let age = between(warning.at, fleet.sent);
+                let note = note(format!("A fleet asked for {what} {age} after its warning."));
+                notes.violated_unless_missed(
+                    Span::around(handled.at),
+                    &[Source::Claims],
+                    note.cite(*fleet),
+                );
+            }
+            None => notes
+                .held(note(format!("No fleet asked for {what} after its warning.")).cite(*first)),
+        }
+    }
+}
+
+/// From when the launches then in flight had landed, until the mark lapsed or was forgotten.
+fn blocked(case: &Case, warned: Timestamp, handled: Timestamp) -> Span {
+    let launches = case.launches.iter().map(|(launch, _)| launch);
+    let in_flight = launches.take_while(|it| it.to >= handled).find(|it| it.from <= handled);
+    let span = Span::new(in_flight.map_or(handled, |it| it.to), warned.plus(OFFERING_BLOCK));
+    let forgotten = case.clock.stop_during(Span::until(warned, None));
+    forgotten.map_or(span, |stop| span.ending_by(stop.at))
+}

@@ -1,0 +1,52 @@
+//! The way of each message through the interruption queue.
+
+use std::collections::HashMap;
+
+use crate::prelude::*;
+
+pub struct Message<'h> {
+    pub id: &'h str,
+    pub notice: Seen<'h, Notice>,
+    pub received: Option<Moment>,
+    pub deleted: Option<Moment>,
+}
+
+impl<'h> Message<'h> {
+    pub fn all(case: &Case<'h>) -> Vec<Self> {
+        let (mut sent, mut received, mut deleted) = (Vec::new(), HashMap::new(), HashMap::new());
+        for event in &case.sorted.queue {
+            let now = event.moment();
+            match event.value {
+                QueueEvent::Sent { message, notice } => {
+                    sent.push((message, Seen::new(now, notice)))
+                }
+                QueueEvent::Received { message } => _ = received.entry(message).or_insert(now),
+                QueueEvent::Deleted { message } => _ = deleted.entry(message).or_insert(now),
+            }
+        }
+        let message = |(id, notice): (&'h String, _)| Self {
+            id,
+            notice,
+            received: received.get(id).copied(),
+            deleted: deleted.get(id).copied(),
+        };
+        sent.into_iter().map(message).collect()
+    }
+
+    /// Does not count the time for which a fault kept the message back, or brought it back.
+    pub fn timing(&self, case: &Case, within: SignedDuration, done: Option<Moment>) -> Timing {
+        let from = self.notice.at;
+        let struck = case.strikes.iter().any(|strikes| strikes.struck(self.id));
+        let delivered = self.received.map(|received| received.at.plus(MESSAGE_VISIBILITY));
+        let delayed = Spans::from_iter(struck.then(|| Span::until(from, delivered)));
+        let (done, sources) = (done.map(|done| done.at), &[Source::Claims, Source::Queue]);
+        case.clock.timing(&Duty {
+            from,
+            within,
+            done,
+            seen_until: case.end,
+            waits: &[&delayed],
+            sources,
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs every invariant, and rolls their findings up into one verdict.
+
+use plumbline_history::{CallOutcome, Ending, History, Script};
+
+use crate::{
+    Finding, InvariantKind, Judgement, Verdict, all,
+    case::Case,
+    catalog::CHECKS,
+    notes::{GET_CLAIMS, GET_LOG, Notes},
+};
+
+/// Judges a history, finished or not. A promise that is violated in a prefix stays violated,
+/// unless a gap or a stall that was recorded later casts doubt on it.
+pub fn judge(history: &History) -> Judgement {
+    let case = Case::of(history);
+    let mut findings = Vec::new();
+    for (invariant, check) in all().iter().zip(CHECKS) {
+        let mut notes = Notes::new(&case, invariant);
+        check(&case, &mut notes);
+        findings.append(&mut notes.finish());
+    }
+    let mut doubts = Vec::from_iter(harness_doubt(&case));
+    for step in &case.sorted.script {
+        doubts.extend(unmet_expectation(step, &mut findings));
+    }
+    if findings.is_empty() {
+        doubts.push(nothing_exercised(&case));
+    }
+    let counted =
+        findings.iter().filter(|finding| !finding.expected).map(|finding| finding.verdict);
+    let gravest =
+        doubts.into_iter().reduce(|first, next| if next.0 > first.0 { next } else { first });
+    let verdict =
+        counted.chain(gravest.as_ref().map(|doubt| doubt.0)).fold(Verdict::Held, Verdict::max);
+    let reason = gravest.filter(|doubt| doubt.0 == verdict || doubt.0 == Verdict::Error);
+    Judgement { verdict, reason: reason.map(|doubt| doubt.1), findings }
+}
+
+/// A verdict that no finding accounts for, with its reason.
+struct Doubt(Verdict, String);
+
+fn harness_doubt(case: &Case) -> Option<Doubt> {
+    let unimplemented = case.sorted.calls.iter().find_map(|call| match &call.outcome {
+        CallOutcome::Unimplemented { what } => {
+            Some(format!("the fake cloud cannot answer {}: {what}", call.action))
+        }
+        _ => None,
+    });
+    let inconclusive = |reason: String| Some(Doubt(Verdict::Inconclusive, reason));
+    match (case.ending(), unimplemented) {
+        (Some(Ending::Error { message }), _) => Some(Doubt(Verdict::Error, message.clone())),
+        (_, Some(reason)) => Some(Doubt(Verdict::Error, reason)),
+        (Some(Ending::GaveUp { waiting_for }), _) => {
+            inconclusive(format!("gave up waiting for {waiting_for}"))
+        }
+        (Some(Ending::Interrupted), _) => inconclusive("the run was interrupted".into()),
+        (None, _) if case.history.header.scenario.is_some() => {
+            inconclusive("the history stops before the scenario's end".into())
+        }
+        (Some(Ending::Completed) | None, _) => None,
+    }
+}
+
+/// Also marks the failures that were expected.
+fn unmet_expectation(step: &Script, findings: &mut [Finding]) -> Option<Doubt> {
+    let (Script::ExpectExercised { invariant: name }
+    | Script::ExpectFailure { invariant: name, .. }) = step
+    else {
+        return None;
+    };
+    let Some(invariant) = all().iter().find(|invariant| invariant.name == name) else {
+        let reason = format!(
+            "the scenario expects {name}, which this Plumbline does not know; upgrade Plumbline"
+        );
+        return Some(Doubt(Verdict::Error, reason));
+    };
+    let mut own = findings.iter_mut().filter(|finding| finding.invariant == *name);
+    let Script::ExpectFailure { subjects, .. } = step else {
+        return own
+            .next()
+            .is_none()
+            .then(|| Doubt(Verdict::Inconclusive, format!("nothing exercised {name}")));
+    };
+    if invariant.kind == InvariantKind::Promise {
+        let reason = format!("the scenario expects {name} to fail, but only an outcome may");
+        return Some(Doubt(Verdict::Error, reason));
+    }
+    let mut failed = Vec::new();
+    let mut any_failed = false;
+    for finding in own.filter(|finding| finding.verdict == Verdict::Violated) {
+        if subjects.is_empty() || subjects.iter().any(|it| finding.subjects.contains(it)) {
+            finding.expected = true;
+            any_failed = true;
+            failed.extend(&finding.subjects);
+        }
+    }
+    let reason = match subjects.iter().find(|subject| !failed.contains(subject)) {
+        Some(subject) => format!("{name} was meant to fail for {subject}, and did not"),
+        None if any_failed => return None,
+        None => format!("{name} was meant to fail, and did not"),
+    };
+    Some(Doubt(Verdict::Inconclusive, reason))
+}
+
+fn nothing_exercised(case: &Case) -> Doubt {
+    let reason = if case.is_live() {
+        "nothing exercised any invariant".into()
+    } else {
+        format!(
+            "the input shows no node's launch or removal; add {GET_CLAIMS} and the log from {GET_LOG}"
+        )
+    };
+    Doubt(Verdict::Inconclusive, reason)
+}

@@ -1,0 +1,206 @@
+//! What an invariant has to say, and the rules that decide how strongly it may say it.
+
+use std::collections::HashSet;
+
+use plumbline_history::{Ending, Moment, Source};
+
+use crate::{
+    Evidence, Finding, Invariant, Verdict,
+    case::{Case, Disruption, Life, Seen, Timing},
+    describe,
+    known_bugs::KnownBug,
+    time::Span,
+};
+
+pub const GET_CLAIMS: &str = "`kubectl get nodeclaims -o yaml`";
+pub const GET_LOG: &str =
+    "`kubectl logs -n kube-system -l app.kubernetes.io/name=karpenter --tail=-1`";
+pub const ASK_FOR_NAMES: &str =
+    "Export the log again with its node and nodeclaim columns, and without a filter on them.";
+const BLURRED: &str = "The recording has a gap or a stall there, so this is not certain.";
+
+/// A finding that has no verdict yet.
+pub struct Note {
+    message: String,
+    subjects: Vec<String>,
+    records: Vec<usize>,
+    bug: Option<&'static KnownBug>,
+}
+
+/// Something that points at a record.
+pub trait Citation {
+    fn record(&self) -> Option<usize>;
+}
+
+impl Citation for Moment {
+    fn record(&self) -> Option<usize> {
+        Some(self.record)
+    }
+}
+
+impl<T> Citation for Seen<'_, T> {
+    fn record(&self) -> Option<usize> {
+        Some(self.record)
+    }
+}
+
+impl<C: Citation> Citation for Option<C> {
+    fn record(&self) -> Option<usize> {
+        self.as_ref()?.record()
+    }
+}
+
+impl Note {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), subjects: Vec::new(), records: Vec::new(), bug: None }
+    }
+
+    pub fn on(life: &Life, message: impl Into<String>) -> Self {
+        Self::new(message).about(life)
+    }
+
+    pub fn about(self, life: &Life) -> Self {
+        life.cycle.names().fold(self, Self::naming)
+    }
+
+    /// Cites the command's start, and names its replacements.
+    pub fn with_command(self, case: &Case, command: &Disruption) -> Self {
+        case.replacements(command).fold(self, Self::about).cite(command.start)
+    }
+
+    pub fn naming(mut self, subject: &str) -> Self {
+        self.subjects.push(subject.to_owned());
+        self
+    }
+
+    pub fn cite(mut self, citation: impl Citation) -> Self {
+        self.records.extend(citation.record());
+        self
+    }
+
+    pub fn adding(mut self, sentence: &str) -> Self {
+        self.message.push(' ');
+        self.message.push_str(sentence);
+        self
+    }
+
+    /// Names this bug if it `matches` and the release may have it.
+    pub fn like(mut self, bug: &'static KnownBug, matches: bool) -> Self {
+        self.bug = self.bug.or(matches.then_some(bug));
+        self
+    }
+}
+
+/// The findings of one invariant.
+pub struct Notes<'a> {
+    case: &'a Case<'a>,
+    invariant: &'a Invariant,
+    findings: Vec<Finding>,
+    /// All that held is told as one finding: the first, with the subjects of all.
+    held: Option<(Note, usize)>,
+}
+
+impl<'a> Notes<'a> {
+    pub fn new(case: &'a Case<'a>, invariant: &'a Invariant) -> Self {
+        Self { case, invariant, findings: Vec::new(), held: None }
+    }
+
+    pub fn held(&mut self, note: Note) {
+        match &mut self.held {
+            Some((first, others)) => {
+                first.subjects.extend(note.subjects);
+                *others += 1;
+            }
+            None => self.held = Some((note, 0)),
+        }
+    }
+
+    /// A violation that the records cited prove by themselves.
+    pub fn violated(&mut self, note: Note) {
+        self.push(Verdict::Violated, note);
+    }
+
+    /// A violation that rests on what `sources` did not show during `window`.
+    pub fn violated_unless_missed(&mut self, window: Span, sources: &[Source], note: Note) {
+        if self.case.end < window.to {
+            self.inconclusive(note.adding("The history ends too soon after it to be sure."));
+        } else if self.case.clock.is_blurred(window, sources) {
+            self.inconclusive(note.adding(BLURRED));
+        } else {
+            self.violated(note);
+        }
+    }
+
+    pub fn inconclusive(&mut self, note: Note) {
+        self.push(Verdict::Inconclusive, note);
+    }
+
+    /// Something that was not yet due. A scenario that ran to its end was not about that.
+    pub fn unfinished(&mut self, note: Note) {
+        if self.case.is_live() {
+            if self.case.ending() != Some(&Ending::Completed) {
+                self.inconclusive(note);
+            }
+        } else if self.case.history.header.clockless {
+            self.inconclusive(
+                note.adding("A dump has no clock: give the time of its capture with `--at`."),
+            );
+        } else {
+            self.inconclusive(note.adding(&format!(
+                "To see how it went on, add {GET_CLAIMS} and a later log from {GET_LOG}."
+            )));
+        }
+    }
+
+    /// Tells of a duty that was not seen to be kept. Says nothing of one that was.
+    pub fn unless_kept(&mut self, timing: Timing, note: impl FnOnce() -> Note) {
+        match timing {
+            Timing::Kept => {}
+            Timing::NotYetDue => self.unfinished(note()),
+            Timing::Blurred => self.inconclusive(note().adding(BLURRED)),
+            Timing::Overdue => self.violated(note()),
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Finding> {
+        if let Some((note, others)) = self.held.take() {
+            let note =
+                if others > 0 { note.adding(&format!("It held in {others} more.")) } else { note };
+            self.push(Verdict::Held, note);
+        }
+        self.findings
+    }
+
+    fn push(&mut self, verdict: Verdict, mut note: Note) {
+        let evidence = self.evidence(note.records.clone());
+        let release = self.case.release(evidence.last().map_or(self.case.end, |last| last.at));
+        if release.zip(self.invariant.since).is_some_and(|(release, since)| release < since) {
+            return;
+        }
+        if let Some(hint) = note.bug.and_then(|bug| bug.hint(release)) {
+            note = note.adding(&hint);
+        }
+        let mut named = HashSet::new();
+        note.subjects.retain(|subject| !subject.is_empty() && named.insert(subject.clone()));
+        self.findings.push(Finding {
+            invariant: self.invariant.name.into(),
+            topic: self.invariant.topic.into(),
+            kind: self.invariant.kind,
+            verdict,
+            expected: false,
+            subjects: note.subjects,
+            message: note.message,
+            evidence,
+        });
+    }
+
+    fn evidence(&self, mut records: Vec<usize>) -> Vec<Evidence> {
+        records.sort_unstable();
+        records.dedup();
+        let cite = |index: usize| {
+            let record = &self.case.history.records[index];
+            Evidence { at: record.at, record: index, what: describe(record) }
+        };
+        records.into_iter().map(cite).collect()
+    }
+}

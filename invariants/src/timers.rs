@@ -1,0 +1,34 @@
+//! Karpenter's own timers, none of which can be configured.
+
+use jiff::SignedDuration;
+
+use crate::time::{mins, secs};
+
+pub const LAUNCH_TIMEOUT: SignedDuration = mins(5);
+pub const REGISTRATION_TIMEOUT: SignedDuration = mins(15);
+/// The longest wait between two tries at a launch.
+pub const LAUNCH_BACKOFF: SignedDuration = mins(1);
+
+pub const DISRUPTION_POLL: SignedDuration = secs(10);
+/// How long a node is left alone after a pod was meant for it.
+pub const NOMINATION: SignedDuration = secs(20);
+/// From choosing candidates to starting the command: the longest search, then validation.
+pub const LONGEST_DECISION: SignedDuration = secs(3 * 60 + 15);
+
+/// The shortest drain, and one poll of the instance each for the Node and the claim.
+pub const TERMINATION_POLLS: SignedDuration = secs(15);
+/// How long after its `deletionTimestamp` a pod is still awaited.
+pub const STUCK_POD: SignedDuration = mins(1);
+
+pub const COLLECTION_POLL: SignedDuration = mins(2);
+/// The age below which an instance without a claim is taken for a launch in flight.
+pub const STRAY_AGE: SignedDuration = secs(30);
+/// The shortest time for which node repair tolerates a bad condition.
+pub const REPAIR_TOLERATION: SignedDuration = mins(10);
+
+pub const MESSAGE_VISIBILITY: SignedDuration = secs(20);
+pub const OFFERING_BLOCK: SignedDuration = mins(3);
+
+/// Starting up, or waiting out the last leader's lease.
+pub const TAKEOVER: SignedDuration = secs(20);
+pub const ZONAL_SHIFT_POLL: SignedDuration = secs(30);
