@@ -56,6 +56,21 @@ async fn a_dry_run_launches_nothing_and_counts_as_answered() {
 }
 
 #[tokio::test]
+async fn the_dry_runs_of_older_releases_pass_without_a_real_template() {
+    let aws = Aws::start().await;
+    let made_up = "LaunchTemplateConfigs.1.LaunchTemplateSpecification.LaunchTemplateName=mock";
+    for (action, parameters) in [
+        ("CreateFleet", made_up),
+        ("CreateLaunchTemplate", "LaunchTemplateName=mock"),
+        ("RunInstances", "IamInstanceProfile.Name=spare&EnclaveOptions.Enabled=false"),
+    ] {
+        let reply = aws.ec2(action, &format!("DryRun=true&{parameters}")).await;
+        assert_eq!(reply.code(), "DryRunOperation", "{action}");
+    }
+    assert!(aws.fake.launch_templates().is_empty());
+}
+
+#[tokio::test]
 async fn a_template_that_refers_to_nothing_fails_at_the_launch() {
     let aws = Aws::start().await;
     for (order, code) in [

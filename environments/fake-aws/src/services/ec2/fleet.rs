@@ -103,10 +103,6 @@ fn no_capacity(launch: &Launch) -> ApiError {
     ApiError::new("InsufficientInstanceCapacity", message)
 }
 
-pub fn run_instances(_: &mut Account, _: &Params) -> Outcome {
-    Err(ApiError::unimplemented("RunInstances other than as a dry run"))
-}
-
 /// The dry run of `RunInstances`.
 pub fn check_run(account: &Account, params: &Params) -> Result<(), ApiError> {
     if !params.has("LaunchTemplate") {

@@ -43,12 +43,6 @@ fn action(name: &str) -> Option<(Handler, &'static str)> {
         "GetConsoleOutput" => (boot::console_output, "InstanceId Latest"),
         "GetEbsDefaultKmsKeyId" => (boot::default_key, ""),
         "GetEbsEncryptionByDefault" => (boot::encryption_by_default, ""),
-        "RunInstances" => (
-            fleet::run_instances,
-            "LaunchTemplate InstanceType MinCount MaxCount NetworkInterface SubnetId ClientToken \
-             TagSpecification ImageId BlockDeviceMapping IamInstanceProfile MetadataOptions \
-             Monitoring SecurityGroupId UserData",
-        ),
         "TerminateInstances" => (instances::terminate, "InstanceId"),
         _ => return None,
     })
@@ -80,29 +74,29 @@ fn listing(name: &str) -> Option<(Handler, &'static str)> {
 }
 
 pub fn answer(account: &mut Account, call: &Call) -> Answer {
+    if call.action == "RunInstances" && call.is_dry_run() {
+        fleet::check_run(account, &call.params)?;
+        return Err(dry_run_passed());
+    }
     let (handler, known) = match (action(&call.action), listing(&call.action)) {
         (Some((handler, known)), _) => (handler, known.to_owned()),
         (_, Some((handler, known))) => (handler, format!("{known} Filter MaxResults NextToken")),
         _ => return Err(unknown_action(call)),
     };
-    check_form(call, &known)?;
+    // Other dry runs test only permission: Karpenter v1.3 to v1.6 make up a template for theirs.
     if call.is_dry_run() {
-        return Err(dry_run(account, call));
+        return Err(dry_run_passed());
     }
+    check_form(call, &known)?;
     match call.params.text("ClientToken") {
         Some(token) => once(account, call, token, handler),
         None => Ok(handler(account, &call.params)?.into()),
     }
 }
 
-fn dry_run(account: &Account, call: &Call) -> ApiError {
-    let checked = match call.action.as_str() {
-        "CreateFleet" => fleet_request::FleetRequest::read(account, &call.params).map(drop),
-        "RunInstances" => fleet::check_run(account, &call.params),
-        _ => Ok(()),
-    };
+fn dry_run_passed() -> ApiError {
     let message = "Request would have succeeded, but DryRun flag is set.";
-    checked.err().unwrap_or_else(|| ApiError::new(DRY_RUN_PASSED, message).with_status(412))
+    ApiError::new(DRY_RUN_PASSED, message).with_status(412)
 }
 
 /// Answers a repeated client token as it was first answered, and does nothing again.
