@@ -1,10 +1,26 @@
 //! Reads controller logs and kubectl output into a history.
+//!
+//! [`log_line`], [`snapshot`] and [`kube_event`] read what a live run receives. [`Evidence`] reads
+//! what people paste: `input` turns bytes into clean lines, `forms` recognises what the lines are,
+//! and `merge` puts all that was found on one clock.
 
+mod error;
+mod forms;
+mod input;
+mod limits;
 mod log;
+mod merge;
 mod objects;
 mod redaction;
+mod releases;
 mod secrets;
+mod summary;
+mod time;
 
+pub use error::EvidenceError;
 pub use log::log_line;
+pub use merge::{Evidence, HISTORY_FILE, Options, Reading};
 pub use objects::{ManifestError, kube_event, snapshot};
 pub use secrets::scrub;
+pub use summary::{Place, Summary, Unread};
+pub use time::{NotATime, capture_time};

@@ -1,11 +1,14 @@
 //! People mask names before they paste. Masked names collide, so nothing may be joined on one.
 
+const LONGEST_NAME: usize = 253;
+
 /// The name, unless it is blank or the part that tells it from others is masked.
 pub fn distinct_name(name: &str) -> Option<&str> {
     let name = name.trim();
     let host = name.split('.').next().unwrap_or_default();
     let masked = is_mask(host.rsplit('-').next().unwrap_or_default());
-    (!masked).then_some(name)
+    let is_name = name.len() <= LONGEST_NAME && !name.contains(char::is_control);
+    (is_name && !masked).then_some(name)
 }
 
 /// The provider id, unless its instance is masked.

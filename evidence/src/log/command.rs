@@ -12,7 +12,8 @@ pub fn from_sentence(fields: &Fields) -> Command {
     let message = fields.message();
     let (head, rest) = message.split_once(", terminating ").unwrap_or((message, ""));
     let (nodes, replacing) = rest.split_once(" and replacing with ").unwrap_or((rest, ""));
-    let nodes = nodes.split([' ', ',']).filter_map(|word| Some(word.split_once('/')?.0));
+    let nodes = nodes.split(", ").filter_map(|entry| entry.split('/').next()?.rsplit(' ').next());
+    let nodes = nodes.filter(|word| !["nodes", "machines", "candidates", "pods)"].contains(word));
     let stated = from_fields(fields);
     Command {
         id: stated.id,

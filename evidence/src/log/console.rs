@@ -2,11 +2,16 @@
 
 use super::{Fields, level_named};
 
+const MOST_OBJECTS_IN_A_MESSAGE: usize = 16;
+
+/// A record without its object counts as partial, since every release adds at least its commit.
 pub fn parse(line: &str) -> Option<Fields<'_>> {
-    let (time, rest) = word(line);
+    let (time, rest) = match word(line) {
+        (first, rest) if crate::time::parse(first).is_some() => (Some(first), rest),
+        _ => (None, line),
+    };
     let (level, rest) = word(rest);
     level_named(level)?;
-    time.parse::<jiff::Timestamp>().ok()?;
     let (logger, mut rest) = word(rest);
     if let (caller, after) = word(rest)
         && caller.contains(".go:")
@@ -16,10 +21,20 @@ pub fn parse(line: &str) -> Option<Fields<'_>> {
     // A message can hold JSON too, so the fields are the first object that reaches the end.
     let (message, fields) = rest
         .match_indices("{\"")
-        .find_map(|(at, _)| Some((&rest[..at], Fields::from_json(&rest[at..])?)))
-        .unwrap_or((rest, Fields::default()));
+        .take(MOST_OBJECTS_IN_A_MESSAGE)
+        .filter_map(|(at, _)| Some((&rest[..at], Fields::from_json(&rest[at..])?)))
+        .find(|(message, fields)| {
+            message.ends_with('\t')
+                || fields.commit.is_some()
+                || fields.claim.is_some()
+                || fields.node.is_some()
+        })
+        .unwrap_or_else(|| {
+            let message = rest.trim_start().split('\t').next().unwrap_or_default();
+            (message.trim_end_matches('{'), Fields { partial: true, ..Fields::default() })
+        });
     Some(Fields {
-        time: Some(time.into()),
+        time: time.map(Into::into),
         level: Some(level.into()),
         logger: Some(logger.into()),
         message: Some(message.trim().into()),

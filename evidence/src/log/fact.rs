@@ -53,7 +53,8 @@ fn of_composed(fields: &Fields) -> Option<Fact> {
     } else if starts(&["Continuing to terminate drifted ", "continuing to expire node "]) {
         Some(Fact::NowhereToReschedule)
     } else if starts(&["Waiting on node deletion", "Waiting on machine deletion"]) {
-        message.contains("to be not found").then_some(Fact::DeletionWaitExceeded)
+        // Anything after that is an error from the API server, and the Node may well be gone.
+        message.ends_with("to be not found").then_some(Fact::DeletionWaitExceeded)
     } else if starts(&["garbage collect"]) {
         message.ends_with("no cloudprovider representation").then_some(Fact::ClaimCollected)
     } else {
@@ -68,7 +69,10 @@ fn of_error(fields: &Fields) -> Option<Fact> {
     }
     let error = fields.error.as_deref().unwrap_or(fields.message());
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.contains(phrase));
-    if error.contains("finalizer") && error.contains("removing") && error.contains(" is invalid") {
+    if says(&["finalizer, NodeClaim", "finalizer, Machine", "finalizer, Node "])
+        && error.contains("removing")
+        && error.contains(" is invalid")
+    {
         Some(Fact::FinalizerRejected)
     } else if says(&["launching replacement"]) {
         Some(command_failed(fields))
@@ -79,6 +83,12 @@ fn of_error(fields: &Fields) -> Option<Fact> {
     } else {
         None
     }
+}
+
+/// The claim in `NodeClaim.karpenter.sh "<name>" is invalid`, for a line that has lost its fields.
+pub fn refused_claim(error: &str) -> Option<&str> {
+    let (name, rest) = error.split_once("NodeClaim.karpenter.sh \"")?.1.split_once('"')?;
+    rest.starts_with(" is invalid").then_some(name)
 }
 
 fn command_failed(fields: &Fields) -> Fact {

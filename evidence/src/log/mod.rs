@@ -1,7 +1,7 @@
 //! One line of the controller's log, from any release.
 
 mod command;
-mod console;
+pub(crate) mod console;
 mod fact;
 mod fields;
 
@@ -13,14 +13,16 @@ use crate::{
     secrets::scrub,
 };
 
+const BEFORE_THE_LOGGER_IS_NAMED: &str = "Unable to read vcs.revision from binary";
+
 /// Reads a line as the controller wrote it, in JSON or console encoding.
 pub fn log_line(line: &str) -> Option<LogLine> {
     let line = line.trim();
     let fields = match line.starts_with('{') {
         true => Fields::from_json(line).filter(|fields| fields.message.is_some())?,
-        false => console::parse(line)?,
+        false => console::parse(line).filter(|fields| fields.time.is_some())?,
     };
-    Some(fields.to_line(fact::of(&fields)))
+    Some(fields.to_line(fields.fact()))
 }
 
 impl Fields<'_> {
@@ -37,19 +39,48 @@ impl Fields<'_> {
         self.controller.as_deref().or_else(|| self.logger.as_deref()?.strip_prefix("controller."))
     }
 
+    pub fn fact(&self) -> Option<Fact> {
+        fact::of(self)
+    }
+
+    /// Other programs' records, which a collector mixes in, say nothing about Karpenter's silence.
+    pub fn is_karpenters(&self) -> bool {
+        let logger = self.logger.as_deref().and_then(|logger| logger.split('.').next());
+        self.message.is_some()
+            && (self.commit.is_some()
+                || matches!(logger, Some("controller" | "webhook" | "fallback"))
+                || self.message() == BEFORE_THE_LOGGER_IS_NAMED)
+    }
+
+    /// As [`Self::is_karpenters`], for a record that has lost fields.
+    pub fn could_be_karpenters(&self) -> bool {
+        self.is_karpenters() || self.fact().is_some()
+    }
+
+    pub fn claim_name(&self) -> Option<&str> {
+        let refused = || fact::refused_claim(self.error.as_deref()?);
+        self.claim.as_deref().or_else(refused).and_then(distinct_name)
+    }
+
+    pub fn node_name(&self) -> Option<&str> {
+        self.node.as_deref().and_then(distinct_name)
+    }
+
+    /// Releases without claims give only the instance's id, under a key that other lines use too.
+    pub fn provider_id(&self) -> Option<&str> {
+        let launched = || self.id.as_deref().filter(|_| self.message() == "launched new instance");
+        self.provider_id.as_deref().or_else(launched).and_then(distinct_provider_id)
+    }
+
     pub fn to_line(&self, fact: Option<Fact>) -> LogLine {
-        let provider_id = self.provider_id.as_deref().or(match fact {
-            Some(Fact::Launched { .. }) => self.id.as_deref(),
-            _ => None,
-        });
         LogLine {
             level: self.level(),
             message: scrub(self.message()),
             controller: self.controller().map(str::to_owned),
             reconcile_id: self.reconcile_id.as_deref().map(str::to_owned),
-            claim: self.claim.as_deref().and_then(distinct_name).map(str::to_owned),
-            node: self.node.as_deref().and_then(distinct_name).map(str::to_owned),
-            provider_id: provider_id.and_then(distinct_provider_id).map(str::to_owned),
+            claim: self.claim_name().map(str::to_owned),
+            node: self.node_name().map(str::to_owned),
+            provider_id: self.provider_id().map(str::to_owned),
             error: self.error.as_deref().map(scrub),
             fact,
         }

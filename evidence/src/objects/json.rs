@@ -43,8 +43,7 @@ impl Lenient for Value {
     }
 
     fn time(&self) -> Option<Timestamp> {
-        // Go writes an unset time as the year 1.
-        self.as_str()?.parse().ok().filter(|time| *time > Timestamp::UNIX_EPOCH)
+        crate::time::parse(self.as_str()?).map(|time| time.at)
     }
 
     fn duration(&self) -> Option<SignedDuration> {

@@ -7,6 +7,7 @@ mod nodes;
 mod workloads;
 
 pub use event::kube_event;
+pub(crate) use json::Lenient;
 use plumbline_history::{Change, Event, Kind};
 use serde_json::Value;
 
@@ -44,7 +45,7 @@ pub(crate) fn kind_named(name: &str) -> Option<Kind> {
     let name = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
     Some(match name.as_str() {
         "nodeclaim" | "nodeclaims" | "machine" | "machines" => Kind::Claim,
-        "node" | "nodes" => Kind::Node,
+        "node" | "nodes" | "no" => Kind::Node,
         "pod" | "pods" => Kind::Pod,
         "nodepool" | "nodepools" => Kind::Pool,
         "ec2nodeclass" | "ec2nodeclasses" | "aksnodeclass" => Kind::NodeClass,

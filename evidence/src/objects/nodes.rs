@@ -5,14 +5,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{json::Lenient, meta::conditions};
-use crate::redaction::distinct_provider_id;
+use crate::redaction::{distinct_name, distinct_provider_id};
 
 pub fn claim(meta: Meta, spec: &Value, status: &Value) -> Claim {
     Claim {
         meta,
         conditions: conditions(status),
         provider_id: provider_id(status),
-        node: status["nodeName"].text(),
+        node: status["nodeName"].as_str().and_then(distinct_name).map(str::to_owned),
         node_class: spec["nodeClassRef"]["name"]
             .text()
             .or_else(|| spec["machineTemplateRef"]["name"].text()),

@@ -1,0 +1,73 @@
+//! Finds the extent of `kubectl describe` output, whole or in part.
+
+use plumbline_history::Kind;
+
+use super::{Reader, Taken, events, is_boundary, is_elision, outline::Outline, pattern};
+use crate::{
+    EvidenceError,
+    input::Line,
+    limits::{self, Limit},
+};
+
+impl Reader<'_, '_> {
+    pub(super) fn description(&mut self, first: &Line) -> Taken {
+        let starts = pattern!(
+            r"^\s*(?:(?:Name|API Version|Last Transition Time): +\S|(?:Metadata|Spec|Status|Conditions):\s*$",
+            r"|Type +Status +LastHeartbeatTime)",
+        );
+        if !starts.is_match(&first.text) {
+            return Ok(false);
+        }
+        let mut lines = vec![first.clone()];
+        let (mut bytes, mut indented, mut in_events) = (0, false, false);
+        while let Some(line) = self.lines.next()? {
+            let further_in = line.indent() > first.indent();
+            let belongs = match line.text.trim() {
+                text if in_events => events::is_heading(text) || events::row(text).is_some(),
+                _ if further_in => true,
+                text if is_boundary(&line.text) || text.starts_with("apiVersion:") => false,
+                text if text.starts_with("Name:") => !indented && !self.follows_a_title()?,
+                text => !indented || is_elision(text) || pattern!(r"^[A-Z][\w -]*:").is_match(text),
+            };
+            if !belongs {
+                self.lines.give_back([line]);
+                break;
+            }
+            bytes += line.text.len() + size_of::<Line>();
+            if bytes > limits::DOCUMENT_BYTES {
+                return Err(self.lines.past(Limit::Document, line.number));
+            }
+            indented |= further_in;
+            in_events |= line.text.trim().starts_with("Events:");
+            lines.push(line);
+        }
+        if !self.outline(&lines, false) {
+            self.unread(first, lines.len());
+        }
+        Ok(true)
+    }
+
+    /// Without indentation, only what follows tells an object's `Name:` from that of its owner.
+    fn follows_a_title(&mut self) -> Result<bool, EvidenceError> {
+        let second = pattern!(r"^\s*(?:Namespace|Roles|Labels):");
+        Ok(self.lines.peek()?.is_some_and(|line| second.is_match(&line.text)))
+    }
+
+    /// Reads keys and values by their order alone.
+    pub(super) fn outline(&mut self, lines: &[Line], damaged: bool) -> bool {
+        let mut outline = Outline::default();
+        lines.iter().for_each(|line| outline.read(line.text.trim()));
+        let partial = damaged || lines.iter().any(|line| is_elision(&line.text));
+        let (manifest, occurrences) = outline.finish();
+        let read = match self.kind_of(&manifest) {
+            Some(kind @ (Kind::Claim | Kind::Node)) => {
+                self.found.dump.add_manifest(kind, &manifest, partial, false)
+            }
+            _ => self.fragment(&manifest),
+        };
+        if read {
+            occurrences.into_iter().for_each(|event| self.found.dump.add_event_of_last(event));
+        }
+        read
+    }
+}

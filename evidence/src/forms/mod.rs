@@ -1,0 +1,108 @@
+//! Recognises what each stretch of a file is, and hands it to the reader for that form.
+
+mod describe;
+mod document;
+mod ec2;
+mod events;
+mod json;
+mod logs;
+mod outline;
+mod sheet;
+mod shell;
+mod table;
+mod yaml;
+
+pub use ec2::Listed;
+use plumbline_history::Kind;
+
+use crate::{
+    EvidenceError, Unread,
+    input::{Line, Lines},
+    merge::Found,
+};
+
+/// Whether a form took the line, and with it any that belong to it.
+type Taken = Result<bool, EvidenceError>;
+type Done = Result<(), EvidenceError>;
+
+/// What the last typed command asked for, which names the fragments that follow it.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Subject {
+    kind: Option<Kind>,
+    name: Option<String>,
+}
+
+pub struct Reader<'a, 'input> {
+    lines: &'a mut Lines<'input>,
+    found: &'a mut Found,
+    subject: Subject,
+    sheet: Option<sheet::Sheet>,
+    table: Option<table::Header>,
+    /// The width of the terminal, as far as wrapped lines have shown it.
+    wrap_width: usize,
+}
+
+pub fn read(lines: &mut Lines<'_>, found: &mut Found) -> Done {
+    let mut reader = Reader {
+        lines,
+        found,
+        subject: Subject::default(),
+        sheet: None,
+        table: None,
+        wrap_width: 0,
+    };
+    while let Some(line) = reader.lines.next()? {
+        if !reader.take(&line)? {
+            reader.unread(&line, 1);
+        }
+    }
+    Ok(())
+}
+
+impl Reader<'_, '_> {
+    /// Forms that are surest of a line come first.
+    fn take(&mut self, line: &Line) -> Taken {
+        Ok(self.whole_json_record(&line.text)
+            || self.sheet_row(line)?
+            || self.console_record(line)?
+            || self.command(&line.text)
+            || self.sheet_header(&line.text)
+            || self.table_header(&line.text)
+            || self.event_row(&line.text)
+            || self.yaml(line)?
+            || self.description(line)?
+            || self.instance_text(line)?
+            || shell::is_decoration(&line.text)
+            || self.json(line)?
+            || self.table_row(&line.text))
+    }
+
+    /// Counts `lines` lines, of which this is the first.
+    fn unread(&mut self, line: &Line, lines: usize) {
+        let summary = &mut self.found.summary;
+        summary.unread_lines += lines;
+        let place = || self.lines.place(line.number);
+        summary.first_unread.get_or_insert_with(|| Unread::new(place(), &line.text));
+    }
+}
+
+/// Whether the line can only be the start of something else, whatever was being read.
+fn is_boundary(text: &str) -> bool {
+    text == "```" || logs::starts_record(text) || shell::is_command(text) || table::is_header(text)
+}
+
+/// `...`, where someone left lines out.
+fn is_elision(text: &str) -> bool {
+    let text = text.trim().trim_matches(['[', ']', '(', ')', '<', '>', ',', '#', ' ']);
+    ["snip", "…"].contains(&text) || text.len() >= 3 && text.bytes().all(|byte| byte == b'.')
+}
+
+macro_rules! pattern {
+    ($($pattern:expr),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(&[$($pattern),+].concat()).expect("the pattern is valid")
+        });
+        &*PATTERN
+    }};
+}
+use pattern;

@@ -1,0 +1,117 @@
+//! Undoes gzip and UTF-16, and tells text from what is not.
+
+use std::{
+    cell::Cell,
+    io::{self, BufRead, BufReader, Cursor, Read},
+    rc::Rc,
+};
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::limits::{self, Limit};
+
+const BUFFER_BYTES: usize = 256 * 1024;
+const SNIFFED_BYTES: u64 = 512;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+
+const UNPACK: &str = "unpack it and give the files or their folder";
+const PASTE: &str = "give the text itself";
+/// The offset and bytes that mark a format, its name, and what to do about it.
+const OTHER_FORMATS: [(usize, &[u8], &str, &str); 9] = [
+    (0, b"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save it as CSV"),
+    (257, b"ustar", "a tar archive", UNPACK),
+    (0, GZIP_MAGIC, "gzipped twice", UNPACK),
+    (0, b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
+    (0, b"\xfd7zXZ", "compressed with xz", UNPACK),
+    (4, b"1AY&SY", "compressed with bzip2", UNPACK),
+    (0, b"\x89PNG", "an image", PASTE),
+    (0, b"\xff\xd8\xff", "an image", PASTE),
+    (0, b"%PDF-", "a PDF", PASTE),
+];
+
+type Bytes<'a> = Box<dyn Read + 'a>;
+
+pub enum Decoded<'a> {
+    Text(Box<dyn BufRead + 'a>),
+    History(Box<dyn BufRead + 'a>),
+    Other { what: &'static str, cure: &'static str },
+}
+
+pub fn decode<'a>(input: impl Read + 'a) -> io::Result<Decoded<'a>> {
+    let (mut start, mut input) = sniff(Box::new(input))?;
+    if start.starts_with(GZIP_MAGIC) {
+        (start, input) = sniff(Box::new(Gunzip::new(input)))?;
+    }
+    for (offset, magic, what, cure) in OTHER_FORMATS {
+        if start.get(offset..).is_some_and(|bytes| bytes.starts_with(magic)) {
+            return Ok(Decoded::Other { what, cure });
+        }
+    }
+    if let Some(encoding) = utf16(&start) {
+        let decoder = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(input);
+        (start, input) = sniff(Box::new(decoder))?;
+    }
+    let text = Box::new(BufReader::with_capacity(BUFFER_BYTES, input));
+    let start = String::from_utf8_lossy(&start);
+    let is_history =
+        start.trim_start_matches('\u{feff}').starts_with(r#"{"format":"plumbline-history""#);
+    Ok(if is_history { Decoded::History(text) } else { Decoded::Text(text) })
+}
+
+/// The first bytes, and a reader that still has them.
+fn sniff(mut input: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+    let mut start = Vec::new();
+    input.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
+}
+
+fn utf16(start: &[u8]) -> Option<&'static Encoding> {
+    match start {
+        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+/// Decompresses until the output is out of proportion, then fails with a [`Limit`].
+struct Gunzip<'a> {
+    output: MultiGzDecoder<Counted<'a>>,
+    consumed: Rc<Cell<u64>>,
+    produced: u64,
+}
+
+struct Counted<'a>(Bytes<'a>, Rc<Cell<u64>>);
+
+impl<'a> Gunzip<'a> {
+    fn new(input: Bytes<'a>) -> Self {
+        let consumed = Rc::new(Cell::new(0));
+        Self {
+            output: MultiGzDecoder::new(Counted(input, consumed.clone())),
+            consumed,
+            produced: 0,
+        }
+    }
+}
+
+impl Read for Gunzip<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.output.read(buffer)?;
+        self.produced += read as u64;
+        let allowed = (self.consumed.get() * limits::EXPANSION)
+            .clamp(limits::EXPANSION_ALLOWED_BYTES, limits::DECOMPRESSED_BYTES);
+        if self.produced > allowed {
+            return Err(io::Error::other(Limit::Decompressed));
+        }
+        Ok(read)
+    }
+}
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        self.1.update(|count| count + read as u64);
+        Ok(read)
+    }
+}

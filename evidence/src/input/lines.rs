@@ -1,0 +1,129 @@
+//! The lines of a file that are not blank, with room to look ahead.
+
+use std::io::{self, BufRead};
+
+use super::cleaning::clean;
+use crate::{
+    EvidenceError, Place,
+    limits::{self, Limit},
+};
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub number: usize,
+    pub text: String,
+}
+
+impl Line {
+    pub fn indent(&self) -> usize {
+        self.text.len() - self.text.trim_start_matches([' ', '\t']).len()
+    }
+}
+
+pub struct Lines<'a> {
+    input: Box<dyn BufRead + 'a>,
+    file: &'a str,
+    number: usize,
+    after_carriage_return: bool,
+    /// The next line is the last.
+    returned: Vec<Line>,
+    /// The compressed data ended early.
+    pub cut_short: bool,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(file: &'a str, input: Box<dyn BufRead + 'a>) -> Self {
+        let returned = Vec::new();
+        Self { input, file, number: 0, after_carriage_return: false, returned, cut_short: false }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Line>, EvidenceError> {
+        if let Some(line) = self.returned.pop() {
+            return Ok(Some(line));
+        }
+        while let Some(bytes) = self.next_bytes()? {
+            let text = String::from_utf8(bytes)
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+            let text = clean(text);
+            if !text.trim_start().is_empty() {
+                return Ok(Some(Line { number: self.number, text }));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn next_if(
+        &mut self,
+        wanted: impl FnOnce(&Line) -> bool,
+    ) -> Result<Option<Line>, EvidenceError> {
+        let mut line = self.next()?;
+        let unwanted = line.take_if(|line| !wanted(line));
+        self.give_back(unwanted);
+        Ok(line)
+    }
+
+    pub fn peek(&mut self) -> Result<Option<&Line>, EvidenceError> {
+        self.next_if(|_| false)?;
+        Ok(self.returned.last())
+    }
+
+    /// They will be read again, in this order.
+    pub fn give_back(
+        &mut self,
+        lines: impl IntoIterator<Item = Line, IntoIter: DoubleEndedIterator>,
+    ) {
+        self.returned.extend(lines.into_iter().rev());
+    }
+
+    pub fn place(&self, line: usize) -> Place {
+        Place { file: self.file.to_owned(), line }
+    }
+
+    pub fn past(&self, limit: Limit, line: usize) -> EvidenceError {
+        EvidenceError::PastLimit { place: self.place(line), limit }
+    }
+
+    /// A line ends with LF, CRLF or CR.
+    fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, EvidenceError> {
+        let mut line = Vec::new();
+        self.number += 1;
+        while !self.cut_short {
+            let buffer = match self.input.fill_buf() {
+                Ok([]) => break,
+                Ok(buffer) => buffer,
+                Err(error) => {
+                    self.survive(error)?;
+                    continue;
+                }
+            };
+            if std::mem::take(&mut self.after_carriage_return) && buffer[0] == b'\n' {
+                self.input.consume(1);
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            let taken = end.unwrap_or(buffer.len());
+            line.extend_from_slice(&buffer[..taken]);
+            self.after_carriage_return = buffer.get(taken) == Some(&b'\r');
+            self.input.consume(taken + usize::from(end.is_some()));
+            if line.len() > limits::LINE_BYTES {
+                return Err(self.past(Limit::Line, self.number));
+            }
+            if end.is_some() {
+                return Ok(Some(line));
+            }
+        }
+        Ok((!line.is_empty()).then_some(line))
+    }
+
+    fn survive(&mut self, cause: io::Error) -> Result<(), EvidenceError> {
+        if let Some(&limit) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
+            return Err(self.past(limit, self.number));
+        }
+        match cause.kind() {
+            io::ErrorKind::Interrupted => {}
+            io::ErrorKind::UnexpectedEof => self.cut_short = true,
+            _ => return Err(EvidenceError::Io { file: self.file.to_owned(), cause }),
+        }
+        Ok(())
+    }
+}

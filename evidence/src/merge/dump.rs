@@ -1,0 +1,207 @@
+//! The objects and events of one file, before anything is known about when it was taken.
+
+use std::{collections::HashMap, sync::Arc};
+
+use jiff::{SignedDuration, Timestamp};
+use plumbline_history::{Change, Conditions, Event, Kind, KubeEvent, Meta};
+use serde_json::{Value, json};
+
+use crate::{forms::Listed, objects::Lenient, snapshot};
+
+const UNNAMED: &str = "(unnamed)";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum When {
+    At(Timestamp),
+    /// Before the capture.
+    Ago(SignedDuration),
+}
+
+#[derive(Debug)]
+pub struct Occurrence {
+    pub event: KubeEvent,
+    pub last: When,
+    pub first_ago: Option<SignedDuration>,
+}
+
+pub struct Sighting {
+    pub object: Event,
+    /// The least age that the object had at the capture.
+    pub age: Option<SignedDuration>,
+    pub is_row: bool,
+}
+
+#[derive(Default)]
+pub struct Dump {
+    pub sightings: Vec<Sighting>,
+    pub events: Vec<Occurrence>,
+    /// The latest time in the file that is an observation, and not a deadline.
+    pub latest: Option<Timestamp>,
+    rows: HashMap<(Kind, String), usize>,
+    last: Option<usize>,
+    unnamed: usize,
+}
+
+impl Sighting {
+    /// For a claim or a Node.
+    pub fn identity(&self) -> Option<(Kind, &Meta)> {
+        match &self.object {
+            Event::Claim(change) => Some((Kind::Claim, &change.object().meta)),
+            Event::Node(change) => Some((Kind::Node, &change.object().meta)),
+            _ => None,
+        }
+    }
+
+    pub fn parts_mut(&mut self) -> Option<(&mut Meta, &mut Conditions)> {
+        match &mut self.object {
+            Event::Claim(Change::Seen(claim) | Change::Gone(claim)) => {
+                let claim = Arc::make_mut(claim);
+                Some((&mut claim.meta, &mut claim.conditions))
+            }
+            Event::Node(Change::Seen(node) | Change::Gone(node)) => {
+                let node = Arc::make_mut(node);
+                Some((&mut node.meta, &mut node.conditions))
+            }
+            _ => None,
+        }
+    }
+
+    /// Judges know by the missing uid that what an object lacks may just not have been shown.
+    fn mark_partial(&mut self) {
+        if let Some((meta, _)) = self.parts_mut() {
+            meta.uid.clear();
+        }
+    }
+}
+
+impl Dump {
+    pub fn add_manifest(
+        &mut self,
+        kind: Kind,
+        manifest: &Value,
+        partial: bool,
+        gone: bool,
+    ) -> bool {
+        let Ok(object) = snapshot(kind, manifest, gone) else { return false };
+        let mut sighting = Sighting { object, age: None, is_row: false };
+        if partial {
+            sighting.mark_partial();
+        }
+        self.observe(latest_in(kind, manifest));
+        self.push(sighting);
+        true
+    }
+
+    /// Of several rows for one object, as `--watch` gives, the last stands.
+    pub fn add_row(&mut self, kind: Kind, manifest: &Value, age: Option<SignedDuration>) -> bool {
+        let Ok(object) = snapshot(kind, manifest, false) else { return false };
+        self.observe(latest_in(kind, manifest));
+        let sighting = Sighting { object, age, is_row: true };
+        let name = manifest["metadata"]["name"].text_or_empty();
+        let index = *self.rows.entry((kind, name)).or_insert(self.sightings.len());
+        match self.sightings.get_mut(index) {
+            Some(earlier) => *earlier = sighting,
+            None => self.sightings.push(sighting),
+        }
+        self.last = Some(index);
+        true
+    }
+
+    /// Conditions that were pasted by themselves, which complete a row of the same name.
+    pub fn add_fragment(
+        &mut self,
+        kind: Kind,
+        name: Option<String>,
+        whole: &Value,
+        status: &Value,
+    ) -> bool {
+        let name = name.unwrap_or_else(|| self.next_unnamed());
+        let mut manifest = json!({ "metadata": {}, "spec": whole["spec"], "status": status });
+        if whole["metadata"].is_object() {
+            manifest["metadata"] = whole["metadata"].clone();
+        }
+        manifest["metadata"]["name"] = name.as_str().into();
+        let continued = self.last.filter(|_| self.last_subject() == Some((kind, name.clone())));
+        let target = self.rows.get(&(kind, name)).copied().or(continued);
+        if !self.add_manifest(kind, &manifest, true, false) {
+            return false;
+        }
+        if let Some(index) = target
+            && let Some(mut fragment) = self.sightings.pop()
+            && let Some((_, stated)) = fragment.parts_mut()
+            && let Some((_, conditions)) = self.sightings[index].parts_mut()
+        {
+            conditions.0.append(&mut stated.0);
+            self.last = Some(index);
+        }
+        true
+    }
+
+    /// What a fragment without a name can be taken to describe: the only row, or the fragment
+    /// before it.
+    pub fn last_subject(&self) -> Option<(Kind, String)> {
+        let last = &self.sightings[self.last?];
+        let (kind, meta) = last.identity()?;
+        let is_sole_row = last.is_row && self.rows.len() == 1;
+        (is_sole_row || meta.name.starts_with(UNNAMED)).then(|| (kind, meta.name.clone()))
+    }
+
+    fn next_unnamed(&mut self) -> String {
+        self.unnamed += 1;
+        match self.unnamed {
+            1 => UNNAMED.into(),
+            number => format!("{UNNAMED} {number}"),
+        }
+    }
+
+    pub fn add_instance(&mut self, listed: Listed) {
+        self.observe(listed.changed);
+        let object = Event::Instance(Arc::new(listed.instance));
+        self.push(Sighting { object, age: None, is_row: false });
+    }
+
+    pub fn add_event(&mut self, occurrence: Occurrence) {
+        if let When::At(at) = occurrence.last {
+            self.observe(Some(at));
+        }
+        self.events.push(occurrence);
+    }
+
+    /// An event under the description of the object that was added last.
+    pub fn add_event_of_last(&mut self, mut occurrence: Occurrence) {
+        if let Some(sighting) = self.last.map(|index| &mut self.sightings[index])
+            && let Some((kind, meta)) = sighting.identity()
+        {
+            occurrence.event.kind = Some(kind);
+            occurrence.event.object.clone_from(&meta.name);
+            // A Node is shown the events of earlier Nodes that had its name.
+            if let (Kind::Claim, When::Ago(last)) = (kind, occurrence.last) {
+                sighting.age = sighting.age.max(occurrence.first_ago).max(Some(last));
+            }
+        }
+        self.add_event(occurrence);
+    }
+
+    fn push(&mut self, sighting: Sighting) {
+        self.last = Some(self.sightings.len());
+        self.sightings.push(sighting);
+    }
+
+    fn observe(&mut self, at: Option<Timestamp>) {
+        self.latest = self.latest.max(at);
+    }
+}
+
+fn latest_in(kind: Kind, manifest: &Value) -> Option<Timestamp> {
+    let (metadata, status) = (&manifest["metadata"], &manifest["status"]);
+    // A pod's is the end of its grace period, which may lie ahead.
+    let deleted = (kind != Kind::Pod).then_some(&metadata["deletionTimestamp"]);
+    let conditions = status["conditions"].items().iter();
+    [&metadata["creationTimestamp"], &status["lastPodEventTime"], &status["leaseRenewTime"]]
+        .into_iter()
+        .chain(deleted)
+        .chain(metadata["managedFields"].items().iter().map(|fields| &fields["time"]))
+        .chain(conditions.flat_map(|one| [&one["lastTransitionTime"], &one["lastHeartbeatTime"]]))
+        .filter_map(Value::time)
+        .max()
+}

@@ -1,0 +1,190 @@
+//! Builds one history from the log and the dumps, and says what that took for granted.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+use plumbline_history::{
+    Autoscaler, ControllerEvent, Event, Fact, Header, History, Record, Source, Version,
+};
+
+use super::{
+    Found, Options, Reading,
+    clock::{Clock, claim_name},
+    dump::Dump,
+    log::Log,
+    sifting,
+};
+use crate::{EvidenceError, Summary, summary::count};
+
+pub fn merge<W: Ord + Copy>(
+    found: Found,
+    dumps: Vec<(String, Dump)>,
+    options: &Options,
+    weigh: impl FnMut(&History) -> Vec<(usize, W)>,
+) -> Result<Reading, EvidenceError> {
+    let Found { mut log, installed, mut summary, .. } = found;
+    let dumps = taken_by(options.captured, dumps)?;
+    summary.log_records = log.records;
+    summary.objects = dumps.iter().map(|dump| dump.sightings.len()).sum();
+    summary.events = dumps.iter().map(|dump| dump.events.len()).sum();
+    if summary.log_records + summary.objects + summary.events == 0 {
+        let first = summary.first_unread.map(|unread| format!("It begins at {unread}"));
+        let clues = first.into_iter().chain(summary.notes).collect();
+        return Err(EvidenceError::NothingRecognised { clues });
+    }
+
+    let latest = dumps.iter().filter_map(|dump| dump.latest).chain(log.latest()).max();
+    let fallback = options.captured.or(latest).unwrap_or_else(Timestamp::now);
+    let dropped = log.settle(fallback);
+    note_doubts(&log, dropped, &mut summary);
+    let clock = Clock { captured: options.captured, fallback, births: births(&log, &dumps) };
+    let placed = clock.place(dumps);
+    if let Some(at) = placed.assumed {
+        summary.notes.push(format!("Ages are counted back from {at:.0}, since nothing says when they were shown; --at would."));
+    }
+    if options.captured.is_some() && placed.records.is_empty() && !log.spans.is_empty() {
+        summary.notes.push(
+            "--at dates dumps, and there is none; a log speaks only up to its last line.".into(),
+        );
+    }
+
+    let shown = log.releases().last().map(|release| release.1).or(log.announced()).or(installed);
+    let header = Header {
+        autoscaler: Autoscaler::Karpenter {
+            version: version(shown, options.version, &mut summary),
+        },
+        coverage: is_unbroken(&log, &summary).then_some(Source::Log).into_iter().collect(),
+        clockless: placed.clockless || log.doubts.timeless > 0,
+        limits: options.limits,
+        ..Header::default()
+    };
+    let frame = Frame { header, log: &log, breaks: [gaps(&log), upgrades(&log)].concat() };
+    let kept =
+        sifting::sift(&log.store, &placed.records, |rows| frame.around(rows, Vec::new()), weigh);
+    if kept.len() < log.store.rows.len() {
+        summary.notes.push(format!(
+            "All {} lines about nodes were judged. The timelines and findings show {}: the worst lives, then the newest.",
+            log.store.rows.len(),
+            kept.len(),
+        ));
+    }
+    Ok(Reading { history: frame.around(&kept, placed.records).0, summary: Some(summary) })
+}
+
+/// What every part of the log has in common.
+struct Frame<'a> {
+    header: Header,
+    log: &'a Log,
+    breaks: Vec<Record>,
+}
+
+impl Frame<'_> {
+    /// A history of these rows, and for each of its records the row that it came from.
+    fn around(&self, rows: &[u32], dumped: Vec<Record>) -> (History, Vec<Option<u32>>) {
+        let store = &self.log.store;
+        let lines: Vec<_> =
+            rows.iter().map(|&row| store.record(&store.rows[row as usize])).collect();
+        let bookends = self.log.bookends(&lines);
+        let unnumbered = |records: Vec<Record>| records.into_iter().map(|record| (record, None));
+        let mut records: Vec<_> = unnumbered(self.breaks.clone())
+            .chain(lines.into_iter().zip(rows.iter().copied().map(Some)))
+            .chain(unnumbered(bookends))
+            .chain(unnumbered(dumped))
+            .collect();
+        records.sort_by_key(|(record, _)| record.at);
+        let (records, origins) = records.into_iter().unzip();
+        (History { header: self.header.clone(), records }, origins)
+    }
+}
+
+fn taken_by(
+    captured: Option<Timestamp>,
+    dumps: Vec<(String, Dump)>,
+) -> Result<Vec<Dump>, EvidenceError> {
+    let checked = dumps.into_iter().map(|(file, dump)| match (dump.latest, captured) {
+        (Some(latest), Some(captured)) if captured < latest => {
+            Err(EvidenceError::CapturedTooEarly { file, latest, captured })
+        }
+        _ => Ok(dump),
+    });
+    checked.collect()
+}
+
+/// When the log first shows each dumped claim being created or launched.
+fn births(log: &Log, dumps: &[Dump]) -> HashMap<String, Timestamp> {
+    let store = &log.store;
+    let dumped = dumps.iter().flat_map(|dump| &dump.sightings).filter_map(claim_name);
+    let mut wanted: HashSet<_> = dumped.filter_map(|name| store.names.get(name)).collect();
+    let born = store.rows.iter().filter(|row| {
+        matches!(store.fact(row), Some(Fact::Created { .. } | Fact::Launched { .. }))
+            && row.claim.is_some_and(|claim| wanted.remove(&claim))
+    });
+    born.filter_map(|row| Some((store.names.resolve(row.claim?)?.to_owned(), row.at()))).collect()
+}
+
+fn note_doubts(log: &Log, dropped: usize, summary: &mut Summary) {
+    let doubts = &log.doubts;
+    if doubts.timeless > 0 {
+        summary.notes.push(format!(
+            "No time could be read on {}, so durations are unreliable; export times as 2024-06-05T18:51:02Z.",
+            count(doubts.timeless, "log record"),
+        ));
+    }
+    if dropped > 0 {
+        summary.notes.push(format!(
+            "Left out: {} from a file with no times at all.",
+            count(dropped, "log record")
+        ));
+    }
+    if doubts.zoneless > 0 {
+        summary.notes.push(format!(
+            "The time has no zone on {}, and is taken as UTC.",
+            count(doubts.zoneless, "log record")
+        ));
+    }
+}
+
+/// The evidence outranks what its owner believes.
+fn version(
+    shown: Option<Version>,
+    stated: Option<Version>,
+    summary: &mut Summary,
+) -> Option<Version> {
+    if let Some((shown, stated)) = shown.zip(stated).filter(|(shown, stated)| shown != stated) {
+        summary
+            .notes
+            .push(format!("The evidence comes from {shown}, not {stated}, and is judged as that."));
+    }
+    shown.or(stated)
+}
+
+/// Whether nothing suggests that lines were filtered out or lost.
+fn is_unbroken(log: &Log, summary: &Summary) -> bool {
+    let doubts = &log.doubts;
+    doubts.has_routine_lines && !doubts.partial && doubts.timeless == 0 && summary.unread_lines == 0
+}
+
+/// The stretches that lie between files.
+fn gaps(log: &Log) -> Vec<Record> {
+    let mut spans = log.spans.clone();
+    spans.sort_by_key(|span| *span.start());
+    let mut covered = None;
+    let gaps = spans.iter().filter_map(|span| {
+        let since = covered.replace(covered.unwrap_or(*span.end()).max(*span.end()))?;
+        let event = Event::Gap { source: Source::Log, since };
+        (since < *span.start()).then_some(Record { at: *span.start(), event })
+    });
+    gaps.collect()
+}
+
+fn upgrades(log: &Log) -> Vec<Record> {
+    let releases = log.releases();
+    let started = releases.iter().filter(|_| releases.len() > 1).map(|&(at, version)| {
+        let replica = "controller".to_owned();
+        Record {
+            at,
+            event: Event::Controller(ControllerEvent::Started { replica, version: Some(version) }),
+        }
+    });
+    started.collect()
+}

@@ -1,0 +1,210 @@
+//! Takes in log records, keeps those that tell of nodes, and notes how far they can be trusted.
+
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use jiff::Timestamp;
+use plumbline_history::{Event, Fact, Level, LogLine, Record, Version};
+
+use super::store::{Store, nanoseconds};
+use crate::{
+    log::Fields,
+    releases, scrub,
+    time::{self, Stated},
+};
+
+/// Errors and other lines about a node that state no fact, and only help whoever reads a timeline.
+const MOST_REMARKS: usize = 5000;
+const MOST_COMMITS: usize = 100;
+/// The time of rows from a file that has no times at all.
+const NO_TIME: i64 = i64::MAX;
+
+#[derive(Default)]
+pub struct Log {
+    pub store: Store,
+    pub records: usize,
+    pub doubts: Doubts,
+    /// From the first to the last line of each file.
+    pub spans: Vec<RangeInclusive<Timestamp>>,
+    /// Lines that say nothing but that the controller was running, or logging at DEBUG.
+    earliest: Option<Bookend>,
+    latest: Option<Bookend>,
+    debug: Option<Bookend>,
+    /// When each commit first wrote a line.
+    commits: BTreeMap<String, Timestamp>,
+    announced: Option<Version>,
+    remarks: usize,
+    file: FileProgress,
+}
+
+#[derive(Default)]
+pub struct Doubts {
+    pub timeless: usize,
+    pub zoneless: usize,
+    /// Some records were cut, or exported with only some of their fields.
+    pub partial: bool,
+    /// Some line is about no node and no error, as is usual when nothing was filtered out.
+    pub has_routine_lines: bool,
+    /// A line that always names a Node has an empty name.
+    nodes_blanked: bool,
+}
+
+#[derive(Default)]
+struct FileProgress {
+    first_row: usize,
+    previous: Option<Timestamp>,
+    span: Option<RangeInclusive<Timestamp>>,
+    /// Steps forward in time, less steps back.
+    direction: i64,
+}
+
+#[derive(Clone, Default)]
+struct Bookend {
+    at: Timestamp,
+    level: Level,
+    message: String,
+}
+
+impl Bookend {
+    fn put(slot: &mut Option<Self>, at: Timestamp, fields: &Fields) {
+        let bookend = slot.get_or_insert_default();
+        (bookend.at, bookend.level) = (at, fields.level());
+        fields.message().clone_into(&mut bookend.message);
+    }
+
+    fn record(&self) -> Record {
+        let line =
+            LogLine { level: self.level, message: scrub(&self.message), ..LogLine::default() };
+        Record { at: self.at, event: Event::Log(Box::new(line)) }
+    }
+}
+
+impl Log {
+    /// `collected` gives the time that a collector put beside the record.
+    pub fn add(&mut self, fields: &Fields, collected: impl FnOnce() -> Option<Stated>) {
+        self.records += 1;
+        let stated = fields.time.as_deref().and_then(time::parse).or_else(collected);
+        match stated {
+            Some(time) => self.advance(time, fields),
+            None => self.doubts.timeless += 1,
+        }
+        let fact = fields.fact();
+        let is_remark =
+            fields.level() >= Level::Warn || fields.claim.is_some() || fields.node.is_some();
+        self.doubts.partial |= fields.partial;
+        self.doubts.has_routine_lines |= fact.is_none() && !is_remark;
+        self.doubts.nodes_blanked |= fields.node.as_deref() == Some("")
+            && matches!(
+                fact,
+                Some(Fact::Registered | Fact::TerminationStarted | Fact::NodeReleased)
+            );
+        if fields.message() == "discovered karpenter version" {
+            self.announced = fields.version.as_deref().and_then(|version| version.parse().ok());
+        }
+        if fact.is_some() || is_remark && self.remarks < MOST_REMARKS {
+            self.remarks += usize::from(fact.is_none());
+            self.store.push(self.file.previous.map_or(NO_TIME, nanoseconds), fields, fact);
+        }
+    }
+
+    fn advance(&mut self, Stated { at, zoned }: Stated, fields: &Fields) {
+        self.doubts.zoneless += usize::from(!zoned);
+        let file = &mut self.file;
+        file.direction += file.previous.replace(at).map_or(0, |previous| at.cmp(&previous) as i64);
+        let span = file.span.take().unwrap_or(at..=at);
+        file.span = Some(at.min(*span.start())..=at.max(*span.end()));
+        if self.earliest.as_ref().is_none_or(|earliest| at < earliest.at) {
+            Bookend::put(&mut self.earliest, at, fields);
+        }
+        if self.latest.as_ref().is_none_or(|latest| at >= latest.at) {
+            Bookend::put(&mut self.latest, at, fields);
+        }
+        if self.debug.is_none() && fields.level() == Level::Debug {
+            Bookend::put(&mut self.debug, at, fields);
+        }
+        let Some(commit) = fields.commit.as_deref() else { return };
+        let has_room = self.commits.len() < MOST_COMMITS;
+        match self.commits.get_mut(commit) {
+            Some(first) => *first = at.min(*first),
+            None if has_room => drop(self.commits.insert(commit.to_owned(), at)),
+            None => {}
+        }
+    }
+
+    pub fn end_file(&mut self) {
+        let next = FileProgress { first_row: self.store.rows.len(), ..FileProgress::default() };
+        let file = std::mem::replace(&mut self.file, next);
+        let rows = &mut self.store.rows[file.first_row..];
+        let is_newest_first = file.direction < 0;
+        if is_newest_first {
+            rows.iter_mut()
+                .rev()
+                .zip(file.first_row..)
+                .for_each(|(row, order)| row.order = order as u32);
+        }
+        let Some(span) = file.span else { return };
+        let opening = nanoseconds(if is_newest_first { *span.end() } else { *span.start() });
+        rows.iter_mut()
+            .filter(|row| row.nanoseconds == NO_TIME)
+            .for_each(|row| row.nanoseconds = opening);
+        self.spans.push(span);
+    }
+
+    /// Returns how many rows were dropped because they have no place among those with a time.
+    pub fn settle(&mut self, fallback: Timestamp) -> usize {
+        let rows = &mut self.store.rows;
+        let before = rows.len();
+        match self.spans.is_empty() {
+            true => rows.iter_mut().for_each(|row| row.nanoseconds = nanoseconds(fallback)),
+            false => rows.retain(|row| row.nanoseconds != NO_TIME),
+        }
+        let dropped = before - rows.len();
+        self.store.sort();
+        for line in self.store.wordings.iter_mut().filter(|_| self.doubts.nodes_blanked) {
+            if let Some(Fact::ClaimReleased { launched, registered }) = &mut line.fact {
+                *launched = launched.filter(|&launched| launched);
+                *registered = registered.filter(|&registered| registered);
+            }
+        }
+        dropped
+    }
+
+    pub fn latest(&self) -> Option<Timestamp> {
+        self.latest.as_ref().map(|latest| latest.at)
+    }
+
+    /// The lines to add to these records so that they span the whole log, and show its level.
+    pub fn bookends(&self, records: &[Record]) -> Vec<Record> {
+        let reaches = |record: Option<&Record>, end: &&Bookend| {
+            record.is_some_and(|record| record.at == end.at)
+        };
+        let is_debug = |record: &Record| matches!(&record.event, Event::Log(line) if line.level == Level::Debug);
+        let mut bookends = Vec::new();
+        bookends.extend(
+            self.earliest
+                .as_ref()
+                .filter(|end| !reaches(records.first(), end))
+                .map(Bookend::record),
+        );
+        bookends.extend(
+            self.debug.as_ref().filter(|_| !records.iter().any(is_debug)).map(Bookend::record),
+        );
+        bookends.extend(
+            self.latest.as_ref().filter(|end| !reaches(records.last(), end)).map(Bookend::record),
+        );
+        bookends.dedup();
+        bookends
+    }
+
+    /// The releases that wrote the log, each from its first line on.
+    pub fn releases(&self) -> Vec<(Timestamp, Version)> {
+        let known = |(commit, at): (&String, &Timestamp)| Some((*at, releases::of_commit(commit)?));
+        let mut releases: Vec<_> = self.commits.iter().filter_map(known).collect();
+        releases.sort();
+        releases
+    }
+
+    /// The release that the controller named when it started.
+    pub fn announced(&self) -> Option<Version> {
+        self.announced
+    }
+}

@@ -1,0 +1,201 @@
+//! Holds log lines in 32 bytes each, so that a gigabyte of log fits in memory.
+
+use std::{
+    collections::{HashMap, HashSet},
+    num::NonZeroU32,
+};
+
+use jiff::Timestamp;
+use plumbline_history::{Candidate, Event, Fact, LogLine, Record};
+use string_interner::{DefaultStringInterner, DefaultSymbol};
+
+use crate::log::Fields;
+
+/// Past this many distinct texts, a line keeps only the part that it shares with others.
+const MOST_WORDINGS: usize = 10_000;
+const LONGEST_KEY: usize = 4096;
+
+pub type Name = DefaultSymbol;
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub nanoseconds: i64,
+    /// Decides between rows of the same time.
+    pub order: u32,
+    wording: u32,
+    pub claim: Option<Name>,
+    pub node: Option<Name>,
+    pub provider_id: Option<Name>,
+    command: Option<NonZeroU32>,
+}
+
+/// What ties a line to a disruption command.
+#[derive(PartialEq, Eq, Hash)]
+pub struct CommandLink {
+    pub id: Option<Name>,
+    reconcile_id: Option<Name>,
+    /// Each a Node and its claim.
+    pub candidates: Box<[(Name, Option<Name>)]>,
+}
+
+#[derive(Default)]
+pub struct Store {
+    pub rows: Vec<Row>,
+    pub names: DefaultStringInterner,
+    commands: Vec<CommandLink>,
+    /// Lines without their names.
+    pub wordings: Vec<LogLine>,
+    wording_of: HashMap<Vec<u8>, u32>,
+}
+
+pub fn nanoseconds(at: Timestamp) -> i64 {
+    at.as_nanosecond() as i64
+}
+
+impl Row {
+    pub fn at(&self) -> Timestamp {
+        Timestamp::from_nanosecond(self.nanoseconds.into()).expect("every i64 is in range")
+    }
+
+    /// Equal for rows that say the same about the same objects.
+    pub fn content(&self) -> (u32, [Option<Name>; 3]) {
+        (self.wording, [self.claim, self.node, self.provider_id])
+    }
+}
+
+impl Store {
+    pub fn push(&mut self, nanoseconds: i64, fields: &Fields, mut fact: Option<Fact>) {
+        let command = fact.as_mut().and_then(|fact| self.take_link(fields, fact)).map(|link| {
+            self.commands.push(link);
+            NonZeroU32::new(self.commands.len() as u32).expect("one was just added")
+        });
+        let row = Row {
+            nanoseconds,
+            order: self.rows.len() as u32,
+            wording: self.wording(fields, fact),
+            claim: self.intern(fields.claim_name()),
+            node: self.intern(fields.node_name()),
+            provider_id: self.intern(fields.provider_id()),
+            command,
+        };
+        self.rows.push(row);
+    }
+
+    /// Puts the rows in time order, without those that overlapping files repeat.
+    pub fn sort(&mut self) {
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.sort_unstable_by_key(|row| (row.nanoseconds, row.order));
+        let (mut now, mut seen) = (None, HashSet::new());
+        rows.retain(|row| {
+            if now.replace(row.nanoseconds) != Some(row.nanoseconds) {
+                seen.clear();
+                seen.shrink_to(64);
+            }
+            seen.insert((row.content(), self.link(row)))
+        });
+        self.rows = rows;
+    }
+
+    pub fn fact(&self, row: &Row) -> Option<&Fact> {
+        self.wordings[row.wording as usize].fact.as_ref()
+    }
+
+    pub fn link(&self, row: &Row) -> Option<&CommandLink> {
+        row.command.map(|number| &self.commands[number.get() as usize - 1])
+    }
+
+    pub fn record(&self, row: &Row) -> Record {
+        let text = |name: Option<Name>| self.names.resolve(name?).map(str::to_owned);
+        let mut line = LogLine {
+            claim: text(row.claim),
+            node: text(row.node),
+            provider_id: text(row.provider_id),
+            ..self.wordings[row.wording as usize].clone()
+        };
+        if let Some(link) = self.link(row) {
+            line.reconcile_id = text(link.reconcile_id);
+            if let Some((id, candidates)) = line.fact.as_mut().and_then(command_parts) {
+                *id = text(link.id);
+                let named = link.candidates.iter().map(|&(node, claim)| Candidate {
+                    node: text(Some(node)).unwrap_or_default(),
+                    claim: text(claim),
+                });
+                if let Some(candidates) = candidates {
+                    candidates.extend(named);
+                }
+            }
+        }
+        Record { at: row.at(), event: Event::Log(Box::new(line)) }
+    }
+
+    fn intern(&mut self, name: Option<&str>) -> Option<Name> {
+        name.map(|name| self.names.get_or_intern(name))
+    }
+
+    /// Moves the names out of a fact about a command.
+    fn take_link(&mut self, fields: &Fields, fact: &mut Fact) -> Option<CommandLink> {
+        let pairs = matches!(fact, Fact::Decided(_) | Fact::Created { replacement: true });
+        let (id, candidates) = match command_parts(fact) {
+            Some((id, candidates)) => (id.take(), candidates.map(std::mem::take)),
+            None if pairs && fields.reconcile_id.is_some() => (None, None),
+            None => return None,
+        };
+        let candidates = candidates.unwrap_or_default().into_iter().map(|candidate| {
+            (self.names.get_or_intern(candidate.node), self.intern(candidate.claim.as_deref()))
+        });
+        Some(CommandLink {
+            candidates: candidates.collect(),
+            id: self.intern(id.as_deref()),
+            reconcile_id: self.intern(fields.reconcile_id.as_deref().filter(|_| pairs)),
+        })
+    }
+
+    fn wording(&mut self, fields: &Fields, fact: Option<Fact>) -> u32 {
+        let (mut message, mut error) = (fields.message(), fields.error.as_deref());
+        let mut key = wording_key(fields, message, error, fact.as_ref());
+        if self.wordings.len() >= MOST_WORDINGS && !self.wording_of.contains_key(&key) {
+            message = message.split(',').next().unwrap_or_default();
+            error = error
+                .filter(|_| fact == Some(Fact::FinalizerRejected))
+                .and_then(|error| error.rsplit(": ").next());
+            key = wording_key(fields, message, error, fact.as_ref());
+        }
+        *self.wording_of.entry(key).or_insert_with(|| {
+            self.wordings.push(LogLine {
+                level: fields.level(),
+                message: crate::scrub(message),
+                controller: fields.controller().map(crate::scrub),
+                error: error.map(crate::scrub),
+                fact,
+                ..LogLine::default()
+            });
+            self.wordings.len() as u32 - 1
+        })
+    }
+}
+
+fn wording_key(
+    fields: &Fields,
+    message: &str,
+    error: Option<&str>,
+    fact: Option<&Fact>,
+) -> Vec<u8> {
+    let mut key = Vec::with_capacity(256);
+    key.push(fields.level() as u8);
+    serde_json::to_writer(&mut key, &fact).expect("a fact is plain data");
+    for text in [fields.controller(), Some(message), error] {
+        key.extend(text.unwrap_or_default().bytes().take(LONGEST_KEY).chain([0]));
+    }
+    key
+}
+
+type CommandParts<'a> = (&'a mut Option<String>, Option<&'a mut Vec<Candidate>>);
+
+fn command_parts(fact: &mut Fact) -> Option<CommandParts<'_>> {
+    match fact {
+        Fact::Decided(command) => Some((&mut command.id, Some(&mut command.candidates))),
+        Fact::CommandFailed { id, candidates } => Some((id, Some(candidates))),
+        Fact::CommandSucceeded { id } => Some((id, None)),
+        _ => None,
+    }
+}
