@@ -1,5 +1,6 @@
 mod commands;
 mod exit;
+mod progress;
 
 use std::process::ExitCode;
 
@@ -16,6 +17,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    plumbline_selection::run_if_helper();
     let command = Cli::parse().command;
     let outcome = tokio::runtime::Runtime::new()
         .map_err(anyhow::Error::from)
@@ -23,7 +25,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(exit) => exit.into(),
         Err(error) => {
-            eprintln!("error: {error:#}");
+            anstream::eprintln!("error: {}", progress::printable(&format!("{error:#}")));
             Exit::Error.into()
         }
     }

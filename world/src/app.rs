@@ -145,16 +145,15 @@ fn serving_claim<'v>(view: &'v View, pod: &Pod) -> Option<&'v str> {
 }
 
 impl<'w> Nodes<'w> {
-    /// For a scenario that goes on from one node, and proves nothing if it was given more.
+    /// For a scenario that goes on from this many nodes, and proves nothing with another number.
+    pub fn exactly<const N: usize>(self) -> Result<[Node<'w>; N]> {
+        self.0.try_into().map_err(|nodes: Vec<_>| Stop::GaveUp {
+            waiting_for: format!("exactly {N} nodes to go on from, and got {}", nodes.len()),
+        })
+    }
+
     pub fn only_node(self) -> Result<Node<'w>> {
-        match <[Node; 1]>::try_from(self.0) {
-            Ok([node]) => Ok(node),
-            Err(nodes) => {
-                let waiting_for =
-                    format!("exactly one node to start from, and got {}", nodes.len());
-                Err(Stop::GaveUp { waiting_for })
-            }
-        }
+        self.exactly().map(|[node]| node)
     }
 
     pub async fn gone(&self) -> Result {

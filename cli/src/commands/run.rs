@@ -1,11 +1,71 @@
-use anyhow::{Result, bail};
+use std::{num::NonZeroU32, path::PathBuf, sync::Arc};
 
-use crate::exit::Exit;
+use anyhow::{Context, Result};
+use plumbline_reports::{Report, RunFolder, terminal};
+use plumbline_runner::{Choice, Run, interrupt_on_signal};
+use plumbline_selection::Selection;
+use plumbline_world::{Profile, Progress};
+
+use crate::{exit::Exit, progress};
+
+const EXAMPLES: &str = "Examples:
+  plumbline run                                    the self-test, with the built-in autoscaler
+  plumbline run --karpenter 1.14.1 --profile smoke a released Karpenter, on this machine
+  plumbline run drift --karpenter ./build          your own build, on the drift scenarios
+  plumbline run --env eks --karpenter 1.14.1       on a new EKS cluster";
 
 /// Runs scenarios and judges them.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Run only the scenarios whose `suite::name` contains one of these
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// smoke, core, aws, faults, slow or scale [default: all but slow and scale]
+    #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
+    profiles: Vec<Profile>,
+    /// Run each scenario this many times, to gather timings or to find flakes
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU32,
+    /// Where the reports and histories go, replacing an earlier run's [default: plumbline-runs/<time>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+}
 
-pub async fn run(_: Args) -> Result<Exit> {
-    bail!("`run` is not built yet")
+pub async fn run(args: Args) -> Result<Exit> {
+    let choice = Choice { filters: args.filters, profiles: args.profiles };
+    let scenarios = choice.among(&plumbline_suites::catalogue())?;
+    let mut environment = args.selection.open()?;
+    if args.selection.is_dry_run() {
+        let print: Progress = Arc::new(|line| anstream::println!("{}", progress::printable(line)));
+        environment.up(&print).await?;
+        return Ok(Exit::Success);
+    }
+
+    let out = args.out.unwrap_or_else(dated_folder);
+    let unusable = || format!("cannot write to {}; give another folder with --out", out.display());
+    let folder = RunFolder::create(&out).with_context(unusable)?;
+    folder.clear().with_context(unusable)?;
+    let run = Run {
+        scenarios,
+        repeat: args.repeat.get(),
+        folder: &folder,
+        rerun_flags: args.selection.rerun_flags(),
+        listener: progress::listener(),
+        interrupt: interrupt_on_signal()?,
+    };
+    run.on(environment).await?;
+    drop(run);
+
+    let report = Report::of(&folder)?;
+    report.write(&out)?;
+    anstream::println!("\n{}", terminal::summary(&report).trim_end());
+    anstream::println!("Report: {}", out.join("report.html").display());
+    Ok(report.verdict.into())
+}
+
+pub fn dated_folder() -> PathBuf {
+    PathBuf::from(jiff::Timestamp::now().strftime("plumbline-runs/%Y-%m-%dT%H-%M-%S%.3fZ").to_string())
 }

@@ -1,0 +1,96 @@
+//! Live progress: a line for each running scenario on a terminal, and plain lines elsewhere.
+
+use std::{
+    io::{IsTerminal, stderr},
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use plumbline_invariants::Verdict;
+use plumbline_runner::{Listener, News};
+
+const TICK: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+struct Display {
+    bars: MultiProgress,
+    environment: Option<ProgressBar>,
+    running: Vec<(&'static str, ProgressBar)>,
+    total: usize,
+    finished: usize,
+}
+
+/// The display is cleared when the last clone is dropped.
+pub fn listener() -> Listener {
+    let display = Mutex::new(Display::default());
+    Arc::new(move |news| display.lock().unwrap_or_else(PoisonError::into_inner).show(news))
+}
+
+impl Display {
+    fn show(&mut self, news: News) {
+        match news {
+            News::Environment(line) if stderr().is_terminal() => {
+                let bar = self.environment.take().unwrap_or_else(|| self.spinner("environment"));
+                bar.set_message(printable(line));
+                self.environment = Some(bar);
+            }
+            News::Environment(line) => self.print(&printable(line)),
+            News::Planned { to_run, skipped } => {
+                self.environment = None;
+                self.total = to_run;
+                self.print(&format!("{to_run} to run, {skipped} skipped"));
+            }
+            News::Started { scenario } => self.running.push((scenario, self.spinner(scenario))),
+            News::Step { scenario, step } => {
+                if let Some((_, bar)) = self.running.iter().find(|(name, _)| *name == scenario) {
+                    bar.set_message(printable(step));
+                }
+            }
+            News::Finished { scenario, judgement, took } => {
+                if let Some(index) = self.running.iter().position(|(name, _)| *name == scenario) {
+                    self.running.remove(index);
+                }
+                self.finished += 1;
+                let (style, verdict) = (style(judgement.verdict), format!("{:?}", judgement.verdict));
+                self.print(&format!(
+                    "{style}{:>12}{style:#} {:>4} s  {scenario}  ({}/{})",
+                    verdict.to_lowercase(),
+                    took.as_secs(),
+                    self.finished,
+                    self.total,
+                ));
+            }
+            News::Warning(warning) => self.print(&format!("warning: {}", printable(warning))),
+        }
+    }
+
+    fn spinner(&self, name: &'static str) -> ProgressBar {
+        let style = ProgressStyle::with_template("{spinner:>12} {elapsed:>6}  {prefix}  {wide_msg:.dim}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let bar = self.bars.add(ProgressBar::new_spinner().with_style(style).with_prefix(name));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(TICK);
+        }
+        bar
+    }
+
+    fn print(&self, line: &str) {
+        self.bars.suspend(|| anstream::eprintln!("{line}"));
+    }
+}
+
+fn style(verdict: Verdict) -> Style {
+    let colour = match verdict {
+        Verdict::Held => AnsiColor::Green,
+        Verdict::Violated | Verdict::Error => AnsiColor::Red,
+        Verdict::Inconclusive | Verdict::Skipped => AnsiColor::Yellow,
+    };
+    colour.on_default().bold()
+}
+
+/// Keeps a name or a log line from steering the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}

@@ -1,0 +1,59 @@
+//! Each scenario as a test, for `cargo test` and `cargo nextest run`. `PLUMBLINE_ENV`,
+//! `PLUMBLINE_KARPENTER` and the other variables of `plumbline run` choose what is tested, and
+//! `PLUMBLINE_OUT` names a folder that gathers the results.
+
+use std::{env, path::PathBuf, process::ExitCode, sync::Arc};
+
+use anyhow::{Result, bail};
+use libtest_mimic::{Arguments, Trial};
+use plumbline_invariants::Verdict;
+use plumbline_reports::{Report, RunFolder, terminal};
+use plumbline_runner::{Run, interrupt_on_signal};
+use plumbline_selection::Selection;
+use plumbline_world::{Profile, Scenario};
+
+fn main() -> Result<ExitCode> {
+    plumbline_selection::run_if_helper();
+    let selection = Selection::from_variables()?;
+    let environment = selection.open()?;
+    let description = environment.description();
+    let trial = |scenario: Scenario| {
+        let selection = selection.clone();
+        // nextest shows a skip that is decided while running as a pass.
+        let is_ignored =
+            scenario.skip_reason(description).is_some() || scenario.profiles().any(Profile::is_opt_in);
+        Trial::test(scenario.name(), move || Ok(test(scenario, &selection).map_err(|it| format!("{it:#}"))?))
+            .with_ignored_flag(is_ignored)
+    };
+    let trials = plumbline_suites::catalogue().into_iter().map(trial).collect();
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(description.parallelism);
+    Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+#[tokio::main(worker_threads = 2)]
+async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
+    let folder = RunFolder::create(&run_folder())?;
+    let run = Run {
+        scenarios: vec![scenario],
+        repeat: 1,
+        folder: &folder,
+        rerun_flags: selection.rerun_flags(),
+        listener: Arc::new(|_| {}),
+        interrupt: interrupt_on_signal()?,
+    };
+    run.on(selection.open()?).await?;
+    let report = Report::of_scenario(&folder, scenario.name())?;
+    if report.verdict != Verdict::Held {
+        bail!("{}", anstream::adapter::strip_str(&terminal::summary(&report)));
+    }
+    Ok(())
+}
+
+/// All tests of one run share it, although nextest gives each a process of its own.
+fn run_folder() -> PathBuf {
+    env::var_os("PLUMBLINE_OUT").map(PathBuf::from).unwrap_or_else(|| {
+        let run = env::var("NEXTEST_RUN_ID").unwrap_or_else(|_| std::process::id().to_string());
+        PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("plumbline").join(run)
+    })
+}

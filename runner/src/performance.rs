@@ -1,0 +1,114 @@
+//! One scenario, from an empty stage to a complete history.
+
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
+use anyhow::{Context, Result, anyhow};
+use futures::FutureExt;
+use plumbline_history::{Ending, Event, Header, History, Recorder, Script};
+use plumbline_invariants::{Judgement, Verdict, judge};
+use plumbline_reports::ScenarioFolder;
+use plumbline_world::{Environment, Observer, Scenario, Stage, StageRequest, Stop, World};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+
+use crate::{Listener, News, sentries, watch};
+
+pub struct Performance<'a> {
+    pub environment: &'a dyn Environment,
+    pub scenario: Scenario,
+    pub folder: ScenarioFolder,
+    pub listener: Listener,
+    pub interrupt: CancellationToken,
+}
+
+impl Performance<'_> {
+    /// Fails for what a history cannot hold: its own loss, or a failed clean-up.
+    pub async fn give(self) -> Result<Judgement> {
+        let header = self.header();
+        let path = self.folder.history();
+        let unwritable = || format!("cannot write {}", path.display());
+        let recorder = Recorder::create(&path, &header).with_context(unwritable)?;
+        let observer = Observer::new(&recorder, &header);
+        self.announce_steps(&recorder);
+        let _stalls = AbortOnDropHandle::new(tokio::spawn(sentries::record_stalls(recorder.clone())));
+
+        let end = |ending| recorder.record(Event::Script(Script::End(ending)));
+        let request = StageRequest {
+            recorder: recorder.clone(),
+            folder: self.folder.path().to_owned(),
+            settings: self.scenario.settings,
+        };
+        match self.interrupt.run_until_cancelled(self.environment.stage(request)).await {
+            None => end(Ending::Interrupted),
+            Some(Err(error)) => end(failure(error)),
+            Some(Ok(stage)) => {
+                let stage = Arc::from(stage);
+                let ending = self.play(&stage, &recorder, &observer).await;
+                stage.last_records().await;
+                // The clean-up is the harness's doing, so the history ends before it.
+                end(ending.unwrap_or_else(failure));
+                self.clear(&*stage, &observer).await?;
+            }
+        }
+        if let Some(cause) = recorder.failure() {
+            return Err(anyhow!(cause).context(unwritable()));
+        }
+        Ok(judge(&History::open(&path)?))
+    }
+
+    async fn clear(&self, stage: &dyn Stage, observer: &Observer) -> Result<()> {
+        if observer.look(|view| judge(&view.history).verdict) != Verdict::Held
+            && let Err(error) = stage.keep_evidence().await
+        {
+            let name = self.scenario.name();
+            (self.listener)(News::Warning(&format!("cannot keep the evidence of {name}: {error:#}")));
+        }
+        stage.close().await.context("cannot clean up")
+    }
+
+    async fn play(&self, stage: &Arc<dyn Stage>, recorder: &Recorder, observer: &Observer) -> Result<Ending> {
+        let _watches = watch::record_objects(&stage.client(), stage.scope(), recorder, observer).await?;
+        let deadlines = self.environment.description().deadlines;
+        let world = World::new(stage.clone(), observer.clone(), deadlines);
+        let script = AssertUnwindSafe(async {
+            (self.scenario.body)(&world).await?;
+            world.settle().await
+        });
+        tokio::select! {
+            biased;
+            () = self.interrupt.cancelled() => Ok(Ending::Interrupted),
+            error = stage.broken() => Err(error),
+            outcome = script.catch_unwind() => match outcome {
+                Ok(Ok(())) => Ok(Ending::Completed),
+                Ok(Err(Stop::GaveUp { waiting_for })) => Ok(Ending::GaveUp { waiting_for }),
+                Ok(Err(Stop::Failed(error))) => Err(error),
+                Err(_) => Err(anyhow!("the scenario panicked, which is a bug in Plumbline")),
+            },
+            never = sentries::shorten_lost_waits(&world) => match never {},
+        }
+    }
+
+    fn header(&self) -> Header {
+        let description = self.environment.description();
+        Header {
+            scenario: Some(self.scenario.info()),
+            environment: Some(description.info.clone()),
+            autoscaler: description.autoscaler.clone(),
+            coverage: &description.coverage | &watch::coverage(),
+            clockless: false,
+            limits: description.deadlines.limits,
+        }
+    }
+
+    fn announce_steps(&self, recorder: &Recorder) {
+        let (listener, scenario) = (self.listener.clone(), self.scenario.name());
+        recorder.listen(move |record| {
+            if let Event::Script(Script::Step(step)) = &record.event {
+                listener(News::Step { scenario, step });
+            }
+        });
+    }
+}
+
+fn failure(error: anyhow::Error) -> Ending {
+    Ending::Error { message: format!("{error:#}") }
+}

@@ -1,0 +1,15 @@
+use crate::prelude::*;
+
+pub const SCENARIO: Scenario = scenario!(Core, "With a budget of one, drifted nodes are replaced one after the other.").also_on_reference();
+
+async fn run(world: &World) -> Result {
+    let pool = world.node_pool(fixtures::on_demand().budget("1")).await?;
+    let app = world.deploy(fixtures::web().replicas(2).one_per_node()).await?;
+    let old = app.ready().await?;
+
+    pool.drift().await?;
+
+    old.gone().await?;
+    app.ready().await?;
+    world.expect_exercised(BUDGET_RESPECTED)
+}

@@ -1,0 +1,15 @@
+//! What every scenario has at hand.
+
+pub use plumbline_fixtures::{self as fixtures, Consolidate, mins, secs};
+pub use plumbline_history::{
+    Action, Boot, CallOutcome, CapacityType, Conditions, Disturbance, Fault, InstanceId,
+    InstanceState, Milestone, Notice, Status, Verb, keys,
+};
+pub use plumbline_invariants::*;
+pub use plumbline_world::{Capability::*, *};
+pub use serde_json::json;
+
+/// Longer than one round of the disruption loop, which runs every 10 s.
+pub const DRIFT_ROUND: jiff::SignedDuration = secs(13);
+/// As [`DRIFT_ROUND`], with the 15 s for which consolidation holds a decision before it acts.
+pub const CONSOLIDATION_ROUND: jiff::SignedDuration = secs(29);
