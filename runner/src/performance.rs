@@ -67,7 +67,7 @@ impl Performance<'_> {
 
     async fn play(&self, stage: &Arc<dyn Stage>, recorder: &Recorder, observer: &Observer) -> Result<Ending> {
         let _watches = watch::record_objects(&stage.client(), stage.scope(), recorder, observer).await?;
-        let deadlines = self.environment.description().deadlines;
+        let deadlines = self.scenario.deadlines(self.environment.description());
         let world = World::new(stage.clone(), observer.clone(), deadlines);
         let script = AssertUnwindSafe(async {
             (self.scenario.body)(&world).await?;
@@ -95,7 +95,7 @@ impl Performance<'_> {
             autoscaler: description.autoscaler.clone(),
             coverage: &description.coverage | &watch::coverage(),
             clockless: false,
-            limits: description.deadlines.limits,
+            limits: self.scenario.deadlines(description).limits,
         }
     }
 

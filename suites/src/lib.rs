@@ -1,13 +1,31 @@
 //! Plumbline's scenarios: one folder a suite, one file a behaviour.
 
+mod api_faults;
+mod arrange;
 mod budgets;
+mod chaos;
+mod claims;
+mod cloud_faults;
+mod collection;
+mod consolidation;
+mod controller;
+mod drift;
+mod expiration;
 mod finalizers;
+mod images;
 mod interruption;
 mod join;
 mod prelude;
+mod provisioning;
+mod repair;
 mod replacement;
+mod scale;
+mod static_pools;
+mod storage;
+mod termination;
+mod upgrade;
 
 /// Suites that wait longest come first, so that a run does not end on one of them alone.
 pub fn catalogue() -> Vec<plumbline_world::Scenario> {
-[budgets::SCENARIOS,replacement::SCENARIOS,interruption::SCENARIOS,finalizers::SCENARIOS,join::SCENARIOS,].concat()
+[api_faults::SCENARIOS,budgets::SCENARIOS,consolidation::SCENARIOS,chaos::SCENARIOS,collection::SCENARIOS,controller::SCENARIOS,upgrade::SCENARIOS,static_pools::SCENARIOS,replacement::SCENARIOS,drift::SCENARIOS,termination::SCENARIOS,expiration::SCENARIOS,repair::SCENARIOS,cloud_faults::SCENARIOS,interruption::SCENARIOS,finalizers::SCENARIOS,join::SCENARIOS,storage::SCENARIOS,claims::SCENARIOS,provisioning::SCENARIOS,images::SCENARIOS,scale::SCENARIOS,].concat()
 }

@@ -1,6 +1,7 @@
 //! What every scenario has at hand.
 
-pub use plumbline_fixtures::{self as fixtures, Consolidate, mins, secs};
+pub use futures::future::try_join_all;
+pub use plumbline_fixtures::{self as fixtures, Consolidate, PoolSpec, WorkloadKind, mins, secs};
 pub use plumbline_history::{
     Action, Boot, CallOutcome, CapacityType, Conditions, Disturbance, Fault, InstanceId,
     InstanceState, Milestone, Notice, Status, Verb, keys,
@@ -8,6 +9,8 @@ pub use plumbline_history::{
 pub use plumbline_invariants::*;
 pub use plumbline_world::{Capability::*, *};
 pub use serde_json::json;
+
+pub(crate) use crate::arrange;
 
 /// Longer than one round of the disruption loop, which runs every 10 s.
 pub const DRIFT_ROUND: jiff::SignedDuration = secs(13);

@@ -1,6 +1,5 @@
 use std::{
     collections::BTreeSet,
-    ops::Deref,
     sync::{
         Arc,
         atomic::{AtomicU32, Ordering},
@@ -8,10 +7,10 @@ use std::{
 };
 
 use plumbline_fixtures::{WorkloadKind, WorkloadSpec};
-use plumbline_history::{Milestone, Pod, keys};
+use plumbline_history::{Cluster, Milestone, Pod, keys};
 use serde_json::{Value, json};
 
-use crate::{Node, Object, Resource, Result, Stop, View, World};
+use crate::{Node, Nodes, Object, Resource, Result, View, World};
 
 /// A workload and its pods.
 pub struct App<'w> {
@@ -20,8 +19,6 @@ pub struct App<'w> {
     replicas: AtomicU32,
 }
 
-/// The nodes that something runs on.
-pub struct Nodes<'w>(Vec<Node<'w>>);
 
 impl World {
     pub async fn deploy(&self, spec: WorkloadSpec) -> Result<App<'_>> {
@@ -34,10 +31,6 @@ impl World {
         let object = self.create(spec.manifest()).await?;
         Ok(App { object, replicas: AtomicU32::new(spec.replicas), spec })
     }
-
-    pub(crate) fn nodes(&self, claims: impl IntoIterator<Item = String>) -> Nodes<'_> {
-        Nodes(claims.into_iter().map(|claim| self.node(&claim)).collect())
-    }
 }
 
 impl<'w> App<'w> {
@@ -47,12 +40,21 @@ impl<'w> App<'w> {
 
     /// Waits until every replica is Ready on an initialized node that is not on its way out.
     pub async fn ready(&self) -> Result<Nodes<'w>> {
+        self.ready_off(None).await
+    }
+
+    /// As [`App::ready`], with no replica left on `old`.
+    pub async fn ready_besides(&self, old: &Node<'_>) -> Result<Nodes<'w>> {
+        self.ready_off(Some(old.claim_name())).await
+    }
+
+    async fn ready_off(&self, shunned: Option<&str>) -> Result<Nodes<'w>> {
         let world = self.object.world;
         let replicas = self.replicas.load(Ordering::Relaxed) as usize;
         let what = format!("{replicas} of {} to be Ready", self.name());
         let claims = world.until(&what, |view| {
             let pods = view.pods_of(self.name());
-            let claims: Vec<_> = pods.filter_map(|pod| serving_claim(view, pod)).collect();
+            let claims: Vec<_> = pods.filter_map(|pod| serving_claim(view, pod)).filter(|claim| Some(*claim) != shunned).collect();
             (claims.len() == replicas)
                 .then(|| claims.into_iter().map(str::to_owned).collect::<BTreeSet<_>>())
         });
@@ -77,6 +79,19 @@ impl<'w> App<'w> {
         let stop = world.look(|view| view.first_stop_of(self.name()));
         let what = format!("no pod of {} is stopped {why}", self.name());
         world.check_of(&[self.name()], &what, stop.is_none(), stop);
+    }
+
+    /// How many of its pods were serving at the worst moment since then.
+    pub fn fewest_serving_since(&self, since: jiff::Timestamp) -> usize {
+        let mut cluster = Cluster::default();
+        let is_serving = |pod: &&Arc<Pod>| pod.meta.label(keys::WORKLOAD) == Some(self.name()) && pod.is_serving();
+        self.object.world.look(|view| {
+            let counts = view.history.records.iter().filter_map(|record| {
+                cluster.apply(&record.event);
+                (record.at >= since).then(|| cluster.pods.values().filter(is_serving).count())
+            });
+            counts.min().unwrap_or_default()
+        })
     }
 
     pub fn pods(&self) -> Vec<Arc<Pod>> {
@@ -144,41 +159,3 @@ fn serving_claim<'v>(view: &'v View, pod: &Pod) -> Option<&'v str> {
     life.claim.as_deref().filter(|_| life.reached(Milestone::Deleting).is_none())
 }
 
-impl<'w> Nodes<'w> {
-    /// For a scenario that goes on from this many nodes, and proves nothing with another number.
-    pub fn exactly<const N: usize>(self) -> Result<[Node<'w>; N]> {
-        self.0.try_into().map_err(|nodes: Vec<_>| Stop::GaveUp {
-            waiting_for: format!("exactly {N} nodes to go on from, and got {}", nodes.len()),
-        })
-    }
-
-    pub fn only_node(self) -> Result<Node<'w>> {
-        self.exactly().map(|[node]| node)
-    }
-
-    pub async fn gone(&self) -> Result {
-        for node in &self.0 {
-            node.gone().await?;
-        }
-        Ok(())
-    }
-
-    pub async fn drifted(&self) -> Result {
-        for node in &self.0 {
-            node.reaches(Milestone::Drifted).await?;
-        }
-        Ok(())
-    }
-
-    pub fn check_spared(&self, why: &str) {
-        self.0.iter().for_each(|node| node.check_spared(why));
-    }
-}
-
-impl<'w> Deref for Nodes<'w> {
-    type Target = [Node<'w>];
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}

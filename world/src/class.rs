@@ -10,11 +10,12 @@ pub struct Class<'w>(pub Object<'w>);
 impl World {
     /// The class that pools use unless they name another. It is made, and awaited, on first use.
     pub async fn default_class(&self) -> Result<Class<'_>> {
-        if self.state().has_default_class {
+        let class = if self.state().has_default_class {
             let resource = Resource::of(&self.scope().node_class, self.scope())?;
-            return Ok(Class(self.object(resource, &self.scoped(DEFAULT_CLASS))));
-        }
-        let class = self.node_class(DEFAULT_CLASS, json!({})).await?;
+            Class(self.object(resource, &self.scoped(DEFAULT_CLASS)))
+        } else {
+            self.node_class(DEFAULT_CLASS, json!({})).await?
+        };
         class.ready().await?;
         Ok(class)
     }

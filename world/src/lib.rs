@@ -7,6 +7,7 @@ mod environment;
 mod expect;
 mod faults;
 mod node;
+mod nodes;
 mod object;
 mod pool;
 mod scenario;
@@ -17,7 +18,8 @@ mod wait;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use api::Resource;
-pub use app::{App, Nodes};
+pub use app::App;
+pub use nodes::Nodes;
 pub use class::Class;
 pub use environment::*;
 pub use faults::{Faults, Injected};

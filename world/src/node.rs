@@ -12,7 +12,7 @@ use crate::{Object, Resource, Result, View, World};
 /// A claim, with the instance and the Node that it gets.
 #[derive(Clone)]
 pub struct Node<'w> {
-    world: &'w World,
+    pub(crate) world: &'w World,
     claim: String,
 }
 
@@ -149,6 +149,35 @@ impl<'w> Node<'w> {
         Ok(())
     }
 
+    /// Demands that it was picked by a graceful disruption for this reason, where the release says.
+    pub async fn check_disrupted_as(&self, reason: &str) -> Result {
+        self.gone().await?;
+        if self.world.look(View::version).is_some_and(|it| it < history::Version::new(1, 2, 0)) {
+            return Ok(());
+        }
+        let seen = self.world.look(|view| {
+            let mut states = self.claim_states(view).rev();
+            states.find_map(|it| Some(it.conditions.get(Conditions::DISRUPTION_REASON)?.message.clone()))
+        });
+        self.check(&format!("is disrupted as {reason}"), seen.as_deref() == Some(reason), seen);
+        Ok(())
+    }
+
+    /// Waits until it is marked as drifted, and demands that it is for this reason.
+    pub async fn check_drifts_as(&self, reason: &str) -> Result {
+        let claim = self.claim_when("drift", |it| it.conditions.is_true(Conditions::DRIFTED)).await?;
+        let seen = claim.conditions.get(Conditions::DRIFTED).map(|it| it.reason.as_str());
+        self.check(&format!("drifts as {reason}"), seen == Some(reason), seen);
+        Ok(())
+    }
+
+    pub async fn check_requests_cpu(&self, wanted: &str) -> Result {
+        let claim = self.claim().await?;
+        let seen = claim.requests.get("cpu").map(String::as_str);
+        self.check(&format!("asks for {wanted} CPUs"), seen == Some(wanted), seen);
+        Ok(())
+    }
+
     /// `what` continues a sentence that starts with the claim's name.
     pub fn check(&self, what: &str, met: bool, seen: impl std::fmt::Debug) {
         self.world.check_of(&[&self.claim], &format!("{} {what}", self.claim), met, seen);
@@ -176,6 +205,16 @@ impl<'w> Node<'w> {
         let value = is_protected.then_some("true");
         let patch = json!({"metadata": {"annotations": {keys::DO_NOT_DISRUPT: value}}});
         self.node_object().await?.patch(patch).await
+    }
+
+    pub async fn add_taint(&self, key: &str, effect: &str) -> Result {
+        self.world.step(format!("put {key}:{effect} on the Node of {}", self.claim));
+        let add = |node: &mut serde_json::Value| {
+            let mut taints = node["spec"]["taints"].as_array().cloned().unwrap_or_default();
+            taints.push(json!({"key": key, "effect": effect}));
+            node["spec"]["taints"] = taints.into();
+        };
+        self.node_object().await?.edit(add).await
     }
 
     pub async fn remove_taint(&self, key: &str) -> Result {
@@ -212,6 +251,15 @@ impl<'w> Node<'w> {
         // The controller writes the status twice after a launch, from its own copy.
         self.world.pause(SignedDuration::from_secs(3), "for a Node that does not come").await;
         self.backdate(Conditions::REGISTERED, SignedDuration::from_secs(15 * 60 - 3)).await
+    }
+
+    /// A node stops counting against a budget once its instance is told to end.
+    pub(crate) fn is_disrupted_in(&self, cluster: &history::Cluster) -> bool {
+        cluster.claims.get(&self.claim).is_some_and(|claim| {
+            let node = claim.node.as_ref().and_then(|name| cluster.nodes.get(name));
+            let is_picked = claim.meta.deleting.is_some() || node.is_some_and(|it| is_tainted(it));
+            is_picked && node.is_some() && !claim.conditions.is_true(Conditions::INSTANCE_TERMINATING)
+        })
     }
 
     fn life<'v>(&self, view: &'v View) -> Option<&'v Lifecycle> {

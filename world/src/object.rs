@@ -3,7 +3,7 @@ use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams};
 use plumbline_history::{Script, keys};
 use serde_json::Value;
 
-use crate::{Resource, Result, World};
+use crate::{Resource, Result, Stop, World};
 
 /// Any Kubernetes object of the scenario.
 #[derive(Clone)]
@@ -63,6 +63,14 @@ impl Object<'_> {
             &Patch::Merge(patch),
         )?;
         self.send("change", request).await.map(drop)
+    }
+
+    pub async fn patch_if_present(&self, patch: Value) -> Result {
+        match self.patch(patch).await {
+            Err(Stop::Failed(error))
+                if matches!(error.downcast_ref(), Some(kube::Error::Api(it)) if it.code == 404) => Ok(()),
+            outcome => outcome,
+        }
     }
 
     pub async fn edit(&self, edit: impl Fn(&mut Value)) -> Result {

@@ -1,10 +1,10 @@
 use std::sync::{Mutex, PoisonError};
 
-use plumbline_fixtures::{DEFAULT_CLASS, PoolSpec};
+use plumbline_fixtures::{Consolidate, DEFAULT_CLASS, PoolSpec, WorkloadSpec};
 use plumbline_history::{Conditions, keys};
 use serde_json::{Value, json};
 
-use crate::{Node, Nodes, Object, Result, World};
+use crate::{App, Node, Nodes, Object, Result, World};
 
 /// A NodePool.
 pub struct Pool<'w> {
@@ -20,6 +20,14 @@ impl World {
         self.step(format!("create pool {}", self.scoped(spec.name)));
         let object = self.create(self.pool_manifest(&spec)).await?;
         Ok(Pool { object, spec: Mutex::new(spec) })
+    }
+
+    /// A pool of its own for a workload, named after it, and the node that the workload gets there.
+    pub async fn occupied_pool(&self, pool: PoolSpec, app: WorkloadSpec) -> Result<(Pool<'_>, App<'_>, Node<'_>)> {
+        let pool = self.node_pool(pool.named(app.name)).await?;
+        let app = self.deploy(app.select(keys::NODE_POOL, pool.name())).await?;
+        let node = app.ready().await?.only_node()?;
+        Ok((pool, app, node))
     }
 
     /// Creates, by hand and with no pool, the claim that such a pool would make.
@@ -88,6 +96,10 @@ impl<'w> Pool<'w> {
     pub async fn drift(&self) -> Result {
         let revision = self.object.world.now().as_millisecond().to_string();
         self.change("a new template", |pool| pool.label("plumbline.test/revision", &revision)).await
+    }
+
+    pub async fn consolidate(&self) -> Result {
+        self.change("consolidate", |pool| pool.consolidate(Consolidate::WhenEmptyOrUnderutilized)).await
     }
 
     pub async fn set_budget(&self, nodes: &str) -> Result {

@@ -1,9 +1,10 @@
 use std::{fmt, str::FromStr};
 
 use futures::future::BoxFuture;
-use plumbline_history::{Autoscaler, ScenarioInfo, Version};
+use jiff::SignedDuration;
+use plumbline_history::{Limits, Autoscaler, ScenarioInfo, Version};
 
-use crate::{Capability, ControllerSettings, Description, Result, World};
+use crate::{Capability, ControllerSettings, Deadlines, Description, Result, World};
 
 type Body = for<'w> fn(&'w World) -> BoxFuture<'w, Result>;
 
@@ -29,6 +30,7 @@ pub struct Scenario {
     is_smoke: bool,
     runs_on_reference: bool,
     needs: &'static [Capability],
+    stretch: u16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +60,7 @@ impl Scenario {
             is_smoke: false,
             runs_on_reference: false,
             needs: &[],
+            stretch: 1,
         }
     }
 
@@ -84,6 +87,23 @@ impl Scenario {
 
     pub const fn controller(self, settings: ControllerSettings) -> Self {
         Self { settings, ..self }
+    }
+
+    /// Multiplies every deadline, for a scenario whose size makes each step slower.
+    pub const fn stretch_deadlines(self, stretch: u16) -> Self {
+        Self { stretch, ..self }
+    }
+
+    pub fn deadlines(&self, environment: &Description) -> Deadlines {
+        let Deadlines { wait, limits } = environment.deadlines;
+        let stretch = |limit: SignedDuration| limit.saturating_mul(self.stretch.into());
+        let limits = Limits {
+            reaction: stretch(limits.reaction),
+            join: stretch(limits.join),
+            initialize: stretch(limits.initialize),
+            deletion: stretch(limits.deletion),
+        };
+        Deadlines { wait: wait.saturating_mul(self.stretch.into()), limits }
     }
 
     /// `suite::name`

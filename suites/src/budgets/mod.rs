@@ -1,5 +1,12 @@
 //! How many nodes may be disrupted at once.
 
+mod consolidation_count;
+mod drift_count;
 mod drift_one_at_a_time;
+mod drift_percentage;
+mod emptiness_percentage;
+mod per_reason;
+mod window;
+mod zero;
 
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[drift_one_at_a_time::SCENARIO,];
+pub const SCENARIOS: &[plumbline_world::Scenario] = &[consolidation_count::SCENARIO,drift_count::SCENARIO,drift_one_at_a_time::SCENARIO,drift_percentage::SCENARIO,emptiness_percentage::SCENARIO,per_reason::SCENARIO,window::SCENARIO,zero::SCENARIO,];

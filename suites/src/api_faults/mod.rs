@@ -1,0 +1,9 @@
+//! The API server fails the controller, or keeps it waiting.
+
+mod evictions_fail;
+mod node_delete_stalls;
+mod replacement_refused;
+mod stale_watch;
+mod status_writes_fail;
+
+pub const SCENARIOS: &[plumbline_world::Scenario] = &[evictions_fail::SCENARIO,node_delete_stalls::SCENARIO,replacement_refused::SCENARIO,stale_watch::SCENARIO,status_writes_fail::SCENARIO,];

@@ -1,0 +1,39 @@
+//! Set-ups that several suites share.
+
+use crate::prelude::*;
+
+/// Has `upset` strike while a replacement is booting, and demands that the pod moves safely all the same.
+pub async fn replacement_ends_safely(world: &World, upset: impl Future<Output = Result>) -> Result {
+    let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
+    let stall = world.faults().next_boot(Boot::NotReady).await?;
+    pool.drift().await?;
+    world.claim_besides(&[&old]).await?.reaches(Milestone::Registered).await?;
+
+    upset.await?;
+    world.pause(secs(3), "with the replacement not Ready").await;
+    stall.heal().await?;
+
+    old.gone().await?;
+    app.ready().await?;
+    world.expect_exercised(REPLACEMENT_BEFORE_DRAIN)
+}
+
+/// One small pod on each of `count` two-CPU nodes, with nothing to keep the pods apart.
+pub async fn spread_thin(world: &World, count: u32) -> Result<(App<'_>, Nodes<'_>)> {
+    let wedges = world.deploy(fixtures::workload("wedge").replicas(count).cpu("1400m")).await?;
+    let nodes = wedges.ready().await?;
+    // Beside a wedge there is room for one of these pods, and without it for five.
+    let app = world.deploy(fixtures::workload("small").replicas(count).cpu("300m")).await?;
+    app.ready().await?;
+    wedges.scale(0).await?;
+    world.pause(secs(11), "until no node is nominated for a pod").await;
+    Ok((app, nodes))
+}
+
+/// A volume and a claim bound to it, which share the name that this gives.
+pub async fn bound_volume(world: &World, name: &str, zone: Option<&str>) -> Result<String> {
+    let name = world.scoped(name);
+    world.create(fixtures::volume(&name, zone)).await?;
+    world.create(fixtures::bound_volume_claim(&name)).await?;
+    Ok(name)
+}

@@ -1,0 +1,68 @@
+use std::ops::Deref;
+
+use plumbline_history::Milestone;
+
+use crate::{Node, Result, Stop, World};
+
+/// The nodes that something runs on.
+pub struct Nodes<'w>(Vec<Node<'w>>);
+
+impl World {
+    pub(crate) fn nodes(&self, claims: impl IntoIterator<Item = String>) -> Nodes<'_> {
+        Nodes(claims.into_iter().map(|claim| self.node(&claim)).collect())
+    }
+}
+
+impl<'w> Nodes<'w> {
+    /// For a scenario that goes on from this many nodes, and proves nothing with another number.
+    pub fn exactly<const N: usize>(self) -> Result<[Node<'w>; N]> {
+        self.0.try_into().map_err(|nodes: Vec<_>| Stop::GaveUp {
+            waiting_for: format!("exactly {N} nodes to go on from, and got {}", nodes.len()),
+        })
+    }
+
+    pub fn only_node(self) -> Result<Node<'w>> {
+        self.exactly().map(|[node]| node)
+    }
+
+    pub async fn gone(&self) -> Result {
+        for node in &self.0 {
+            node.gone().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn first_gone(&self) -> Result {
+        let gone = self.0.iter().map(|node| Box::pin(node.gone()));
+        match self.0.len() {
+            0 => Ok(()),
+            _ => futures::future::select_ok(gone).await.map(drop),
+        }
+    }
+
+    pub async fn drifted(&self) -> Result {
+        for node in &self.0 {
+            node.reaches(Milestone::Drifted).await?;
+        }
+        Ok(())
+    }
+
+    /// Demands that at the busiest moment so far exactly `count` of them were tainted or deleting.
+    pub fn check_peak_disruption(&self, count: usize) {
+        let Some(world) = self.0.first().map(|node| node.world) else { return };
+        let peak = world.look(|view| view.peak(|cluster| self.iter().filter(|it| it.is_disrupted_in(cluster)).count()));
+        world.check_eq(&format!("{count} nodes, and no more, are disrupted at once"), peak, count);
+    }
+
+    pub fn check_spared(&self, why: &str) {
+        self.0.iter().for_each(|node| node.check_spared(why));
+    }
+}
+
+impl<'w> Deref for Nodes<'w> {
+    type Target = [Node<'w>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
