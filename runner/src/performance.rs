@@ -71,7 +71,9 @@ impl Performance<'_> {
         let world = World::new(stage.clone(), observer.clone(), deadlines);
         let script = AssertUnwindSafe(async {
             (self.scenario.body)(&world).await?;
-            world.settle().await
+            world.settle().await?;
+            sentries::linger_if_undecided(&world).await;
+            Ok(())
         });
         tokio::select! {
             biased;

@@ -3,8 +3,8 @@
 use std::{convert::Infallible, time::Duration};
 
 use jiff::SignedDuration;
-use plumbline_history::{Event, History, Recorder};
-use plumbline_invariants::{InvariantKind, Verdict, judge};
+use plumbline_history::{Event, History, Record, Recorder, Script};
+use plumbline_invariants::{InvariantKind, SKEW, Verdict, judge};
 use plumbline_world::World;
 use tokio::time::{Instant, sleep};
 
@@ -33,9 +33,20 @@ pub async fn shorten_lost_waits(world: &World) -> Infallible {
         world.look(|view| {
             history.records.extend_from_slice(&view.history.records[history.records.len()..]);
         });
+        // A judge's clock is the last record, so silence has to be spelled out.
+        history.records.push(Record { at: world.now(), event: Event::Script(Script::Step(String::new())) });
         let is_lost = (judge(&history).findings.iter())
             .any(|it| it.kind == InvariantKind::Promise && it.verdict == Verdict::Violated);
+        history.records.pop();
         world.set_lost(is_lost);
         sleep(JUDGING_PAUSE.max(start.elapsed() * 100)).await;
+    }
+}
+
+/// What one watch has shown and another has not can be judged only a little later.
+pub async fn linger_if_undecided(world: &World) {
+    let findings = world.look(|view| judge(&view.history).findings);
+    if findings.iter().any(|finding| finding.verdict == Verdict::Inconclusive) {
+        sleep(SKEW.unsigned_abs() + TICK).await;
     }
 }
