@@ -6,9 +6,8 @@ use std::{
     time::Duration,
 };
 
-use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use plumbline_invariants::Verdict;
+use plumbline_reports::terminal::style;
 use plumbline_runner::{Listener, News};
 
 const TICK: Duration = Duration::from_millis(250);
@@ -31,12 +30,12 @@ pub fn listener() -> Listener {
 impl Display {
     fn show(&mut self, news: News) {
         match news {
-            News::Environment(line) if stderr().is_terminal() => {
+            News::Environment { line, is_real: false } if stderr().is_terminal() => {
                 let bar = self.environment.take().unwrap_or_else(|| self.spinner("environment"));
                 bar.set_message(printable(line));
                 self.environment = Some(bar);
             }
-            News::Environment(line) => self.print(&printable(line)),
+            News::Environment { line, .. } => self.print(&printable(line)),
             News::Planned { to_run, skipped } => {
                 self.environment = None;
                 self.total = to_run;
@@ -79,15 +78,6 @@ impl Display {
     fn print(&self, line: &str) {
         self.bars.suspend(|| anstream::eprintln!("{line}"));
     }
-}
-
-fn style(verdict: Verdict) -> Style {
-    let colour = match verdict {
-        Verdict::Held => AnsiColor::Green,
-        Verdict::Violated | Verdict::Error => AnsiColor::Red,
-        Verdict::Inconclusive | Verdict::Skipped => AnsiColor::Yellow,
-    };
-    colour.on_default().bold()
 }
 
 /// Keeps a name or a log line from steering the terminal.

@@ -34,6 +34,7 @@ fn main() -> Result<ExitCode> {
 #[tokio::main(worker_threads = 2)]
 async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
     let folder = RunFolder::create(&run_folder())?;
+    folder.record_catalogue(&plumbline_suites::catalogue().iter().map(Scenario::info).collect::<Vec<_>>())?;
     let run = Run {
         scenarios: vec![scenario],
         repeat: 1,
@@ -45,7 +46,7 @@ async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
     run.on(selection.open()?).await?;
     let report = Report::of_scenario(&folder, scenario.name())?;
     if report.verdict != Verdict::Held {
-        bail!("{}", anstream::adapter::strip_str(&terminal::summary(&report)));
+        bail!("{}", terminal::unstyled(&terminal::summary(&report)));
     }
     Ok(())
 }

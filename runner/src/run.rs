@@ -17,8 +17,8 @@ pub type Listener = Arc<dyn Fn(News) + Send + Sync>;
 /// What a run tells as it goes.
 #[derive(Clone, Copy, Debug)]
 pub enum News<'a> {
-    /// The environment is being brought up or removed.
-    Environment(&'a str),
+    /// The environment is being brought up or removed. What concerns real resources should stay in view.
+    Environment { line: &'a str, is_real: bool },
     Planned { to_run: usize, skipped: usize },
     Started { scenario: &'static str },
     Step { scenario: &'static str, step: &'a str },
@@ -41,8 +41,9 @@ impl Run<'_> {
     /// Every result goes into the folder, a failure of the environment included.
     pub async fn on(&self, mut environment: Box<dyn Environment>) -> Result<()> {
         let listener = self.listener.clone();
-        let progress: Progress = Arc::new(move |line| listener(News::Environment(line)));
         let description = environment.description();
+        let is_real = !description.info.simulated;
+        let progress: Progress = Arc::new(move |line| listener(News::Environment { line, is_real }));
         if self.scenarios.iter().all(|it| it.skip_reason(description).is_some()) {
             return self.plan(&*environment).map(drop);
         }

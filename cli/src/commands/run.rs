@@ -1,10 +1,10 @@
 use std::{num::NonZeroU32, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
-use plumbline_reports::{Report, RunFolder, terminal};
+use plumbline_reports::{RunFolder, terminal};
 use plumbline_runner::{Choice, Run, interrupt_on_signal};
 use plumbline_selection::Selection;
-use plumbline_world::{Profile, Progress};
+use plumbline_world::{Profile, Progress, Scenario};
 
 use crate::{exit::Exit, progress};
 
@@ -36,7 +36,8 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit> {
     let choice = Choice { filters: args.filters, profiles: args.profiles };
-    let scenarios = choice.among(&plumbline_suites::catalogue())?;
+    let catalogue = plumbline_suites::catalogue();
+    let scenarios = choice.among(&catalogue)?;
     let mut environment = args.selection.open()?;
     if args.selection.is_dry_run() {
         let print: Progress = Arc::new(|line| anstream::println!("{}", progress::printable(line)));
@@ -48,6 +49,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let unusable = || format!("cannot write to {}; give another folder with --out", out.display());
     let folder = RunFolder::create(&out).with_context(unusable)?;
     folder.clear().with_context(unusable)?;
+    folder.record_catalogue(&catalogue.iter().map(Scenario::info).collect::<Vec<_>>())?;
     let run = Run {
         scenarios,
         repeat: args.repeat.get(),
@@ -59,8 +61,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     run.on(environment).await?;
     drop(run);
 
-    let report = Report::of(&folder)?;
-    report.write(&out)?;
+    let report = folder.write_report()?;
     anstream::println!("\n{}", terminal::summary(&report).trim_end());
     anstream::println!("Report: {}", out.join("report.html").display());
     Ok(report.verdict.into())
