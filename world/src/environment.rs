@@ -79,7 +79,7 @@ pub struct Deadlines {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Capability {
-    /// The provider is AWS: its node class, its labels, and instances that can be seen and stopped.
+    /// The provider is AWS: its node class and its labels.
     Aws,
     /// Notices can be sent to the controller's interruption queue.
     InterruptionQueue,

@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr};
 
 use futures::future::BoxFuture;
 use jiff::SignedDuration;
-use plumbline_history::{Limits, Autoscaler, ScenarioInfo, Version};
+use plumbline_history::{Limits, Autoscaler, ScenarioInfo, Source, Version};
 
 use crate::{Capability, ControllerSettings, Deadlines, Description, Result, World};
 
@@ -29,6 +29,7 @@ pub struct Scenario {
     profile: Profile,
     is_smoke: bool,
     runs_on_reference: bool,
+    uses_instances: bool,
     needs: &'static [Capability],
     stretch: u16,
 }
@@ -59,6 +60,7 @@ impl Scenario {
             profile,
             is_smoke: false,
             runs_on_reference: false,
+            uses_instances: false,
             needs: &[],
             stretch: 1,
         }
@@ -79,6 +81,11 @@ impl Scenario {
     /// It uses only what the built-in autoscaler can do.
     pub const fn also_on_reference(self) -> Self {
         Self { runs_on_reference: true, ..self }
+    }
+
+    /// It looks at instances or acts on them, which takes access to EC2.
+    pub const fn uses_instances(self) -> Self {
+        Self { uses_instances: true, ..self }
     }
 
     pub const fn feature_gates(self, feature_gates: &'static [&'static str]) -> Self {
@@ -138,6 +145,9 @@ impl Scenario {
         if let Some(missing) = self.capabilities().find(|it| !environment.capabilities.contains(it))
         {
             return Some(format!("needs {}", need_in_words(missing)));
+        }
+        if self.uses_instances && !environment.coverage.contains(&Source::Instances) {
+            return Some("needs access to EC2".to_owned());
         }
         match (&environment.autoscaler, self.since) {
             (Autoscaler::Karpenter { version: Some(version) }, Some(since)) if *version < since => {

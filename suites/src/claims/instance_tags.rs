@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "An instance gets its class's tags and its claim's name, and keeps a name that the user gave.");
+pub const SCENARIO: Scenario = scenario!(Aws, "An instance gets its class's tags and its claim's name, and keeps a name that the user gave.").uses_instances();
 
 async fn run(world: &World) -> Result {
     world.node_class("named", json!({"tags": {"Name": "mine", "team": "a"}})).await?.ready().await?;

@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "An instance that is stopped, or terminated, behind Karpenter's back loses its claim and its Node.").needs(&[InterruptionQueue]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(Aws, "An instance that is stopped, or terminated, behind Karpenter's back loses its claim and its Node.").uses_instances().needs(&[InterruptionQueue]).also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
