@@ -52,7 +52,8 @@ impl Display {
                     self.running.remove(index);
                 }
                 self.finished += 1;
-                let (style, verdict) = (style(judgement.verdict), format!("{:?}", judgement.verdict));
+                let (style, verdict) =
+                    (style(judgement.verdict), format!("{:?}", judgement.verdict));
                 self.print(&format!(
                     "{style}{:>12}{style:#} {:>4} s  {scenario}  ({}/{})",
                     verdict.to_lowercase(),
@@ -66,8 +67,9 @@ impl Display {
     }
 
     fn spinner(&self, name: &'static str) -> ProgressBar {
-        let style = ProgressStyle::with_template("{spinner:>12} {elapsed:>6}  {prefix}  {wide_msg:.dim}")
-            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let style =
+            ProgressStyle::with_template("{spinner:>12} {elapsed:>6}  {prefix}  {wide_msg:.dim}")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = self.bars.add(ProgressBar::new_spinner().with_style(style).with_prefix(name));
         if !bar.is_hidden() {
             bar.enable_steady_tick(TICK);

@@ -20,10 +20,12 @@ fn main() -> Result<ExitCode> {
     let trial = |scenario: Scenario| {
         let selection = selection.clone();
         // nextest shows a skip that is decided while running as a pass.
-        let is_ignored =
-            scenario.skip_reason(description).is_some() || scenario.profiles().any(Profile::is_opt_in);
-        Trial::test(scenario.name(), move || Ok(test(scenario, &selection).map_err(|it| format!("{it:#}"))?))
-            .with_ignored_flag(is_ignored)
+        let is_ignored = scenario.skip_reason(description).is_some()
+            || scenario.profiles().any(Profile::is_opt_in);
+        Trial::test(scenario.name(), move || {
+            Ok(test(scenario, &selection).map_err(|it| format!("{it:#}"))?)
+        })
+        .with_ignored_flag(is_ignored)
     };
     let trials = plumbline_suites::catalogue().into_iter().map(trial).collect();
     let mut arguments = Arguments::from_args();
@@ -34,7 +36,9 @@ fn main() -> Result<ExitCode> {
 #[tokio::main(worker_threads = 2)]
 async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
     let folder = RunFolder::create(&run_folder())?;
-    folder.record_catalogue(&plumbline_suites::catalogue().iter().map(Scenario::info).collect::<Vec<_>>())?;
+    folder.record_catalogue(
+        &plumbline_suites::catalogue().iter().map(Scenario::info).collect::<Vec<_>>(),
+    )?;
     let run = Run {
         scenarios: vec![scenario],
         repeat: 1,

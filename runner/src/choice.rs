@@ -14,7 +14,8 @@ impl Choice {
     pub fn among(&self, catalogue: &[Scenario]) -> Result<Vec<Scenario>> {
         for filter in &self.filters {
             if !catalogue.iter().any(|scenario| scenario.name().contains(filter)) {
-                let likeness = |it: &&Scenario| (strsim::jaro_winkler(it.name(), filter) * 1e6) as u32;
+                let likeness =
+                    |it: &&Scenario| (strsim::jaro_winkler(it.name(), filter) * 1e6) as u32;
                 let closest = catalogue.iter().max_by_key(likeness).map_or("", |it| it.name());
                 bail!(
                     "no scenario's name contains {filter:?}; the closest is {closest}, and `plumbline list` shows all"
@@ -38,7 +39,8 @@ impl Choice {
         } else {
             scenario.profiles().any(|profile| self.profiles.contains(&profile))
         };
-        is_in_profile && (self.filters.is_empty() || self.filters.iter().any(|it| name.contains(it)))
+        is_in_profile
+            && (self.filters.is_empty() || self.filters.iter().any(|it| name.contains(it)))
     }
 }
 
@@ -47,7 +49,8 @@ mod tests {
     use super::*;
 
     fn chosen(filters: &[&str], profiles: &[Profile]) -> Result<Vec<&'static str>> {
-        let scenario = |module, profile| Scenario::new(module, profile, "", |_| Box::pin(async { Ok(()) }));
+        let scenario =
+            |module, profile| Scenario::new(module, profile, "", |_| Box::pin(async { Ok(()) }));
         let catalogue = [
             scenario("suites::join::one_node", Profile::Core).smoke(),
             scenario("suites::join::full_timeout", Profile::Slow),

@@ -29,7 +29,8 @@ impl Performance<'_> {
         let recorder = Recorder::create(&path, &header).with_context(unwritable)?;
         let observer = Observer::new(&recorder, &header);
         self.announce_steps(&recorder);
-        let _stalls = AbortOnDropHandle::new(tokio::spawn(sentries::record_stalls(recorder.clone())));
+        let _stalls =
+            AbortOnDropHandle::new(tokio::spawn(sentries::record_stalls(recorder.clone())));
 
         let end = |ending| recorder.record(Event::Script(Script::End(ending)));
         let request = StageRequest {
@@ -60,13 +61,21 @@ impl Performance<'_> {
             && let Err(error) = stage.keep_evidence().await
         {
             let name = self.scenario.name();
-            (self.listener)(News::Warning(&format!("cannot keep the evidence of {name}: {error:#}")));
+            (self.listener)(News::Warning(&format!(
+                "cannot keep the evidence of {name}: {error:#}"
+            )));
         }
         stage.close().await.context("cannot clean up")
     }
 
-    async fn play(&self, stage: &Arc<dyn Stage>, recorder: &Recorder, observer: &Observer) -> Result<Ending> {
-        let _watches = watch::record_objects(&stage.client(), stage.scope(), recorder, observer).await?;
+    async fn play(
+        &self,
+        stage: &Arc<dyn Stage>,
+        recorder: &Recorder,
+        observer: &Observer,
+    ) -> Result<Ending> {
+        let _watches =
+            watch::record_objects(&stage.client(), stage.scope(), recorder, observer).await?;
         let deadlines = self.scenario.deadlines(self.environment.description());
         let world = World::new(stage.clone(), observer.clone(), deadlines);
         let script = AssertUnwindSafe(async {

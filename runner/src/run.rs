@@ -18,11 +18,26 @@ pub type Listener = Arc<dyn Fn(News) + Send + Sync>;
 #[derive(Clone, Copy, Debug)]
 pub enum News<'a> {
     /// The environment is being brought up or removed. What concerns real resources should stay in view.
-    Environment { line: &'a str, is_real: bool },
-    Planned { to_run: usize, skipped: usize },
-    Started { scenario: &'static str },
-    Step { scenario: &'static str, step: &'a str },
-    Finished { scenario: &'static str, judgement: &'a Judgement, took: Duration },
+    Environment {
+        line: &'a str,
+        is_real: bool,
+    },
+    Planned {
+        to_run: usize,
+        skipped: usize,
+    },
+    Started {
+        scenario: &'static str,
+    },
+    Step {
+        scenario: &'static str,
+        step: &'a str,
+    },
+    Finished {
+        scenario: &'static str,
+        judgement: &'a Judgement,
+        took: Duration,
+    },
     Warning(&'a str),
 }
 
@@ -43,7 +58,8 @@ impl Run<'_> {
         let listener = self.listener.clone();
         let description = environment.description();
         let is_real = !description.info.simulated;
-        let progress: Progress = Arc::new(move |line| listener(News::Environment { line, is_real }));
+        let progress: Progress =
+            Arc::new(move |line| listener(News::Environment { line, is_real }));
         if self.scenarios.iter().all(|it| it.skip_reason(description).is_some()) {
             return self.plan(&*environment).map(drop);
         }

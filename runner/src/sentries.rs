@@ -34,7 +34,9 @@ pub async fn shorten_lost_waits(world: &World) -> Infallible {
             history.records.extend_from_slice(&view.history.records[history.records.len()..]);
         });
         // A judge's clock is the last record, so silence has to be spelled out.
-        history.records.push(Record { at: world.now(), event: Event::Script(Script::Step(String::new())) });
+        history
+            .records
+            .push(Record { at: world.now(), event: Event::Script(Script::Step(String::new())) });
         let is_lost = (judge(&history).findings.iter())
             .any(|it| it.kind == InvariantKind::Promise && it.verdict == Verdict::Violated);
         history.records.pop();

@@ -41,7 +41,8 @@ fn watched(scope: &Scope) -> Result<Vec<(Source, Resource)>> {
 
 pub fn coverage() -> BTreeSet<Source> {
     use Source::*;
-    [Claims, Nodes, Pods, Pools, NodeClasses, Workloads, PodBudgets, VolumeAttachments, KubeEvents].into()
+    [Claims, Nodes, Pods, Pools, NodeClasses, Workloads, PodBudgets, VolumeAttachments, KubeEvents]
+        .into()
 }
 
 /// Returns once everything is listed. The recording goes on until the result is dropped.
@@ -126,7 +127,8 @@ impl Watch {
         }
         let ListParams { label_selector, field_selector, .. } = self.selectors();
         let params = WatchParams { label_selector, field_selector, ..WatchParams::default() };
-        let request = self.resource.request().watch(&params.timeout(WATCH_SECONDS), &self.version)?;
+        let request =
+            self.resource.request().watch(&params.timeout(WATCH_SECONDS), &self.version)?;
         let body = match timeout(SILENCE_LIMIT, self.client.request_stream(request)).await? {
             Err(kube::Error::Api(status)) if status.code == 410 => return self.lose_place(),
             body => body?,
@@ -183,7 +185,9 @@ impl Watch {
     fn record(&mut self, object: &Value, is_gone: bool) {
         let event = match self.resource.recorded_as {
             Some(kind) => snapshot(kind, object, is_gone).ok(),
-            None => kube_event(object).ok().filter(|_| !is_gone).map(|it| Event::KubeEvent(it.into())),
+            None => {
+                kube_event(object).ok().filter(|_| !is_gone).map(|it| Event::KubeEvent(it.into()))
+            }
         };
         let uid = text(object, "uid");
         let earlier = self.known.remove(uid);
@@ -204,7 +208,9 @@ impl Watch {
             None => ListParams::default().fields("source=karpenter"),
             Some(Kind::VolumeAttachment) => ListParams::default(),
             Some(_) if !self.scope.shared => ListParams::default(),
-            Some(_) => ListParams::default().labels(&format!("{}={}", keys::SCOPE, self.scope.name)),
+            Some(_) => {
+                ListParams::default().labels(&format!("{}={}", keys::SCOPE, self.scope.name))
+            }
         }
     }
 

@@ -27,5 +27,29 @@ mod upgrade;
 
 /// Suites that wait longest come first, so that a run does not end on one of them alone.
 pub fn catalogue() -> Vec<plumbline_world::Scenario> {
-[api_faults::SCENARIOS,budgets::SCENARIOS,consolidation::SCENARIOS,chaos::SCENARIOS,collection::SCENARIOS,controller::SCENARIOS,upgrade::SCENARIOS,static_pools::SCENARIOS,replacement::SCENARIOS,drift::SCENARIOS,termination::SCENARIOS,expiration::SCENARIOS,repair::SCENARIOS,cloud_faults::SCENARIOS,interruption::SCENARIOS,finalizers::SCENARIOS,join::SCENARIOS,storage::SCENARIOS,claims::SCENARIOS,provisioning::SCENARIOS,images::SCENARIOS,scale::SCENARIOS,].concat()
+    [
+        api_faults::SCENARIOS,
+        budgets::SCENARIOS,
+        consolidation::SCENARIOS,
+        chaos::SCENARIOS,
+        collection::SCENARIOS,
+        controller::SCENARIOS,
+        upgrade::SCENARIOS,
+        static_pools::SCENARIOS,
+        replacement::SCENARIOS,
+        drift::SCENARIOS,
+        termination::SCENARIOS,
+        expiration::SCENARIOS,
+        repair::SCENARIOS,
+        cloud_faults::SCENARIOS,
+        interruption::SCENARIOS,
+        finalizers::SCENARIOS,
+        join::SCENARIOS,
+        storage::SCENARIOS,
+        claims::SCENARIOS,
+        provisioning::SCENARIOS,
+        images::SCENARIOS,
+        scale::SCENARIOS,
+    ]
+    .concat()
 }

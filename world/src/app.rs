@@ -19,7 +19,6 @@ pub struct App<'w> {
     replicas: AtomicU32,
 }
 
-
 impl World {
     pub async fn deploy(&self, spec: WorkloadSpec) -> Result<App<'_>> {
         let scope = &self.scope().name;
@@ -54,7 +53,10 @@ impl<'w> App<'w> {
         let what = format!("{replicas} of {} to be Ready", self.name());
         let claims = world.until(&what, |view| {
             let pods = view.pods_of(self.name());
-            let claims: Vec<_> = pods.filter_map(|pod| serving_claim(view, pod)).filter(|claim| Some(*claim) != shunned).collect();
+            let claims: Vec<_> = pods
+                .filter_map(|pod| serving_claim(view, pod))
+                .filter(|claim| Some(*claim) != shunned)
+                .collect();
             (claims.len() == replicas)
                 .then(|| claims.into_iter().map(str::to_owned).collect::<BTreeSet<_>>())
         });
@@ -84,7 +86,9 @@ impl<'w> App<'w> {
     /// How many of its pods were serving at the worst moment since then.
     pub fn fewest_serving_since(&self, since: jiff::Timestamp) -> usize {
         let mut cluster = Cluster::default();
-        let is_serving = |pod: &&Arc<Pod>| pod.meta.label(keys::WORKLOAD) == Some(self.name()) && pod.is_serving();
+        let is_serving = |pod: &&Arc<Pod>| {
+            pod.meta.label(keys::WORKLOAD) == Some(self.name()) && pod.is_serving()
+        };
         self.object.world.look(|view| {
             let counts = view.history.records.iter().filter_map(|record| {
                 cluster.apply(&record.event);
@@ -158,4 +162,3 @@ fn serving_claim<'v>(view: &'v View, pod: &Pod) -> Option<&'v str> {
     life.reached(Milestone::Initialized)?;
     life.claim.as_deref().filter(|_| life.reached(Milestone::Deleting).is_none())
 }
-

@@ -19,11 +19,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use api::Resource;
 pub use app::App;
-pub use nodes::Nodes;
 pub use class::Class;
 pub use environment::*;
 pub use faults::{Faults, Injected};
 pub use node::Node;
+pub use nodes::Nodes;
 pub use object::Object;
 use plumbline_history::{Event, Header, History, Recorder, Script};
 pub use pool::Pool;

@@ -157,7 +157,9 @@ impl<'w> Node<'w> {
         }
         let seen = self.world.look(|view| {
             let mut states = self.claim_states(view).rev();
-            states.find_map(|it| Some(it.conditions.get(Conditions::DISRUPTION_REASON)?.message.clone()))
+            states.find_map(|it| {
+                Some(it.conditions.get(Conditions::DISRUPTION_REASON)?.message.clone())
+            })
         });
         self.check(&format!("is disrupted as {reason}"), seen.as_deref() == Some(reason), seen);
         Ok(())
@@ -165,7 +167,8 @@ impl<'w> Node<'w> {
 
     /// Waits until it is marked as drifted, and demands that it is for this reason.
     pub async fn check_drifts_as(&self, reason: &str) -> Result {
-        let claim = self.claim_when("drift", |it| it.conditions.is_true(Conditions::DRIFTED)).await?;
+        let claim =
+            self.claim_when("drift", |it| it.conditions.is_true(Conditions::DRIFTED)).await?;
         let seen = claim.conditions.get(Conditions::DRIFTED).map(|it| it.reason.as_str());
         self.check(&format!("drifts as {reason}"), seen == Some(reason), seen);
         Ok(())
@@ -258,7 +261,9 @@ impl<'w> Node<'w> {
         cluster.claims.get(&self.claim).is_some_and(|claim| {
             let node = claim.node.as_ref().and_then(|name| cluster.nodes.get(name));
             let is_picked = claim.meta.deleting.is_some() || node.is_some_and(|it| is_tainted(it));
-            is_picked && node.is_some() && !claim.conditions.is_true(Conditions::INSTANCE_TERMINATING)
+            is_picked
+                && node.is_some()
+                && !claim.conditions.is_true(Conditions::INSTANCE_TERMINATING)
         })
     }
 

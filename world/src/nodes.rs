@@ -50,7 +50,9 @@ impl<'w> Nodes<'w> {
     /// Demands that at the busiest moment so far exactly `count` of them were tainted or deleting.
     pub fn check_peak_disruption(&self, count: usize) {
         let Some(world) = self.0.first().map(|node| node.world) else { return };
-        let peak = world.look(|view| view.peak(|cluster| self.iter().filter(|it| it.is_disrupted_in(cluster)).count()));
+        let peak = world.look(|view| {
+            view.peak(|cluster| self.iter().filter(|it| it.is_disrupted_in(cluster)).count())
+        });
         world.check_eq(&format!("{count} nodes, and no more, are disrupted at once"), peak, count);
     }
 

@@ -67,8 +67,9 @@ impl Object<'_> {
 
     pub async fn patch_if_present(&self, patch: Value) -> Result {
         match self.patch(patch).await {
-            Err(Stop::Failed(error))
-                if matches!(error.downcast_ref(), Some(kube::Error::Api(it)) if it.code == 404) => Ok(()),
+            Err(Stop::Failed(error)) if matches!(error.downcast_ref(), Some(kube::Error::Api(it)) if it.code == 404) => {
+                Ok(())
+            }
             outcome => outcome,
         }
     }

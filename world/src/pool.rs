@@ -23,7 +23,11 @@ impl World {
     }
 
     /// A pool of its own for a workload, named after it, and the node that the workload gets there.
-    pub async fn occupied_pool(&self, pool: PoolSpec, app: WorkloadSpec) -> Result<(Pool<'_>, App<'_>, Node<'_>)> {
+    pub async fn occupied_pool(
+        &self,
+        pool: PoolSpec,
+        app: WorkloadSpec,
+    ) -> Result<(Pool<'_>, App<'_>, Node<'_>)> {
         let pool = self.node_pool(pool.named(app.name)).await?;
         let app = self.deploy(app.select(keys::NODE_POOL, pool.name())).await?;
         let node = app.ready().await?.only_node()?;
@@ -99,7 +103,8 @@ impl<'w> Pool<'w> {
     }
 
     pub async fn consolidate(&self) -> Result {
-        self.change("consolidate", |pool| pool.consolidate(Consolidate::WhenEmptyOrUnderutilized)).await
+        self.change("consolidate", |pool| pool.consolidate(Consolidate::WhenEmptyOrUnderutilized))
+            .await
     }
 
     pub async fn set_budget(&self, nodes: &str) -> Result {

@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr};
 
 use futures::future::BoxFuture;
 use jiff::SignedDuration;
-use plumbline_history::{Limits, Autoscaler, ScenarioInfo, Source, Version};
+use plumbline_history::{Autoscaler, Limits, ScenarioInfo, Source, Version};
 
 use crate::{Capability, ControllerSettings, Deadlines, Description, Result, World};
 

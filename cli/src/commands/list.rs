@@ -41,7 +41,8 @@ struct Listed {
 
 pub async fn run(args: Args) -> Result<Exit> {
     let scenarios = plumbline_suites::catalogue().iter().map(listed).collect();
-    let catalogue = Catalogue { scenarios, invariants: plumbline_invariants::all(), defects: DEFECTS };
+    let catalogue =
+        Catalogue { scenarios, invariants: plumbline_invariants::all(), defects: DEFECTS };
     let listing = match args.format {
         Format::Text => catalogue.text()?,
         Format::Json => serde_json::to_string_pretty(&catalogue)? + "\n",
@@ -89,10 +90,18 @@ impl Catalogue {
             writeln!(out, "| `{}` | {profiles} | {} | {} |", it.name, since(it.since), it.summary)?;
         }
         writeln!(out, "\n## {} invariants\n", self.invariants.len())?;
-        out.push_str("| Invariant | Kind | Since | Statement | Exceptions |\n|---|---|---|---|---|\n");
+        out.push_str(
+            "| Invariant | Kind | Since | Statement | Exceptions |\n|---|---|---|---|---|\n",
+        );
         for it in self.invariants {
             let (name, exceptions) = (it.name, it.exceptions.join(" "));
-            writeln!(out, "| `{name}` | {} | {} | {} | {exceptions} |", kind(it), since(it.since), it.statement)?;
+            writeln!(
+                out,
+                "| `{name}` | {} | {} | {} | {exceptions} |",
+                kind(it),
+                since(it.since),
+                it.statement
+            )?;
         }
         Ok(out)
     }

@@ -68,5 +68,7 @@ pub async fn run(args: Args) -> Result<Exit> {
 }
 
 pub fn dated_folder() -> PathBuf {
-    PathBuf::from(jiff::Timestamp::now().strftime("plumbline-runs/%Y-%m-%dT%H-%M-%S%.3fZ").to_string())
+    PathBuf::from(
+        jiff::Timestamp::now().strftime("plumbline-runs/%Y-%m-%dT%H-%M-%S%.3fZ").to_string(),
+    )
 }

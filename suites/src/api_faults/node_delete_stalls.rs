@@ -1,10 +1,17 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A node keeps its taint while its claim is deleting and the delete of its Node is held up.").needs(&[ApiProxy]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A node keeps its taint while its claim is deleting and the delete of its Node is held up."
+)
+.needs(&[ApiProxy]);
 
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
-    let stall = world.faults().until_healed(Fault::api_request(Verb::Delete, "nodes", Disturbance::HoldRequest)).await?;
+    let stall = world
+        .faults()
+        .until_healed(Fault::api_request(Verb::Delete, "nodes", Disturbance::HoldRequest))
+        .await?;
 
     pool.drift().await?;
     stall.struck().await?;

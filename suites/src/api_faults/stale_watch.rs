@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A node is replaced safely while the controller's view of claims lags behind.").needs(&[ApiProxy]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A node is replaced safely while the controller's view of claims lags behind."
+)
+.needs(&[ApiProxy]);
 
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

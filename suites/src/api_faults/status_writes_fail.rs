@@ -1,10 +1,18 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A claim whose launch cannot be written down for minutes still causes only one instance.").needs(&[Aws, ApiProxy]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A claim whose launch cannot be written down for minutes still causes only one instance."
+)
+.needs(&[Aws, ApiProxy]);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
-    let refusal = Fault::api_request(Verb::Patch, "nodeclaims/status", Disturbance::refuse(500, "InternalError"));
+    let refusal = Fault::api_request(
+        Verb::Patch,
+        "nodeclaims/status",
+        Disturbance::refuse(500, "InternalError"),
+    );
     let refusals = world.faults().until_healed(refusal).await?;
     // Without a Node, nothing but the controller's own back-off has it look at the claim again.
     let broken_boot = world.faults().next_boot(Boot::NeverJoins).await?;

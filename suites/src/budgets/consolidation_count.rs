@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A budget of two bounds how many underused nodes are packed in one step.");
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "A budget of two bounds how many underused nodes are packed in one step.");
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().require(keys::INSTANCE_TYPE, &["m5.large"]).budget("2");

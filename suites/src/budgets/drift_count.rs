@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A budget of three has five drifted nodes replaced three at a time.");
+pub const SCENARIO: Scenario =
+    scenario!(Core, "A budget of three has five drifted nodes replaced three at a time.");
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().budget("3")).await?;

@@ -1,6 +1,8 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "With a budget of one, drifted nodes are replaced one after the other.").also_on_reference();
+pub const SCENARIO: Scenario =
+    scenario!(Core, "With a budget of one, drifted nodes are replaced one after the other.")
+        .also_on_reference();
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().budget("1")).await?;

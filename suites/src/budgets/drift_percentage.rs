@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A budget of 50% lets two of three drifted nodes go at once.");
+pub const SCENARIO: Scenario =
+    scenario!(Core, "A budget of 50% lets two of three drifted nodes go at once.");
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().budget("50%")).await?;

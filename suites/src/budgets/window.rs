@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A scheduled budget of zero holds back drift during its window, and no longer once the window has closed.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A scheduled budget of zero holds back drift during its window, and no longer once the window has closed."
+);
 
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

@@ -1,9 +1,12 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A budget of zero holds back drift and emptiness until it is raised.");
+pub const SCENARIO: Scenario =
+    scenario!(Core, "A budget of zero holds back drift and emptiness until it is raised.");
 
 async fn run(world: &World) -> Result {
-    let pool = world.node_pool(fixtures::on_demand().budget("0").consolidate(Consolidate::WhenEmpty)).await?;
+    let pool = world
+        .node_pool(fixtures::on_demand().budget("0").consolidate(Consolidate::WhenEmpty))
+        .await?;
     let app = world.deploy(fixtures::web().replicas(2).one_per_node()).await?;
     let nodes = app.ready().await?;
 

@@ -3,7 +3,10 @@ use crate::prelude::*;
 const TAINT: &str = "plumbline.test/hostile";
 const ROUNDS: usize = 3;
 
-pub const SCENARIO: Scenario = scenario!(Core, "When every new node is tainted so that its pod must leave, the abandoned nodes are removed again.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "When every new node is tainted so that its pod must leave, the abandoned nodes are removed again."
+);
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().consolidate(Consolidate::WhenEmpty)).await?;

@@ -2,4 +2,4 @@
 
 mod hostile_taints;
 
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[hostile_taints::SCENARIO,];
+pub const SCENARIOS: &[plumbline_world::Scenario] = &[hostile_taints::SCENARIO];

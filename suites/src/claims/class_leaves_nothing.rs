@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "The launch templates and the instance profile that a node class caused go with it.").needs(&[FakeCloud]);
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "The launch templates and the instance profile that a node class caused go with it."
+)
+.needs(&[FakeCloud]);
 
 async fn run(world: &World) -> Result {
     let class = world.default_class().await?;
@@ -14,7 +18,9 @@ async fn run(world: &World) -> Result {
     for resource in ["LaunchTemplate", "InstanceProfile"] {
         let [made, removed] = ["Create", "Delete"].map(|verb| {
             let action = format!("{verb}{resource}");
-            world.look(|view| view.calls(&action).filter(|it| it.outcome == CallOutcome::Answered).count())
+            world.look(|view| {
+                view.calls(&action).filter(|it| it.outcome == CallOutcome::Answered).count()
+            })
         });
         let seen = format!("{made} made, {removed} removed");
         world.check(&format!("every {resource} is removed"), made > 0 && made == removed, seen);

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A claim whose node class does not exist is removed without a launch.");
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "A claim whose node class does not exist is removed without a launch.");
 
 async fn run(world: &World) -> Result {
     let node = world.claim(fixtures::on_demand().class("absent"), json!({"cpu": "1"})).await?;

@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A node class whose selectors find no subnet, security group or image says so, and launches nothing.");
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "A node class whose selectors find no subnet, security group or image says so, and launches nothing."
+);
 
 async fn run(world: &World) -> Result {
     let nothing = fixtures::variant("absent");

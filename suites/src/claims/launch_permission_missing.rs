@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A node class fails validation, with the action named, when the controller may not launch.").needs(&[Aws, FakeCloud]).since(1, 4);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A node class fails validation, with the action named, when the controller may not launch."
+)
+.needs(&[Aws, FakeCloud])
+.since(1, 4);
 
 async fn run(world: &World) -> Result {
     for (name, action) in [("fleet", "CreateFleet"), ("run", "RunInstances")] {

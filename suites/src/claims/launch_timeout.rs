@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A claim that cannot launch is removed after five minutes, and another takes its place.").needs(&[FakeCloud]).since(1, 7);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A claim that cannot launch is removed after five minutes, and another takes its place."
+)
+.needs(&[FakeCloud])
+.since(1, 7);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -2,7 +2,10 @@ use crate::prelude::*;
 
 const TAINT: &str = "plumbline.test/dedicated";
 
-pub const SCENARIO: Scenario = scenario!(Core, "A claim with no pool gets a Node that has its labels, annotations and taints, and takes it along when deleted.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A claim with no pool gets a Node that has its labels, annotations and taints, and takes it along when deleted."
+);
 
 async fn run(world: &World) -> Result {
     world.default_class().await?;
@@ -10,7 +13,8 @@ async fn run(world: &World) -> Result {
     let node = world.claim(like.taint(TAINT), json!({"cpu": "3"})).await?;
 
     node.reaches(Milestone::Initialized).await?;
-    let joined = node.node_when("be initialized", |it| it.meta.label(keys::INITIALIZED).is_some()).await?;
+    let joined =
+        node.node_when("be initialized", |it| it.meta.label(keys::INITIALIZED).is_some()).await?;
     node.check_label("team", "a").await?;
     let note = joined.meta.annotation("plumbline.test/note");
     node.check("passes on its annotation", note == Some("b"), note);

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "The API server refuses pools and node classes that make no sense.");
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "The API server refuses pools and node classes that make no sense.");
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand;
@@ -12,7 +13,10 @@ async fn run(world: &World) -> Result {
         ("a schedule with no duration", budget(json!({"nodes": "1", "schedule": "@daily"}))),
         ("a reserved label", world.pool_manifest(&pool().label(keys::NODE_POOL, "other"))),
         ("a requirement with no values", world.pool_manifest(&pool().require("team", &[]))),
-        ("too few values to choose from", world.pool_manifest(&pool().require_choice("team", &["a"], 2))),
+        (
+            "too few values to choose from",
+            world.pool_manifest(&pool().require_choice("team", &["a"], 2)),
+        ),
         ("a weight of 101", world.pool_manifest(&pool().weight(101))),
         ("both a role and a profile", class(json!({"role": "a", "instanceProfile": "b"}))),
         ("no subnet selector", class(json!({"subnetSelectorTerms": []}))),

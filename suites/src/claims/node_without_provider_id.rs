@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "Deleting a Node that has no provider id does not delete a claim that has none yet.").needs(&[Aws, FakeCloud, WholeCluster]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "Deleting a Node that has no provider id does not delete a claim that has none yet."
+)
+.needs(&[Aws, FakeCloud, WholeCluster]);
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand()).await?;
@@ -12,8 +16,10 @@ async fn run(world: &World) -> Result {
 
     let name = world.scoped("stranger");
     let labels = json!({keys::NODE_CLASS: world.scoped(fixtures::DEFAULT_CLASS), keys::NODE_POOL: pool.name()});
-    let metadata = json!({"name": name, "labels": labels, "finalizers": [keys::TERMINATION_FINALIZER]});
-    let stranger = world.create(json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata})).await?;
+    let metadata =
+        json!({"name": name, "labels": labels, "finalizers": [keys::TERMINATION_FINALIZER]});
+    let stranger =
+        world.create(json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata})).await?;
     stranger.delete().await?;
     world.pause(secs(4), "for a deletion that should not come").await;
 

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A Node that joins without the unregistered taint is registered before it is initialized.").needs(&[FakeKubelets]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A Node that joins without the unregistered taint is registered before it is initialized."
+)
+.needs(&[FakeKubelets]);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -2,7 +2,10 @@ use crate::prelude::*;
 
 const TAINT: &str = "plumbline.test/starting";
 
-pub const SCENARIO: Scenario = scenario!(Core, "A claim is initialized only once its startup taint is gone, and causes no second node meanwhile.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A claim is initialized only once its startup taint is gone, and causes no second node meanwhile."
+);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand().startup_taint(TAINT)).await?;

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "An instance that dies as it boots loses its claim, and the pod gets another node.").needs(&[Aws, FakeCloud, InterruptionQueue]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "An instance that dies as it boots loses its claim, and the pod gets another node."
+)
+.needs(&[Aws, FakeCloud, InterruptionQueue]);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

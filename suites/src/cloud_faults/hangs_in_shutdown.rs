@@ -1,6 +1,8 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A claim and its Node stay for as long as the instance is shutting down.").needs(&[Aws, FakeCloud]);
+pub const SCENARIO: Scenario =
+    scenario!(Faults, "A claim and its Node stay for as long as the instance is shutting down.")
+        .needs(&[Aws, FakeCloud]);
 
 async fn run(world: &World) -> Result {
     let (_, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

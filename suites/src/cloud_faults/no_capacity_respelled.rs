@@ -5,8 +5,12 @@ pub const SCENARIO: Scenario = scenario!(Faults, "A claim that found no capacity
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
     let instance_type = Some("c5.large".to_owned());
-    world.faults().until_healed(Fault::NoCapacity { instance_type, zone: None, capacity_type: None }).await?;
-    let unlucky = fixtures::workload("unlucky").containers(json!({"memory": "125Mi"}), [json!({"memory": "1M"})]);
+    world
+        .faults()
+        .until_healed(Fault::NoCapacity { instance_type, zone: None, capacity_type: None })
+        .await?;
+    let unlucky = fixtures::workload("unlucky")
+        .containers(json!({"memory": "125Mi"}), [json!({"memory": "1M"})]);
     world.deploy(unlucky.select(keys::INSTANCE_TYPE, "c5.large")).await?;
     let dropped = world.first_claim().await?;
     dropped.reaches(Milestone::Deleting).await?;

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "When a fleet launches fewer instances than asked, every pod still gets its node.").needs(&[Aws, FakeCloud]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "When a fleet launches fewer instances than asked, every pod still gets its node."
+)
+.needs(&[Aws, FakeCloud]);
 
 async fn run(world: &World) -> Result {
     world.default_class().await?;

@@ -1,6 +1,8 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "Notices that come twice, or out of order, remove their nodes and no other.").needs(&[Aws, FakeCloud, InterruptionQueue]);
+pub const SCENARIO: Scenario =
+    scenario!(Faults, "Notices that come twice, or out of order, remove their nodes and no other.")
+        .needs(&[Aws, FakeCloud, InterruptionQueue]);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::spot()).await?;

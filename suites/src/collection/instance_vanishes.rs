@@ -1,7 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "With no queue to tell of it, a terminated instance still loses its claim and its Node.").uses_instances()
-    .controller(ControllerSettings { interruption_queue: false, ..ControllerSettings::DEFAULT });
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "With no queue to tell of it, a terminated instance still loses its claim and its Node."
+)
+.uses_instances()
+.controller(ControllerSettings { interruption_queue: false, ..ControllerSettings::DEFAULT });
 
 async fn run(world: &World) -> Result {
     let (_, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

@@ -1,7 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A claim that counts as registered, with neither an instance nor a Node, is collected.")
-    .needs(&[FakeKubelets]).controller(ControllerSettings { interruption_queue: false, ..ControllerSettings::DEFAULT });
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "A claim that counts as registered, with neither an instance nor a Node, is collected."
+)
+.needs(&[FakeKubelets])
+.controller(ControllerSettings { interruption_queue: false, ..ControllerSettings::DEFAULT });
 
 async fn run(world: &World) -> Result {
     let (_, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "Under WhenEmpty, a node goes once its last pod has, and an occupied one stays.").smoke();
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "Under WhenEmpty, a node goes once its last pod has, and an occupied one stays."
+)
+.smoke();
 
 async fn run(world: &World) -> Result {
     let pool = || fixtures::on_demand().consolidate(Consolidate::WhenEmpty);

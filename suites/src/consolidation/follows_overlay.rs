@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A node is exchanged for the type that an overlay has made cheaper.").feature_gates(&["NodeOverlay"]).since(1, 7);
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "A node is exchanged for the type that an overlay has made cheaper.")
+        .feature_gates(&["NodeOverlay"])
+        .since(1, 7);
 
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

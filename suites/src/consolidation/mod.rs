@@ -8,4 +8,12 @@ mod pod_activity;
 mod pod_budget_holds;
 mod shrinks_node;
 
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[empty_node::SCENARIO,follows_overlay::SCENARIO,moves_to_spot::SCENARIO,packs_pods::SCENARIO,pod_activity::SCENARIO,pod_budget_holds::SCENARIO,shrinks_node::SCENARIO,];
+pub const SCENARIOS: &[plumbline_world::Scenario] = &[
+    empty_node::SCENARIO,
+    follows_overlay::SCENARIO,
+    moves_to_spot::SCENARIO,
+    packs_pods::SCENARIO,
+    pod_activity::SCENARIO,
+    pod_budget_holds::SCENARIO,
+    shrinks_node::SCENARIO,
+];

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "An on-demand node is exchanged for spot once its pool allows that.");
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "An on-demand node is exchanged for spot once its pool allows that.");
 
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

@@ -1,9 +1,13 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A PodDisruptionBudget that allows nothing keeps an oversized node until it is lifted.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A PodDisruptionBudget that allows nothing keeps an oversized node until it is lifted."
+);
 
 async fn run(world: &World) -> Result {
-    let (pool, big, old) = world.occupied_pool(fixtures::on_demand(), fixtures::workload("big").cpu("6")).await?;
+    let (pool, big, old) =
+        world.occupied_pool(fixtures::on_demand(), fixtures::workload("big").cpu("6")).await?;
     let small = world.deploy(fixtures::web()).await?;
     small.ready().await?;
     let budget = small.allow_unavailable(0).await?;

@@ -1,9 +1,13 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A node that is far too large for what is left on it is exchanged for a smaller one.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A node that is far too large for what is left on it is exchanged for a smaller one."
+);
 
 async fn run(world: &World) -> Result {
-    let (pool, big, old) = world.occupied_pool(fixtures::on_demand(), fixtures::workload("big").cpu("6")).await?;
+    let (pool, big, old) =
+        world.occupied_pool(fixtures::on_demand(), fixtures::workload("big").cpu("6")).await?;
     let small = world.deploy(fixtures::web()).await?;
     small.ready().await?;
 

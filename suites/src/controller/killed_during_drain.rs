@@ -1,9 +1,14 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A drain goes on, in order, after the controller is killed in the middle of it.").needs(&[OwnController]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A drain goes on, in order, after the controller is killed in the middle of it."
+)
+.needs(&[OwnController]);
 
 async fn run(world: &World) -> Result {
-    let (_, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web().exits_after(secs(10))).await?;
+    let (_, app, node) =
+        world.occupied_pool(fixtures::on_demand(), fixtures::web().exits_after(secs(10))).await?;
     node.delete_claim().await?;
     app.stopping().await?;
 

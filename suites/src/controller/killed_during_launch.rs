@@ -1,10 +1,15 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "The instance of a launch that the controller did not live to record is collected.").needs(&[Aws, FakeCloud, OwnController]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "The instance of a launch that the controller did not live to record is collected."
+)
+.needs(&[Aws, FakeCloud, OwnController]);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
-    let held_reply = world.faults().once(Fault::cloud_call("CreateFleet", Disturbance::HoldReply)).await?;
+    let held_reply =
+        world.faults().once(Fault::cloud_call("CreateFleet", Disturbance::HoldReply)).await?;
     let app = world.deploy(fixtures::web()).await?;
     held_reply.struck().await?;
 

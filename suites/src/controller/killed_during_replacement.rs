@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A replacement that the controller forgets on being killed still ends safely.").needs(&[FakeKubelets, OwnController]);
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A replacement that the controller forgets on being killed still ends safely."
+)
+.needs(&[FakeKubelets, OwnController]);
 
 async fn run(world: &World) -> Result {
     arrange::replacement_ends_safely(world, world.restart_controller()).await

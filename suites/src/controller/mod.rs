@@ -5,4 +5,9 @@ mod killed_during_drain;
 mod killed_during_launch;
 mod killed_during_replacement;
 
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[failover::SCENARIO,killed_during_drain::SCENARIO,killed_during_launch::SCENARIO,killed_during_replacement::SCENARIO,];
+pub const SCENARIOS: &[plumbline_world::Scenario] = &[
+    failover::SCENARIO,
+    killed_during_drain::SCENARIO,
+    killed_during_launch::SCENARIO,
+    killed_during_replacement::SCENARIO,
+];

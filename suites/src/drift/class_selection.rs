@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "Selecting another image, other subnets or other security groups replaces the node.").needs(&[FakeCloud]);
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "Selecting another image, other subnets or other security groups replaces the node."
+)
+.needs(&[FakeCloud]);
 
 async fn run(world: &World) -> Result {
     let older = json!([{"alias": "al2023@v20250601"}]);

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "An empty node that drifts goes, although its pool never consolidates.");
+pub const SCENARIO: Scenario =
+    scenario!(Core, "An empty node that drifts goes, although its pool never consolidates.");
 
 async fn run(world: &World) -> Result {
     let (pool, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

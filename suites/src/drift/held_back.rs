@@ -1,11 +1,16 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A PodDisruptionBudget, or do-not-disrupt on the Node, keeps a drifted node until it is lifted.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A PodDisruptionBudget, or do-not-disrupt on the Node, keeps a drifted node until it is lifted."
+);
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand;
-    let (first_pool, app, budgeted) = world.occupied_pool(pool(), fixtures::workload("budgeted")).await?;
-    let (second_pool, _, protected) = world.occupied_pool(pool(), fixtures::workload("protected")).await?;
+    let (first_pool, app, budgeted) =
+        world.occupied_pool(pool(), fixtures::workload("budgeted")).await?;
+    let (second_pool, _, protected) =
+        world.occupied_pool(pool(), fixtures::workload("protected")).await?;
     let budget = app.allow_unavailable(0).await?;
     protected.set_protected(true).await?;
 

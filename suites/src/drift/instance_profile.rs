@@ -1,12 +1,15 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "Giving a class another instance profile replaces the node.").needs(&[FakeCloud]);
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "Giving a class another instance profile replaces the node.")
+        .needs(&[FakeCloud]);
 
 async fn run(world: &World) -> Result {
     let role = &world.scope().node_class["spec"]["role"];
     let class = world.node_class("own", json!({"role": null, "instanceProfile": role})).await?;
     class.ready().await?;
-    let (_, app, old) = world.occupied_pool(fixtures::on_demand().class("own"), fixtures::web()).await?;
+    let (_, app, old) =
+        world.occupied_pool(fixtures::on_demand().class("own"), fixtures::web()).await?;
 
     class.change(json!({"instanceProfile": "spare"})).await?;
 

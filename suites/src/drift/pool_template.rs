@@ -11,7 +11,10 @@ const EDITS: [(&str, Edit, &str); 5] = [
     ("requirement", |pool| pool.require("plumbline.test/tier", &["b"]), "RequirementsDrifted"),
 ];
 
-pub const SCENARIO: Scenario = scenario!(Core, "Each part of a pool's template drifts its nodes, which a protected pod holds back until it lets go.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "Each part of a pool's template drifts its nodes, which a protected pod holds back until it lets go."
+);
 
 async fn run(world: &World) -> Result {
     try_join_all(EDITS.map(|(name, edit, reason)| async move {

@@ -2,7 +2,10 @@ use crate::prelude::*;
 
 const TAINT: &str = "plumbline.test/starting";
 
-pub const SCENARIO: Scenario = scenario!(Slow, "A replacement that never initializes is given up after ten minutes, and the old node is released.");
+pub const SCENARIO: Scenario = scenario!(
+    Slow,
+    "A replacement that never initializes is given up after ten minutes, and the old node is released."
+);
 
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

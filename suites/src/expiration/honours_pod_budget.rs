@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "The drain of an expired node never takes down more pods than their budget allows.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "The drain of an expired node never takes down more pods than their budget allows."
+);
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().budget("0").expire_after(secs(30))).await?;

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A node expires although its pool's budget is zero, and its pod gets another.");
+pub const SCENARIO: Scenario =
+    scenario!(Core, "A node expires although its pool's budget is zero, and its pod gets another.");
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().budget("0").expire_after(secs(25));

@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A claim that is deleted before it has an instance goes, and provisioning goes on.").needs(&[FakeCloud]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A claim that is deleted before it has an instance goes, and provisioning goes on."
+)
+.needs(&[FakeCloud])
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A deleted node class stays while a claim uses it, and goes after the last one.").also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "A deleted node class stays while a claim uses it, and goes after the last one."
+)
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     let class = world.default_class().await?;

@@ -1,10 +1,16 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A claim that is deleted while its launch is in flight outlives the instance.").needs(&[FakeCloud]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A claim that is deleted while its launch is in flight outlives the instance."
+)
+.needs(&[FakeCloud])
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
-    let held_reply = world.faults().once(Fault::cloud_call("CreateFleet", Disturbance::HoldReply)).await?;
+    let held_reply =
+        world.faults().once(Fault::cloud_call("CreateFleet", Disturbance::HoldReply)).await?;
     let app = world.deploy(fixtures::web()).await?;
     let launching = world.first_claim().await?;
     held_reply.struck().await?;

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "Deleting a Node removes its claim and its instance, and the pod gets another node.").also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "Deleting a Node removes its claim and its instance, and the pod gets another node."
+)
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -1,6 +1,8 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "Deleting a pool removes its nodes, and another pool takes the pods.").also_on_reference();
+pub const SCENARIO: Scenario =
+    scenario!(Core, "Deleting a pool removes its nodes, and another pool takes the pods.")
+        .also_on_reference();
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand()).await?;

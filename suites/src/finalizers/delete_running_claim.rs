@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "Deleting a claim drains its Node and ends its instance, and the pod gets another node.").smoke().also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "Deleting a claim drains its Node and ends its instance, and the pod gets another node."
+)
+.smoke()
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

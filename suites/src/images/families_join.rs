@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A node of each image family that EKS still publishes boots, joins and runs a pod.").needs(&[RealNodes]);
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "A node of each image family that EKS still publishes boots, joins and runs a pod."
+)
+.needs(&[RealNodes]);
 
 async fn run(world: &World) -> Result {
     try_join_all(["al2023", "bottlerocket"].map(|family| async move {

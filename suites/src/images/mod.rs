@@ -3,4 +3,4 @@
 mod families_join;
 mod selection;
 
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[families_join::SCENARIO,selection::SCENARIO,];
+pub const SCENARIOS: &[plumbline_world::Scenario] = &[families_join::SCENARIO, selection::SCENARIO];

@@ -16,15 +16,27 @@ async fn run(world: &World) -> Result {
 }
 
 /// Demands that the term selects the image of this day, and gives the image's id.
-async fn launch(world: &World, name: &'static str, term: serde_json::Value, day: &str) -> Result<String> {
-    let class = world.node_class(name, json!({"amiFamily": "AL2023", "amiSelectorTerms": [term]})).await?;
+async fn launch(
+    world: &World,
+    name: &'static str,
+    term: serde_json::Value,
+    day: &str,
+) -> Result<String> {
+    let class =
+        world.node_class(name, json!({"amiFamily": "AL2023", "amiSelectorTerms": [term]})).await?;
     class.ready().await?;
-    let (_, _, node) = world.occupied_pool(fixtures::on_demand().class(name), fixtures::workload(name)).await?;
+    let (_, _, node) =
+        world.occupied_pool(fixtures::on_demand().class(name), fixtures::workload(name)).await?;
 
     let booted = node.instance().await?.image.clone();
     let status = class.0.get().await?["status"].take();
-    let listed = status["amis"].as_array().into_iter().flatten().find(|image| image["id"] == booted);
+    let listed =
+        status["amis"].as_array().into_iter().flatten().find(|image| image["id"] == booted);
     let image = listed.and_then(|image| image["name"].as_str());
-    node.check(&format!("boots the listed image of {day}"), image.is_some_and(|it| it.ends_with(day)), image);
+    node.check(
+        &format!("boots the listed image of {day}"),
+        image.is_some_and(|it| it.ends_with(day)),
+        image,
+    );
     Ok(booted)
 }

@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "Malformed messages and unknown instances remove nothing, and a duplicate removes one node.").needs(&[InterruptionQueue]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "Malformed messages and unknown instances remove nothing, and a duplicate removes one node."
+)
+.needs(&[InterruptionQueue])
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::spot()).await?;

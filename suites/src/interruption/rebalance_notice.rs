@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A rebalance recommendation is read and removes nothing.").needs(&[InterruptionQueue]).also_on_reference();
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "A rebalance recommendation is read and removes nothing.")
+        .needs(&[InterruptionQueue])
+        .also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::spot()).await?;

@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A maintenance notice drains the nodes that it names, and no other.").needs(&[InterruptionQueue]).also_on_reference();
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "A maintenance notice drains the nodes that it names, and no other.")
+        .needs(&[InterruptionQueue])
+        .also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -1,6 +1,13 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A spot warning drains the node, and its replacement avoids the offering that was taken back.").uses_instances().needs(&[InterruptionQueue]).smoke().also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "A spot warning drains the node, and its replacement avoids the offering that was taken back."
+)
+.uses_instances()
+.needs(&[InterruptionQueue])
+.smoke()
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::spot()).await?;

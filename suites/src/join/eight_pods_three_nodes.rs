@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "Eight pods, of which a node holds three, get three nodes.").also_on_reference();
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "Eight pods, of which a node holds three, get three nodes.").also_on_reference();
 
 async fn run(world: &World) -> Result {
     // With the pool last, all the pods are in the controller's first batch.

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Slow, "With no back-dating, a claim that never joins lives for its 15 minutes and no longer.").needs(&[FailedBoots]);
+pub const SCENARIO: Scenario = scenario!(
+    Slow,
+    "With no back-dating, a claim that never joins lives for its 15 minutes and no longer."
+)
+.needs(&[FailedBoots]);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

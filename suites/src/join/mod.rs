@@ -7,4 +7,11 @@ mod one_node;
 mod slow_boot;
 mod spot_and_arm64;
 
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[eight_pods_three_nodes::SCENARIO,full_timeout::SCENARIO,never_joins::SCENARIO,one_node::SCENARIO,slow_boot::SCENARIO,spot_and_arm64::SCENARIO,];
+pub const SCENARIOS: &[plumbline_world::Scenario] = &[
+    eight_pods_three_nodes::SCENARIO,
+    full_timeout::SCENARIO,
+    never_joins::SCENARIO,
+    one_node::SCENARIO,
+    slow_boot::SCENARIO,
+    spot_and_arm64::SCENARIO,
+];

@@ -1,6 +1,12 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "An instance that never joins is terminated after the timeout, and its pod gets another node.").needs(&[FailedBoots]).smoke().also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "An instance that never joins is terminated after the timeout, and its pod gets another node."
+)
+.needs(&[FailedBoots])
+.smoke()
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A pending pod gets a node that launches, registers and initializes.").smoke().also_on_reference();
+pub const SCENARIO: Scenario =
+    scenario!(Core, "A pending pod gets a node that launches, registers and initializes.")
+        .smoke()
+        .also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "A node that joins late, and turns Ready later still, is waited for and not doubled.").needs(&[FakeKubelets]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "A node that joins late, and turns Ready later still, is waited for and not doubled."
+)
+.needs(&[FakeKubelets])
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand().named("late")).await?;

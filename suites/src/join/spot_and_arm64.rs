@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "Pods that ask for spot capacity or for arm64 get it.").uses_instances().also_on_reference();
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "Pods that ask for spot capacity or for arm64 get it.")
+        .uses_instances()
+        .also_on_reference();
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().capacity(&[CapacityType::OnDemand, CapacityType::Spot]);

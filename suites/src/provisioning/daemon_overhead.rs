@@ -8,7 +8,8 @@ async fn run(world: &World) -> Result {
     world.create(json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata, "spec": {"limits": limits}})).await?;
     let daemon = world.deploy(fixtures::daemon("daemon").containers(json!({}), [])).await?;
     // Karpenter learns what admission adds to a daemon from a pod of it, so one has to exist.
-    let (_, _, first) = world.occupied_pool(fixtures::on_demand(), fixtures::workload("first").cpu("1")).await?;
+    let (_, _, first) =
+        world.occupied_pool(fixtures::on_demand(), fixtures::workload("first").cpu("1")).await?;
     world.until_true("a pod of the daemon", |view| view.pods_of(daemon.name()).count() > 0).await?;
     world.restart_controller().await?;
 

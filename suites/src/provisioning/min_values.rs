@@ -6,7 +6,8 @@ pub(super) fn pool_and_picky_pod() -> (PoolSpec, fixtures::WorkloadSpec) {
     (pool, fixtures::workload("picky").select(keys::INSTANCE_CATEGORY, "m"))
 }
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A pod that leaves a pool fewer types than its minValues gets no node.");
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "A pod that leaves a pool fewer types than its minValues gets no node.");
 
 async fn run(world: &World) -> Result {
     let (pool, picky) = pool_and_picky_pod();

@@ -1,7 +1,12 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "Under the best-effort policy, minValues gives way and the claim says so.")
-    .controller(ControllerSettings { variables: &[("MIN_VALUES_POLICY", "BestEffort")], ..ControllerSettings::DEFAULT }).since(1, 6);
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "Under the best-effort policy, minValues gives way and the claim says so.")
+        .controller(ControllerSettings {
+            variables: &[("MIN_VALUES_POLICY", "BestEffort")],
+            ..ControllerSettings::DEFAULT
+        })
+        .since(1, 6);
 
 async fn run(world: &World) -> Result {
     let (pool, picky) = super::min_values::pool_and_picky_pod();

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "Replicas that want to share a host get one node that holds them all.");
+pub const SCENARIO: Scenario =
+    scenario!(Core, "Replicas that want to share a host get one node that holds them all.");
 
 async fn run(world: &World) -> Result {
     world.default_class().await?;

@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "An overlay that makes a large type the cheapest has that type launched.").feature_gates(&["NodeOverlay"]).since(1, 7);
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "An overlay that makes a large type the cheapest has that type launched.")
+        .feature_gates(&["NodeOverlay"])
+        .since(1, 7);
 
 async fn run(world: &World) -> Result {
     world.default_class().await?;

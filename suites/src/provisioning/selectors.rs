@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A pod that selects a type, a zone, a size or a GPU maker gets a node with that label.").needs(&[FakeCloud]);
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "A pod that selects a type, a zone, a size or a GPU maker gets a node with that label."
+)
+.needs(&[FakeCloud]);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A node is sized for a pod's peak: its sidecar beside its largest init container.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A node is sized for a pod's peak: its sidecar beside its largest init container."
+);
 
 async fn run(world: &World) -> Result {
     let cpu = |amount| json!({"requests": {"cpu": amount}});

@@ -3,7 +3,10 @@ use crate::prelude::*;
 const LABEL: &str = "node-restriction.kubernetes.io/team";
 const ANNOTATION: &str = "plumbline.test/note";
 
-pub const SCENARIO: Scenario = scenario!(Core, "A node carries its pool's annotations, and labels that a kubelet may not set.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A node carries its pool's annotations, and labels that a kubelet may not set."
+);
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().label(LABEL, "a").annotation(ANNOTATION, "b");

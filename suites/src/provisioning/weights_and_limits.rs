@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "The heavier pool supplies nodes until it is at its limit, and then the lighter one does.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "The heavier pool supplies nodes until it is at its limit, and then the lighter one does."
+);
 
 async fn run(world: &World) -> Result {
     let light = world.node_pool(fixtures::on_demand().named("light").weight(1)).await?;

@@ -12,7 +12,8 @@ pub const SCENARIO: Scenario = scenario!(Aws, "Each fault that the node agent re
 
 async fn run(world: &World) -> Result {
     try_join_all(TOLERATIONS.map(|(name, condition, minutes)| async move {
-        let (_, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::workload(name)).await?;
+        let (_, app, node) =
+            world.occupied_pool(fixtures::on_demand(), fixtures::workload(name)).await?;
         let reported = world.now();
 
         world.faults().report(&node, (condition, Status::False), mins(minutes) - secs(8)).await?;

@@ -1,6 +1,12 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "A node that has not been Ready for 30 minutes is replaced, whatever protects it.").needs(&[FakeKubelets]).feature_gates(&["NodeRepair"]).since(1, 1);
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "A node that has not been Ready for 30 minutes is replaced, whatever protects it."
+)
+.needs(&[FakeKubelets])
+.feature_gates(&["NodeRepair"])
+.since(1, 1);
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().budget("0").termination_grace(mins(60));

@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "Repair holds off while more than a fifth of a pool is unhealthy.").needs(&[FakeKubelets]).feature_gates(&["NodeRepair"]).since(1, 1);
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "Repair holds off while more than a fifth of a pool is unhealthy.")
+        .needs(&[FakeKubelets])
+        .feature_gates(&["NodeRepair"])
+        .since(1, 1);
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "When EC2 has no capacity for a replacement, the old node keeps its pods and loses its taint.").needs(&[Aws, FakeCloud]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "When EC2 has no capacity for a replacement, the old node keeps its pods and loses its taint."
+)
+.needs(&[Aws, FakeCloud])
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().category("c")).await?;

@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "When its replacement never joins, the old node keeps its pods and loses its taint.").needs(&[FakeKubelets]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "When its replacement never joins, the old node keeps its pods and loses its taint."
+)
+.needs(&[FakeKubelets])
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand()).await?;

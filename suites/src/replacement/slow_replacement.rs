@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Faults, "Nothing is evicted or deleted while the replacement takes its time to turn Ready.").needs(&[Aws, FakeKubelets]).also_on_reference();
+pub const SCENARIO: Scenario = scenario!(
+    Faults,
+    "Nothing is evicted or deleted while the replacement takes its time to turn Ready."
+)
+.needs(&[Aws, FakeKubelets])
+.also_on_reference();
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().category("c")).await?;

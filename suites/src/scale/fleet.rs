@@ -9,13 +9,22 @@ pub(super) async fn lives_through(world: &World, nodes: u32) -> Result {
         let app = fixtures::workload(name).replicas(nodes * PODS_PER_NODE).cpu("185m");
         world.deploy(app.select(keys::NODE_POOL, &world.scoped(name)))
     };
-    let pool = |name| world.node_pool(fixtures::on_demand().named(name).require(keys::INSTANCE_TYPE, &["m5.large"]));
+    let pool = |name| {
+        world.node_pool(
+            fixtures::on_demand().named(name).require(keys::INSTANCE_TYPE, &["m5.large"]),
+        )
+    };
     world.default_class().await?;
     let (drifting, shrinking) = (pool("drifting").await?, pool("shrinking").await?);
     pool("interrupted").await?;
     let tenth = nodes / 10;
-    let apps = [app("drifting", tenth).await?, app("interrupted", tenth).await?, app("shrinking", nodes - 2 * tenth).await?];
-    let [drifted, interrupted, _] = [apps[0].ready().await?, apps[1].ready().await?, apps[2].ready().await?];
+    let apps = [
+        app("drifting", tenth).await?,
+        app("interrupted", tenth).await?,
+        app("shrinking", nodes - 2 * tenth).await?,
+    ];
+    let [drifted, interrupted, _] =
+        [apps[0].ready().await?, apps[1].ready().await?, apps[2].ready().await?];
 
     drifting.drift().await?;
     drifted.gone().await?;

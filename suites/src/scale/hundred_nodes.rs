@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Scale, "100 nodes and 1,000 pods go through drift, an interruption storm and consolidation.").needs(&[Aws, InterruptionQueue, WholeCluster]).stretch_deadlines(4);
+pub const SCENARIO: Scenario = scenario!(
+    Scale,
+    "100 nodes and 1,000 pods go through drift, an interruption storm and consolidation."
+)
+.needs(&[Aws, InterruptionQueue, WholeCluster])
+.stretch_deadlines(4);
 
 async fn run(world: &World) -> Result {
     super::fleet::lives_through(world, 100).await

@@ -4,4 +4,5 @@ mod fleet;
 mod hundred_nodes;
 mod thousand_nodes;
 
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[hundred_nodes::SCENARIO,thousand_nodes::SCENARIO,];
+pub const SCENARIOS: &[plumbline_world::Scenario] =
+    &[hundred_nodes::SCENARIO, thousand_nodes::SCENARIO];

@@ -1,6 +1,11 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Scale, "1,000 nodes and 10,000 pods go through drift, an interruption storm and consolidation.").needs(&[Aws, InterruptionQueue, FakeCloud, WholeCluster]).stretch_deadlines(20);
+pub const SCENARIO: Scenario = scenario!(
+    Scale,
+    "1,000 nodes and 10,000 pods go through drift, an interruption storm and consolidation."
+)
+.needs(&[Aws, InterruptionQueue, FakeCloud, WholeCluster])
+.stretch_deadlines(20);
 
 async fn run(world: &World) -> Result {
     super::fleet::lives_through(world, 1000).await

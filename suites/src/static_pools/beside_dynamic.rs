@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "Pods that a static pool cannot hold grow only the dynamic pool beside it.").feature_gates(&["StaticCapacity"]).since(1, 8);
+pub const SCENARIO: Scenario =
+    scenario!(Core, "Pods that a static pool cannot hold grow only the dynamic pool beside it.")
+        .feature_gates(&["StaticCapacity"])
+        .since(1, 8);
 
 async fn run(world: &World) -> Result {
     let fixed = world.node_pool(fixtures::on_demand().named("fixed").replicas(1)).await?;

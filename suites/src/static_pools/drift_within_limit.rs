@@ -10,6 +10,10 @@ async fn run(world: &World) -> Result {
 
     old.gone().await?;
     pool.has_nodes(2).await?;
-    world.check_eq("it never has more than three claims", world.look(|view| view.peak(|it| it.claims.len())), 3);
+    world.check_eq(
+        "it never has more than three claims",
+        world.look(|view| view.peak(|it| it.claims.len())),
+        3,
+    );
     world.expect_exercised(REPLACEMENT_BEFORE_DRAIN)
 }

@@ -13,6 +13,10 @@ async fn run(world: &World) -> Result {
     pool.delete().await?;
 
     last.gone().await?;
-    world.check_eq("it never has more than three claims", world.look(|view| view.peak(|it| it.claims.len())), 3);
+    world.check_eq(
+        "it never has more than three claims",
+        world.look(|view| view.peak(|it| it.claims.len())),
+        3,
+    );
     world.expect_exercised(DELETION_HAS_CAUSE)
 }

@@ -8,7 +8,8 @@ async fn run(world: &World) -> Result {
     let pod = |name, volume| fixtures::workload(name).kind(WorkloadKind::Pod).mount(volume);
     let (_, app, node) = world.occupied_pool(fixtures::on_demand(), pod("moving", &moving)).await?;
     world.deploy(pod("staying", &staying).tolerate(keys::DISRUPTED_TAINT)).await?.ready().await?;
-    let attachment = world.create(fixtures::volume_attachment(&moving, &node.name().await?)).await?;
+    let attachment =
+        world.create(fixtures::volume_attachment(&moving, &node.name().await?)).await?;
     world.create(fixtures::volume_attachment(&staying, &node.name().await?)).await?;
 
     node.delete_claim().await?;

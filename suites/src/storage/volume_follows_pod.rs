@@ -3,18 +3,21 @@ use crate::prelude::*;
 /// Kubernetes forces a volume off a vanished node only after six minutes.
 const CLEAN_MOVE: jiff::SignedDuration = mins(5);
 
-pub const SCENARIO: Scenario = scenario!(Aws, "An EBS volume detaches cleanly from a deleted node and follows its pod.").needs(&[RealNodes]);
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "An EBS volume detaches cleanly from a deleted node and follows its pod.")
+        .needs(&[RealNodes]);
 
 async fn run(world: &World) -> Result {
     let class = world.scoped("ebs");
-    world.create(json!({
-        "apiVersion": "storage.k8s.io/v1",
-        "kind": "StorageClass",
-        "metadata": {"name": class},
-        "provisioner": fixtures::EBS_DRIVER,
-        "volumeBindingMode": "WaitForFirstConsumer",
-    }))
-    .await?;
+    world
+        .create(json!({
+            "apiVersion": "storage.k8s.io/v1",
+            "kind": "StorageClass",
+            "metadata": {"name": class},
+            "provisioner": fixtures::EBS_DRIVER,
+            "volumeBindingMode": "WaitForFirstConsumer",
+        }))
+        .await?;
     world.create(fixtures::volume_claim("data", &class)).await?;
     let app = fixtures::web().kind(WorkloadKind::StatefulSet).mount("data");
     let (_, app, old) = world.occupied_pool(fixtures::on_demand(), app).await?;

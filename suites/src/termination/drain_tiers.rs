@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A drain takes ordinary pods, then daemons, then critical pods, then critical daemons.").smoke();
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A drain takes ordinary pods, then daemons, then critical pods, then critical daemons."
+)
+.smoke();
 
 async fn run(world: &World) -> Result {
     let slow = |app: fixtures::WorkloadSpec| app.exits_after(secs(4));

@@ -1,6 +1,9 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A pod that was already stopping, with an hour of grace, does not keep a node past its deadline.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A pod that was already stopping, with an hour of grace, does not keep a node past its deadline."
+);
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().termination_grace(secs(10));

@@ -1,9 +1,13 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "With no deadline, a protected pod holds up the drain until its annotation is taken off.");
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "With no deadline, a protected pod holds up the drain until its annotation is taken off."
+);
 
 async fn run(world: &World) -> Result {
-    let (_, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web().protected()).await?;
+    let (_, app, node) =
+        world.occupied_pool(fixtures::on_demand(), fixtures::web().protected()).await?;
 
     node.delete_claim().await?;
     node.reaches(Milestone::Draining).await?;

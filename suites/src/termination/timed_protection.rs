@@ -1,6 +1,10 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A pod that is protected for a while is evicted when that time is up, and not before.").since(1, 12);
+pub const SCENARIO: Scenario = scenario!(
+    Core,
+    "A pod that is protected for a while is evicted when that time is up, and not before."
+)
+.since(1, 12);
 
 async fn run(world: &World) -> Result {
     let app = fixtures::web().annotation(keys::DO_NOT_DISRUPT, "20s");

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A pod that tolerates the disruption taint is neither evicted nor waited for.");
+pub const SCENARIO: Scenario =
+    scenario!(Core, "A pod that tolerates the disruption taint is neither evicted nor waited for.");
 
 async fn run(world: &World) -> Result {
     let app = fixtures::web().kind(WorkloadKind::Pod).tolerate(keys::DISRUPTED_TAINT);
