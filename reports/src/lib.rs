@@ -3,9 +3,11 @@
 //! A [`RunFolder`] holds histories. [`Report::of`] judges and times them, and everything else
 //! here reads that report.
 
+mod comparison;
 mod error;
 mod folder;
 mod formats;
+pub mod gate;
 mod report;
 mod stored;
 mod table;
@@ -14,9 +16,10 @@ mod timeline;
 mod timings;
 mod unjudged;
 
+pub use comparison::{Comparison, NamedRun};
 pub use error::RunError;
 pub use folder::{Planned, RunFolder, ScenarioFolder};
-pub use formats::terminal;
+pub use formats::{Format, terminal};
 pub use report::{Host, ProfileReport, ProfileResult, Report, ScenarioReport, Setup};
 pub use timings::{
     Basis, ControllerUsage, NodeTimings, Owner, Phase, PhaseSummary, Removal, Span, Timings,

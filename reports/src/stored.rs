@@ -18,14 +18,7 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
     const VERSION: u32 = 1;
 
     fn json(&self) -> String {
-        #[derive(Serialize)]
-        struct Labelled<'a, T> {
-            format: &'static str,
-            version: u32,
-            #[serde(flatten)]
-            body: &'a T,
-        }
-        pretty(&Labelled { format: Self::FORMAT, version: Self::VERSION, body: self })
+        labelled(Self::FORMAT, Self::VERSION, self)
     }
 
     fn save(&self, path: &Path) -> io::Result<()> {
@@ -61,6 +54,17 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
             Some(_) => Ok(bytes),
         }
     }
+}
+
+pub(crate) fn labelled(format: &'static str, version: u32, body: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Labelled<'a, T> {
+        format: &'static str,
+        version: u32,
+        #[serde(flatten)]
+        body: &'a T,
+    }
+    pretty(&Labelled { format, version, body })
 }
 
 pub(crate) fn pretty(value: &impl Serialize) -> String {

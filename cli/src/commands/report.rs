@@ -1,11 +1,104 @@
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
 use anyhow::{Result, bail};
+use plumbline_reports::{Comparison, Format, NamedRun, Report, RunError, RunFolder};
 
 use crate::exit::Exit;
 
-/// Renders a run again, or compares runs.
+/// Renders a run's reports again, compares runs, or merges the parts of one.
+///
+/// Exits with the code of the run's verdict, or of the last run's in a comparison.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  plumbline report tonight
+  plumbline report monday tuesday tonight
+  plumbline report --merge part-1 part-2 --out tonight")]
+pub struct Args {
+    /// One run to render, or several to compare, oldest first
+    #[arg(value_name = "RUN", required_unless_present = "schema")]
+    runs: Vec<PathBuf>,
+    /// Join the runs into one, as for the partitions of a CI job
+    #[arg(long, requires = "out")]
+    merge: bool,
+    /// Copy the run to this folder, and write its reports there
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the JSON Schema of report.json
+    #[arg(long, exclusive = true)]
+    schema: bool,
+    #[command(flatten)]
+    format: FormatFlag,
+}
 
-pub async fn run(_: Args) -> Result<Exit> {
-    bail!("`report` is not built yet")
+#[derive(Clone, Copy, clap::Args)]
+pub(super) struct FormatFlag {
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: FormatName,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FormatName {
+    Text,
+    Json,
+    Markdown,
+}
+
+impl From<FormatFlag> for Format {
+    fn from(flag: FormatFlag) -> Self {
+        match flag.format {
+            FormatName::Text => Self::Text,
+            FormatName::Json => Self::Json,
+            FormatName::Markdown => Self::Markdown,
+        }
+    }
+}
+
+pub async fn run(args: Args) -> Result<Exit> {
+    let report = match (&args.runs[..], &args.out) {
+        ([], _) => return print(&Report::schema()).map(|()| Exit::Success),
+        ([run], None) => render_again(run)?,
+        (runs, None) => return compare(runs, args.format.into()),
+        ([_, _, ..], Some(_)) if !args.merge => {
+            bail!("a comparison writes no files; leave out `--out`, or add `--merge` to join the runs")
+        }
+        (parts, Some(out)) => {
+            let parts = parts.iter().map(RunFolder::open).collect::<Result<Vec<_>, _>>()?;
+            write(&RunFolder::merge(&parts, out)?)?
+        }
+    };
+    print(&report.render(args.format.into()))?;
+    Ok(report.verdict.into())
+}
+
+/// A `report.json` without its histories can be shown, but has too little to write the rest from.
+fn render_again(run: &Path) -> Result<Report> {
+    match RunFolder::open(run) {
+        Err(RunError::NotARun { .. }) => Ok(Report::open(run)?),
+        folder => write(&folder?),
+    }
+}
+
+fn write(folder: &RunFolder) -> Result<Report> {
+    let report = folder.write_report()?;
+    eprintln!("Wrote the reports to {}", folder.path().display());
+    Ok(report)
+}
+
+fn compare(paths: &[PathBuf], format: Format) -> Result<Exit> {
+    let runs = paths.iter().map(|path| NamedRun::open(path)).collect::<Result<Vec<_>, _>>()?;
+    print(&Comparison::of(&runs).render(format))?;
+    Ok(runs.last().map_or(Exit::Error, |run| run.report.verdict.into()))
+}
+
+/// A reader that stops early, as `head` does, must not change the exit code.
+pub(super) fn print(text: &str) -> Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }

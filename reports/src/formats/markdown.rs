@@ -29,6 +29,7 @@ pub(super) fn render(report: &Report) -> String {
     let versions =
         tables::versions(report).into_iter().map(|(name, value)| vec![name.into(), value]);
     blocks.extend([
+        titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
         titled("Profiles", &tables::profiles(report)),
         folded("Scenarios", &scenarios(report)),
         folded("Phase times", &tables::phases(&report.phases)),
@@ -65,6 +66,11 @@ pub(crate) fn folded(title: &str, table: &Table) -> String {
         return String::new();
     }
     format!("<details><summary>{title}</summary>\n\n{}\n</details>", piped(table))
+}
+
+pub(crate) fn list(title: &str, items: impl Iterator<Item = String>) -> String {
+    let items: String = items.map(|item| format!("- {}\n", escaped(&item))).collect();
+    if items.is_empty() { items } else { format!("### {title}\n\n{items}") }
 }
 
 fn piped(table: &Table) -> String {

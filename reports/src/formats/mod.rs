@@ -8,7 +8,26 @@ mod perfdata;
 mod tables;
 pub mod terminal;
 
-use crate::Report;
+use crate::{Report, stored::Stored};
+
+/// What a command can print.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Styled for a terminal, so print it through `anstream`.
+    Text,
+    Json,
+    Markdown,
+}
+
+impl Report {
+    pub fn render(&self, format: Format) -> String {
+        match format {
+            Format::Text => terminal::summary(self),
+            Format::Json => self.json(),
+            Format::Markdown => markdown::render(self),
+        }
+    }
+}
 
 type Render = fn(&Report) -> String;
 
@@ -16,7 +35,7 @@ pub(crate) const JSON: &str = "report.json";
 
 /// Each file's name and content. JSON is first, since it shows that the others are ours.
 pub(crate) const ALL: [(&str, Render); 6] = [
-    (JSON, Report::to_json),
+    (JSON, Report::json),
     ("report.html", html::render),
     ("junit.xml", junit::render),
     ("report.md", markdown::render),

@@ -13,7 +13,7 @@ use crate::{
     timings::Downtimes,
 };
 
-pub(crate) const BOLD: Style = Style::new().bold();
+const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
 
 pub fn style(verdict: Verdict) -> Style {
@@ -34,6 +34,7 @@ pub fn summary(report: &Report) -> String {
         titled("Workload downtime", &tables::downtime(report)),
         tables::spot_margin(report).unwrap_or_default(),
         titled("Skipped", &skips(report)),
+        titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
         titled("Profiles", &tables::profiles(report)),
     ];
     blocks.extend(report.failures().into_iter().rev().map(failure));

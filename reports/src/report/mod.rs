@@ -2,6 +2,7 @@
 
 mod profile;
 mod scenario;
+mod schema;
 mod setup;
 
 use std::{collections::BTreeMap, io, path::Path};
@@ -38,8 +39,8 @@ pub struct Report {
     /// Only phases that have samples.
     pub phases: Vec<PhaseSummary>,
     pub scenarios: Vec<ScenarioReport>,
-    /// Scenarios that exist, but that the run did not choose.
-    pub not_run: Vec<String>,
+    /// Scenarios that exist, but that the run did not choose. Absent if it did not list them.
+    pub not_run: Option<Vec<String>>,
 }
 
 impl Stored for Report {
@@ -100,11 +101,6 @@ impl Report {
             .try_for_each(|(name, render)| stored::replace(&folder.join(name), &render(self)))
     }
 
-    /// The content of `report.json`.
-    pub fn to_json(&self) -> String {
-        self.json()
-    }
-
     fn assemble(
         setup: Setup,
         mut scenarios: Vec<ScenarioReport>,
@@ -117,7 +113,10 @@ impl Report {
         if worst == Verdict::Skipped && errors.is_empty() {
             errors.push("no scenario ran".into());
         }
-        let known = catalogue.unwrap_or_default().iter().map(|info| info.name.clone());
+        let not_run = catalogue.map(|all| {
+            let names = all.iter().map(|info| info.name.clone());
+            names.filter(|name| !verdicts.contains_key(name.as_str())).collect()
+        });
         Self {
             verdict: if errors.is_empty() { worst } else { worst.max(Verdict::Error) },
             plumbline: env!("CARGO_PKG_VERSION").into(),
@@ -127,7 +126,7 @@ impl Report {
             errors,
             profiles: ProfileReport::all(&scenarios, catalogue),
             phases: PhaseSummary::all(scenarios.iter().flat_map(|each| each.timings.spans())),
-            not_run: known.filter(|name| !verdicts.contains_key(name.as_str())).collect(),
+            not_run,
             scenarios,
         }
     }

@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use plumbline_history::{History, Lifecycles, ReadError, ScenarioInfo};
+use plumbline_history::{Ending, Event, History, Lifecycles, ReadError, ScenarioInfo, Script};
 use plumbline_invariants::{Finding, Verdict};
 use crate::unjudged::judge;
 use schemars::JsonSchema;
@@ -19,6 +19,8 @@ pub struct ScenarioReport {
     pub verdict: Verdict,
     /// Why it was skipped, in error or inconclusive, where no finding says so.
     pub reason: Option<String>,
+    /// Its history stops early, because the run was interrupted or killed.
+    pub cut_short: bool,
     pub summary: String,
     pub profiles: Vec<String>,
     pub started: Option<Timestamp>,
@@ -77,6 +79,7 @@ impl ScenarioReport {
             repetition: 1,
             verdict: Verdict::Error,
             reason: Some("it was planned but has no history: the run ended before it began".into()),
+            cut_short: false,
             summary: info.summary,
             profiles: info.profiles,
             started: None,
@@ -97,6 +100,7 @@ impl ScenarioReport {
         self.findings = judgement.findings;
         self.started = history.records.first().map(|record| record.at);
         self.finished = history.records.last().map(|record| record.at);
+        self.cut_short = is_cut_short(history);
         let (lives, downtimes) = (Lifecycles::of(history), Downtimes::of(history));
         self.timings = Timings::from_parts(history, &lives, &downtimes);
         self.timeline = Timeline::of(history, &lives, &downtimes);
@@ -155,5 +159,12 @@ impl ScenarioReport {
     /// A line for a shell.
     pub(crate) fn rerun_command(&self) -> Option<String> {
         (!self.rerun.is_empty()).then(|| text::shell_line(&self.rerun))
+    }
+}
+
+fn is_cut_short(history: &History) -> bool {
+    match history.records.last().map(|record| &record.event) {
+        Some(Event::Script(Script::End(ending))) => *ending == Ending::Interrupted,
+        _ => history.header.scenario.is_some(),
     }
 }

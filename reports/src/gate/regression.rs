@@ -1,0 +1,177 @@
+//! Blocks for phases that are really slower than in the baselines.
+//!
+//! The nodes of one scenario share a batch and a moment, so their times are not independent. A
+//! sample is therefore the median of one execution of a scenario, and is compared only with
+//! samples of the same scenario.
+
+use std::collections::BTreeMap;
+
+use plumbline_invariants::Verdict;
+use serde::Serialize;
+
+use super::{
+    Block, BlockKind, Decision,
+    policy::{Regression, Scope, TooFewSamples},
+    rank_test::{self, Stratum},
+};
+use crate::{
+    Basis, Owner, Phase, Report, ScenarioReport,
+    text::{self, duration},
+    timings::Samples,
+};
+
+/// The chance that sampling noise makes any phase look slower. The phases share it equally.
+const FALSE_ALARMS: f64 = 0.005;
+/// Keeps a ratio finite when a span was too short to measure.
+const SHORTEST_SECONDS: f64 = 0.001;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PhaseComparison {
+    pub phase: Phase,
+    pub basis: Basis,
+    pub change: Change,
+    pub samples: usize,
+    pub baseline_samples: usize,
+    pub median_seconds: f64,
+    pub baseline_median_seconds: f64,
+    /// The median, over pairs of samples of one scenario, of how much longer the new one took.
+    pub slowdown_percent: f64,
+    pub slowdown_seconds: f64,
+    pub p_value: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    NotSlower,
+    /// Beyond the tolerance, but chance could explain it.
+    Unproven,
+    Slower,
+    /// Even if every sample were slower, chance could explain it.
+    TooFewSamples,
+}
+
+type ByScenario<'a> = BTreeMap<&'a str, Vec<f64>>;
+
+pub(super) fn check(run: &Report, baselines: &[&Report], rules: &Regression, decision: &mut Decision) {
+    if baselines.is_empty() {
+        return decision.note("no baseline, so only invariants and absolute limits were judged");
+    }
+    let earlier = baselines.iter().flat_map(|baseline| &baseline.scenarios);
+    let mut old = samples(earlier.filter(|scenario| scenario.verdict == Verdict::Held));
+    let mut new = samples(&run.scenarios);
+    new.retain(|(phase, _), _| rules.phases == Scope::All || phase.owner() == Owner::Controller);
+    let threshold = FALSE_ALARMS / new.len() as f64;
+    let mut undecided = Vec::new();
+    for (key, new) in new {
+        let strata = strata(new, old.remove(&key).unwrap_or_default());
+        let comparison = compare(key, &strata, threshold, rules);
+        if comparison.as_ref().is_none_or(|each| each.change == Change::TooFewSamples) {
+            undecided.push(key.0);
+        }
+        decision.phases.extend(comparison);
+    }
+    if decision.phases.is_empty() {
+        decision.note("the baselines share no timed scenario with this run, so no regression could be found");
+    }
+    report_slower(decision);
+    report_undecided(&undecided, threshold, rules.too_few_samples, decision);
+}
+
+fn samples<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioReport>) -> BTreeMap<(Phase, Basis), ByScenario<'a>> {
+    let mut all = BTreeMap::<_, ByScenario>::new();
+    for scenario in scenarios {
+        let typical = scenario.timings.spans().filter(|span| span.basis.is_typical());
+        for (key, spans) in Samples::by_phase(typical) {
+            all.entry(key).or_default().entry(&scenario.name).or_default().push(spans.median());
+        }
+    }
+    all
+}
+
+fn strata(new: ByScenario, mut old: ByScenario) -> Vec<Stratum> {
+    new.into_iter().filter_map(|(name, new)| Some(Stratum { new, old: old.remove(name)? })).collect()
+}
+
+fn compare(
+    (phase, basis): (Phase, Basis),
+    strata: &[Stratum],
+    threshold: f64,
+    rules: &Regression,
+) -> Option<PhaseComparison> {
+    let new = Samples::of(strata.iter().flat_map(|stratum| stratum.new.iter().copied()))?;
+    let old = Samples::of(strata.iter().flat_map(|stratum| stratum.old.iter().copied()))?;
+    let pairs = || strata.iter().flat_map(Stratum::pairs);
+    let ratios = pairs().map(|(new, old)| new.max(SHORTEST_SECONDS) / old.max(SHORTEST_SECONDS));
+    let slowdown_percent = 100.0 * (Samples::of(ratios)?.median() - 1.0);
+    let slowdown_seconds = Samples::of(pairs().map(|(new, old)| new - old))?.median();
+    let matters = slowdown_percent > rules.tolerance.0 && slowdown_seconds > rules.ignore_below.0.as_secs_f64();
+    let p_value = rank_test::p_value(strata);
+    let change = match matters {
+        _ if rank_test::least_p_value(strata) > threshold => Change::TooFewSamples,
+        true if p_value <= threshold => Change::Slower,
+        true => Change::Unproven,
+        false => Change::NotSlower,
+    };
+    Some(PhaseComparison {
+        phase,
+        basis,
+        change,
+        samples: new.values().len(),
+        baseline_samples: old.values().len(),
+        median_seconds: new.median(),
+        baseline_median_seconds: old.median(),
+        slowdown_percent,
+        slowdown_seconds,
+        p_value,
+    })
+}
+
+/// A slow part makes its whole slow, so only the innermost phase is blamed.
+fn report_slower(decision: &mut Decision) {
+    let changed = |change| -> Vec<_> { decision.phases.iter().filter(|each| each.change == change).cloned().collect() };
+    let (slower, unproven) = (changed(Change::Slower), changed(Change::Unproven));
+    let is_explained = |whole: Phase| slower.iter().any(|part| part.phase.wholes().any(|each| each == whole));
+    for each in slower.iter().filter(|each| !is_explained(each.phase)) {
+        decision.block(Block::new(BlockKind::Regression, each.sentence("is")).of_phase(each.phase));
+    }
+    for each in unproven.iter().filter(|each| !is_explained(each.phase)) {
+        decision.note(format!("{}; more samples would tell", each.sentence("may be")));
+    }
+}
+
+fn report_undecided(phases: &[Phase], threshold: f64, rule: TooFewSamples, decision: &mut Decision) {
+    let is_enough = |side: &usize| {
+        let stratum = Stratum { new: vec![0.0; *side], old: vec![0.0; *side] };
+        rank_test::least_p_value(&[stratum]) <= threshold
+    };
+    let needed = (1..).find(is_enough).unwrap_or_default();
+    let reason = |names: &[&str]| {
+        format!(
+            "too few samples to decide on {}; add baselines or `--repeat` (one scenario alone needs {needed} runs a side)",
+            text::some_of(names)
+        )
+    };
+    match rule {
+        TooFewSamples::Block => phases.iter().for_each(|phase| {
+            decision.block(Block::new(BlockKind::TooFewSamples, reason(&[phase.name()])).of_phase(*phase));
+        }),
+        TooFewSamples::Warn if phases.is_empty() => {}
+        TooFewSamples::Warn => decision.note(reason(&phases.iter().map(|phase| phase.name()).collect::<Vec<_>>())),
+    }
+}
+
+impl PhaseComparison {
+    fn sentence(&self, verb: &str) -> String {
+        format!(
+            "{} {verb} {:.0}% slower: a median of {} against {} ({} and {} samples, p = {:.1e})",
+            self.phase.name(),
+            self.slowdown_percent,
+            duration(self.median_seconds),
+            duration(self.baseline_median_seconds),
+            self.samples,
+            self.baseline_samples,
+            self.p_value,
+        )
+    }
+}
