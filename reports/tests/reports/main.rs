@@ -1,0 +1,10 @@
+mod comparison;
+mod folder;
+mod formats;
+mod gate;
+mod html;
+mod play;
+mod policy;
+mod runs;
+mod simulation;
+mod timings;
