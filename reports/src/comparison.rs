@@ -92,7 +92,8 @@ impl Comparison {
             Format::Markdown => markdown::titled,
             Format::Json => return stored::labelled("plumbline-comparison", 1, self),
         };
-        let or_else = |block: String, none: &str| if block.is_empty() { none.into() } else { block };
+        let or_else =
+            |block: String, none: &str| if block.is_empty() { none.into() } else { block };
         terminal::paragraphs(vec![
             titled("Runs", &self.run_table()),
             titled("Median phase times (n)", &self.trend_table()),
@@ -107,14 +108,20 @@ impl Comparison {
 
     fn run_table(&self) -> Table {
         let rows = self.runs.iter().zip(1..).map(|(run, number): (_, usize)| {
-            vec![number.to_string(), run.name.clone(), run.setup.title(), text::verdict(run.verdict).into()]
+            vec![
+                number.to_string(),
+                run.name.clone(),
+                run.setup.title(),
+                text::verdict(run.verdict).into(),
+            ]
         });
         Table::of_words(&["run", "path", "tested", "verdict"], rows)
     }
 
     fn change_table(&self) -> Table {
         let rows = self.verdict_changes.iter().map(|change| {
-            let verdicts = change.verdicts.iter().map(|each| each.map_or("not run", text::verdict).into());
+            let verdicts =
+                change.verdicts.iter().map(|each| each.map_or("not run", text::verdict).into());
             [change.scenario.clone()].into_iter().chain(verdicts).collect()
         });
         Table::new(&["scenario"], self.run_names(), rows)
@@ -141,7 +148,11 @@ pub(crate) fn flaky_within(report: &Report) -> Table {
 
 fn flake_table(flakes: &[Flake]) -> Table {
     let row = |flake: &Flake| {
-        vec![flake.scenario.clone(), flake.tested.clone(), format!("{} of {}", flake.held, flake.ran)]
+        vec![
+            flake.scenario.clone(),
+            flake.tested.clone(),
+            format!("{} of {}", flake.held, flake.ran),
+        ]
     };
     Table::new(&["scenario", "tested"], ["held"], flakes.iter().map(row))
 }
@@ -153,20 +164,29 @@ fn verdict_changes(reports: &[&Report]) -> Vec<VerdictChange> {
         scenario: name.to_string(),
         verdicts: runs.iter().map(|run| run.get(name).copied()).collect(),
     };
-    let differs = |change: &VerdictChange| change.verdicts.iter().any(|each| *each != change.verdicts[0]);
+    let differs =
+        |change: &VerdictChange| change.verdicts.iter().any(|each| *each != change.verdicts[0]);
     names.into_iter().map(change).filter(differs).collect()
 }
 
 fn flakes(reports: &[&Report]) -> Vec<Flake> {
     let mut tallies = BTreeMap::<_, (usize, usize)>::new();
     for report in reports {
-        for scenario in report.scenarios.iter().filter(|each| each.started.is_some() && !each.cut_short) {
-            let (held, ran) = tallies.entry((scenario.name.clone(), report.setup.title())).or_default();
+        for scenario in
+            report.scenarios.iter().filter(|each| each.started.is_some() && !each.cut_short)
+        {
+            let (held, ran) =
+                tallies.entry((scenario.name.clone(), report.setup.title())).or_default();
             *held += usize::from(scenario.verdict == Verdict::Held);
             *ran += 1;
         }
     }
-    let all = tallies.into_iter().map(|((scenario, tested), (held, ran))| Flake { scenario, tested, held, ran });
+    let all = tallies.into_iter().map(|((scenario, tested), (held, ran))| Flake {
+        scenario,
+        tested,
+        held,
+        ran,
+    });
     all.filter(|flake| (1..flake.ran).contains(&flake.held)).collect()
 }
 
@@ -178,10 +198,15 @@ fn trends(reports: &[&Report]) -> Vec<Trend> {
             report.phases.iter().find(|each| (each.phase, each.basis) == (phase, basis)).cloned()
         };
         let runs: Vec<_> = reports.iter().map(summary).collect();
-        let mut known = reports.iter().zip(&runs).filter_map(|(report, run)| Some((&report.setup, run.as_ref()?.p50)));
-        let change_percent = known.next().zip(known.next_back()).and_then(|((setup, first), (other, last))| {
-            (first > 0.0 && setup.unlikeness(other).is_none()).then(|| 100.0 * (last / first - 1.0))
-        });
+        let mut known = reports
+            .iter()
+            .zip(&runs)
+            .filter_map(|(report, run)| Some((&report.setup, run.as_ref()?.p50)));
+        let change_percent =
+            known.next().zip(known.next_back()).and_then(|((setup, first), (other, last))| {
+                (first > 0.0 && setup.unlikeness(other).is_none())
+                    .then(|| 100.0 * (last / first - 1.0))
+            });
         Trend { phase, basis, runs, change_percent }
     };
     keys.into_iter().filter(|(_, basis)| basis.is_typical()).map(trend).collect()

@@ -14,7 +14,6 @@ mod table;
 mod text;
 mod timeline;
 mod timings;
-mod unjudged;
 
 pub use comparison::{Comparison, NamedRun};
 pub use error::RunError;

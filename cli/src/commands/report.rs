@@ -64,7 +64,9 @@ pub async fn run(args: Args) -> Result<Exit> {
         ([run], None) => render_again(run)?,
         (runs, None) => return compare(runs, args.format.into()),
         ([_, _, ..], Some(_)) if !args.merge => {
-            bail!("a comparison writes no files; leave out `--out`, or add `--merge` to join the runs")
+            bail!(
+                "a comparison writes no files; leave out `--out`, or add `--merge` to join the runs"
+            )
         }
         (parts, Some(out)) => {
             let parts = parts.iter().map(RunFolder::open).collect::<Result<Vec<_>, _>>()?;

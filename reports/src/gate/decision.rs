@@ -87,7 +87,10 @@ impl Decision {
         let is_same = |known: &Block| match known.kind {
             BlockKind::Limit | BlockKind::Missing => *known == block,
             _ if known.scenario.is_none() => *known == block,
-            kind => (kind, &known.scenario, &known.invariant) == (block.kind, &block.scenario, &block.invariant),
+            kind => {
+                (kind, &known.scenario, &known.invariant)
+                    == (block.kind, &block.scenario, &block.invariant)
+            }
         };
         if !self.blocks.iter().any(is_same) {
             self.blocks.push(block);
@@ -113,7 +116,11 @@ impl Decision {
             } else {
                 let lifted = self.blocks.extract_if(.., |block| waiver.covers(block));
                 let reason = text::line(waiver.reason());
-                self.waived.extend(lifted.map(|block| Waived { block, reason: reason.clone(), expires }));
+                self.waived.extend(lifted.map(|block| Waived {
+                    block,
+                    reason: reason.clone(),
+                    expires,
+                }));
             }
         }
         self.blocks.sort_by_key(|block| block.kind);

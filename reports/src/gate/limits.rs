@@ -40,7 +40,10 @@ fn check_phase(run: &Report, Limit { phase, percentile, max, scenario }: &Limit)
     Some(Block { scenario: scenario.as_ref().map(|pattern| pattern.0.clone()), ..block })
 }
 
-fn check_downtime(run: &Report, DowntimeLimit { scenario: pattern, max }: &DowntimeLimit) -> Vec<Block> {
+fn check_downtime(
+    run: &Report,
+    DowntimeLimit { scenario: pattern, max }: &DowntimeLimit,
+) -> Vec<Block> {
     let mut longest = BTreeMap::new();
     for scenario in run.scenarios.iter().filter(|scenario| pattern.matches(&scenario.name)) {
         for seconds in scenario.timings.workloads.iter().filter_map(|each| each.downtime_seconds) {
@@ -55,7 +58,9 @@ fn check_downtime(run: &Report, DowntimeLimit { scenario: pattern, max }: &Downt
     let max = max.0.as_secs_f64();
     let block = |(name, seconds): (&String, f64)| {
         let (seconds, max) = (duration(seconds), duration(max));
-        let reason = format!("a workload in {name} was below its replicas for {seconds}, over the limit of {max}");
+        let reason = format!(
+            "a workload in {name} was below its replicas for {seconds}, over the limit of {max}"
+        );
         Block::new(BlockKind::Limit, reason).in_scenario(name)
     };
     longest.into_iter().filter(|(_, seconds)| *seconds > max).map(block).collect()

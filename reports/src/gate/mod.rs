@@ -53,7 +53,8 @@ pub enum Refusal {
 
 impl Gate<'_> {
     pub fn decide(&self, run: &Report) -> Result<Decision, Refusal> {
-        let mut decision = Decision { tested: text::line(&run.setup.title()), ..Decision::default() };
+        let mut decision =
+            Decision { tested: text::line(&run.setup.title()), ..Decision::default() };
         if run.scenarios.iter().all(|scenario| scenario.verdict == Verdict::Skipped) {
             let why = run.errors.first().map_or("no scenario ran", String::as_str);
             return Err(Refusal::NothingRan(text::first_line(why)));
@@ -70,7 +71,11 @@ impl Gate<'_> {
         Ok(decision.conclude(&self.policy.waivers, self.today))
     }
 
-    fn usable_baselines(&self, run: &Report, decision: &mut Decision) -> Result<Vec<&Report>, Refusal> {
+    fn usable_baselines(
+        &self,
+        run: &Report,
+        decision: &mut Decision,
+    ) -> Result<Vec<&Report>, Refusal> {
         let mut usable: Vec<&Report> = Vec::new();
         for NamedRun { name, report } in self.baselines {
             let name = text::line(name);
@@ -81,7 +86,9 @@ impl Gate<'_> {
                     decision.note(format!("left out the baseline {name}: {why}"));
                     continue;
                 }
-                (Some(why), Unlike::Allow) => decision.note(format!("the baseline {name} is unlike this run: {why}")),
+                (Some(why), Unlike::Allow) => {
+                    decision.note(format!("the baseline {name} is unlike this run: {why}"))
+                }
                 (None, _) => {}
             }
             if usable.iter().any(|known| is_same_run(known, report)) {
@@ -99,5 +106,6 @@ impl Gate<'_> {
 }
 
 fn is_same_run(one: &Report, another: &Report) -> bool {
-    (one.started, one.finished) == (another.started, another.finished) && one.spans().eq(another.spans())
+    (one.started, one.finished) == (another.started, another.finished)
+        && one.spans().eq(another.spans())
 }

@@ -165,8 +165,12 @@ impl TryFrom<WrittenWaiver> for Waiver {
 
     fn try_from(written: WrittenWaiver) -> Result<Self, Self::Error> {
         match (&written.invariant, &written.scenario, &written.phase) {
-            (None, None, None) => Err("this waiver names nothing; add `invariant`, `scenario` or `phase`"),
-            (Some(_), _, Some(_)) => Err("no block has both an invariant and a phase; write two waivers"),
+            (None, None, None) => {
+                Err("this waiver names nothing; add `invariant`, `scenario` or `phase`")
+            }
+            (Some(_), _, Some(_)) => {
+                Err("no block has both an invariant and a phase; write two waivers")
+            }
             _ => Ok(Self(written)),
         }
     }
@@ -175,7 +179,8 @@ impl TryFrom<WrittenWaiver> for Waiver {
 impl Waiver {
     pub fn covers(&self, block: &Block) -> bool {
         let WrittenWaiver { invariant, scenario, phase, .. } = &self.0;
-        let is_its_scenario = |pattern: &Pattern| block.scenario.as_ref().is_some_and(|name| pattern.matches(name));
+        let is_its_scenario =
+            |pattern: &Pattern| block.scenario.as_ref().is_some_and(|name| pattern.matches(name));
         invariant.as_ref().is_none_or(|name| block.invariant.as_ref() == Some(&name.0))
             && scenario.as_ref().is_none_or(is_its_scenario)
             && phase.is_none_or(|phase| block.phase == Some(phase))
@@ -194,7 +199,11 @@ impl Waiver {
 impl fmt::Display for Waiver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let WrittenWaiver { invariant, scenario, phase, .. } = &self.0;
-        let named = [invariant.as_ref().map(|name| &*name.0), phase.map(Phase::name), scenario.as_ref().map(|name| &*name.0)];
+        let named = [
+            invariant.as_ref().map(|name| &*name.0),
+            phase.map(Phase::name),
+            scenario.as_ref().map(|name| &*name.0),
+        ];
         write!(f, "the waiver for {}", named.into_iter().flatten().collect::<Vec<_>>().join(" in "))
     }
 }
@@ -238,6 +247,8 @@ impl TryFrom<String> for Expiry {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map(Self).map_err(|_| format!("`{text}` is not a date; write one like 2027-03-31"))
+        text.parse()
+            .map(Self)
+            .map_err(|_| format!("`{text}` is not a date; write one like 2027-03-31"))
     }
 }

@@ -94,9 +94,13 @@ mod tests {
     #[test]
     fn p_values_match_a_count_of_every_order() {
         let cases: Vec<_> = orders(3, 7)
-            .flat_map(|first| orders(3, 5).map(move |second| [stratum(first, 7), stratum(second, 5)]))
+            .flat_map(|first| {
+                orders(3, 5).map(move |second| [stratum(first, 7), stratum(second, 5)])
+            })
             .collect();
-        let slower = |strata: &[Stratum]| strata.iter().flat_map(Stratum::pairs).filter(|(a, b)| a > b).count();
+        let slower = |strata: &[Stratum]| {
+            strata.iter().flat_map(Stratum::pairs).filter(|(a, b)| a > b).count()
+        };
         let counts: Vec<_> = cases.iter().map(|strata| slower(strata)).collect();
         for (strata, count) in cases.iter().zip(&counts) {
             let as_extreme = counts.iter().filter(|other| *other >= count).count();

@@ -53,7 +53,12 @@ pub enum Change {
 
 type ByScenario<'a> = BTreeMap<&'a str, Vec<f64>>;
 
-pub(super) fn check(run: &Report, baselines: &[&Report], rules: &Regression, decision: &mut Decision) {
+pub(super) fn check(
+    run: &Report,
+    baselines: &[&Report],
+    rules: &Regression,
+    decision: &mut Decision,
+) {
     if baselines.is_empty() {
         return decision.note("no baseline, so only invariants and absolute limits were judged");
     }
@@ -72,13 +77,17 @@ pub(super) fn check(run: &Report, baselines: &[&Report], rules: &Regression, dec
         decision.phases.extend(comparison);
     }
     if decision.phases.is_empty() {
-        decision.note("the baselines share no timed scenario with this run, so no regression could be found");
+        decision.note(
+            "the baselines share no timed scenario with this run, so no regression could be found",
+        );
     }
     report_slower(decision);
     report_undecided(&undecided, threshold, rules.too_few_samples, decision);
 }
 
-fn samples<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioReport>) -> BTreeMap<(Phase, Basis), ByScenario<'a>> {
+fn samples<'a>(
+    scenarios: impl IntoIterator<Item = &'a ScenarioReport>,
+) -> BTreeMap<(Phase, Basis), ByScenario<'a>> {
     let mut all = BTreeMap::<_, ByScenario>::new();
     for scenario in scenarios {
         let typical = scenario.timings.spans().filter(|span| span.basis.is_typical());
@@ -90,7 +99,9 @@ fn samples<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioReport>) -> BTree
 }
 
 fn strata(new: ByScenario, mut old: ByScenario) -> Vec<Stratum> {
-    new.into_iter().filter_map(|(name, new)| Some(Stratum { new, old: old.remove(name)? })).collect()
+    new.into_iter()
+        .filter_map(|(name, new)| Some(Stratum { new, old: old.remove(name)? }))
+        .collect()
 }
 
 fn compare(
@@ -105,7 +116,8 @@ fn compare(
     let ratios = pairs().map(|(new, old)| new.max(SHORTEST_SECONDS) / old.max(SHORTEST_SECONDS));
     let slowdown_percent = 100.0 * (Samples::of(ratios)?.median() - 1.0);
     let slowdown_seconds = Samples::of(pairs().map(|(new, old)| new - old))?.median();
-    let matters = slowdown_percent > rules.tolerance.0 && slowdown_seconds > rules.ignore_below.0.as_secs_f64();
+    let matters = slowdown_percent > rules.tolerance.0
+        && slowdown_seconds > rules.ignore_below.0.as_secs_f64();
     let p_value = rank_test::p_value(strata);
     let change = match matters {
         _ if rank_test::least_p_value(strata) > threshold => Change::TooFewSamples,
@@ -129,9 +141,12 @@ fn compare(
 
 /// A slow part makes its whole slow, so only the innermost phase is blamed.
 fn report_slower(decision: &mut Decision) {
-    let changed = |change| -> Vec<_> { decision.phases.iter().filter(|each| each.change == change).cloned().collect() };
+    let changed = |change| -> Vec<_> {
+        decision.phases.iter().filter(|each| each.change == change).cloned().collect()
+    };
     let (slower, unproven) = (changed(Change::Slower), changed(Change::Unproven));
-    let is_explained = |whole: Phase| slower.iter().any(|part| part.phase.wholes().any(|each| each == whole));
+    let is_explained =
+        |whole: Phase| slower.iter().any(|part| part.phase.wholes().any(|each| each == whole));
     for each in slower.iter().filter(|each| !is_explained(each.phase)) {
         decision.block(Block::new(BlockKind::Regression, each.sentence("is")).of_phase(each.phase));
     }
@@ -140,7 +155,12 @@ fn report_slower(decision: &mut Decision) {
     }
 }
 
-fn report_undecided(phases: &[Phase], threshold: f64, rule: TooFewSamples, decision: &mut Decision) {
+fn report_undecided(
+    phases: &[Phase],
+    threshold: f64,
+    rule: TooFewSamples,
+    decision: &mut Decision,
+) {
     let is_enough = |side: &usize| {
         let stratum = Stratum { new: vec![0.0; *side], old: vec![0.0; *side] };
         rank_test::least_p_value(&[stratum]) <= threshold
@@ -154,10 +174,14 @@ fn report_undecided(phases: &[Phase], threshold: f64, rule: TooFewSamples, decis
     };
     match rule {
         TooFewSamples::Block => phases.iter().for_each(|phase| {
-            decision.block(Block::new(BlockKind::TooFewSamples, reason(&[phase.name()])).of_phase(*phase));
+            decision.block(
+                Block::new(BlockKind::TooFewSamples, reason(&[phase.name()])).of_phase(*phase),
+            );
         }),
         TooFewSamples::Warn if phases.is_empty() => {}
-        TooFewSamples::Warn => decision.note(reason(&phases.iter().map(|phase| phase.name()).collect::<Vec<_>>())),
+        TooFewSamples::Warn => {
+            decision.note(reason(&phases.iter().map(|phase| phase.name()).collect::<Vec<_>>()))
+        }
     }
 }
 

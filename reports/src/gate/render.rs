@@ -22,7 +22,8 @@ impl Decision {
         let style = terminal::style(if self.passed { Verdict::Held } else { Verdict::Violated });
         let dim = terminal::DIM;
         let notes = self.notes.iter().map(|note| format!("{dim}note:{dim:#} {note}\n"));
-        let waived = self.waived.iter().map(|each| format!("{dim}waived:{dim:#} {}\n", each.sentence()));
+        let waived =
+            self.waived.iter().map(|each| format!("{dim}waived:{dim:#} {}\n", each.sentence()));
         let blocks = (self.blocks.iter())
             .map(|block| format!("{style}{}:{style:#} {}\n", block.kind.name(), block.reason));
         terminal::paragraphs(vec![
@@ -33,7 +34,8 @@ impl Decision {
     }
 
     fn for_markdown(&self) -> String {
-        let blocks = self.blocks.iter().map(|block| format!("{}: {}", block.kind.name(), block.reason));
+        let blocks =
+            self.blocks.iter().map(|block| format!("{}: {}", block.kind.name(), block.reason));
         terminal::paragraphs(vec![
             format!("## Release gate: {}", self.word()),
             markdown::escaped(&self.subject()),

@@ -11,7 +11,10 @@ use crate::{Report, ScenarioReport, report::verdicts_by_name, text};
 
 pub(super) fn check(run: &Report, baselines: &[&Report], policy: &Policy, decision: &mut Decision) {
     for error in &run.errors {
-        decision.block(Block::new(BlockKind::Error, format!("the run failed: {}", text::first_line(error))));
+        decision.block(Block::new(
+            BlockKind::Error,
+            format!("the run failed: {}", text::first_line(error)),
+        ));
     }
     let mut excused = Vec::new();
     for scenario in &run.scenarios {
@@ -44,14 +47,22 @@ impl Required {
     }
 }
 
-fn check_finding(scenario: &ScenarioReport, finding: &Finding, outcomes: Outcomes, decision: &mut Decision) {
+fn check_finding(
+    scenario: &ScenarioReport,
+    finding: &Finding,
+    outcomes: Outcomes,
+    decision: &mut Decision,
+) {
     if finding.verdict != Verdict::Violated {
         return;
     }
     let Finding { invariant, kind, message, .. } = finding;
-    let reason = format!("{} broke the {} {invariant}: {message}", scenario.name, text::kind(*kind));
+    let reason =
+        format!("{} broke the {} {invariant}: {message}", scenario.name, text::kind(*kind));
     let kind = if invariant == NOTHING_LEAKS.name { BlockKind::Leak } else { BlockKind::Violation };
-    if (kind, finding.kind, outcomes) == (BlockKind::Violation, InvariantKind::Outcome, Outcomes::Warn) {
+    if (kind, finding.kind, outcomes)
+        == (BlockKind::Violation, InvariantKind::Outcome, Outcomes::Warn)
+    {
         decision.note(reason);
     } else {
         let block = Block::new(kind, reason).in_scenario(&scenario.name);
@@ -66,7 +77,9 @@ fn missing_answer(scenario: &ScenarioReport) -> Option<Block> {
         Verdict::Held => return None,
         Verdict::Skipped => (BlockKind::Skipped, "was skipped"),
         Verdict::Error => (BlockKind::Error, "ended in an error"),
-        Verdict::Violated if scenario.reason.is_some() || scenario.cut_short => (BlockKind::Error, "did not finish"),
+        Verdict::Violated if scenario.reason.is_some() || scenario.cut_short => {
+            (BlockKind::Error, "did not finish")
+        }
         Verdict::Violated if doubt.is_none() => return None,
         Verdict::Violated | Verdict::Inconclusive => (BlockKind::Inconclusive, "was inconclusive"),
     };
@@ -89,7 +102,9 @@ fn check_profiles(run: &Report, required: &Required, decision: &mut Decision) {
         };
         profile.missing.iter().for_each(|scenario| decision.block(missing(scenario)));
         if run.not_run.is_none() {
-            let reason = format!("the run does not list which scenarios exist, so the profile {name} may lack some");
+            let reason = format!(
+                "the run does not list which scenarios exist, so the profile {name} may lack some"
+            );
             decision.block(Block::new(BlockKind::Missing, reason));
         }
     }
@@ -99,7 +114,9 @@ fn check_patterns(run: &Report, required: &Required, decision: &mut Decision) {
     let present = || run.scenarios.iter().map(|scenario| &*scenario.name);
     let absent = || run.not_run.iter().flatten().map(String::as_str);
     for pattern in &required.scenarios {
-        absent().filter(|name| pattern.matches(name)).for_each(|name| decision.block(missing(name)));
+        absent()
+            .filter(|name| pattern.matches(name))
+            .for_each(|name| decision.block(missing(name)));
         if !present().chain(absent()).any(|name| pattern.matches(name)) {
             let (name, hint) = (&pattern.0, hint(&pattern.0, present().chain(absent())));
             let reason = format!("{name} is required, and no scenario has that name{hint}");
@@ -118,7 +135,8 @@ fn note_dropped(run: &Report, baselines: &[&Report], decision: &mut Decision) {
 }
 
 fn missing(scenario: &str) -> Block {
-    Block::new(BlockKind::Missing, format!("{scenario} is required, and is not in the run")).in_scenario(scenario)
+    Block::new(BlockKind::Missing, format!("{scenario} is required, and is not in the run"))
+        .in_scenario(scenario)
 }
 
 fn hint<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> String {

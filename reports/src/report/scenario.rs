@@ -1,7 +1,6 @@
 use jiff::Timestamp;
 use plumbline_history::{Ending, Event, History, Lifecycles, ReadError, ScenarioInfo, Script};
-use plumbline_invariants::{Finding, Verdict};
-use crate::unjudged::judge;
+use plumbline_invariants::{Finding, Verdict, judge};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use plumbline_history::{
     ControllerEvent, Event, FaultEvent, History, Level, Lifecycles, LogLine, Record, Script,
 };
-use crate::unjudged::describe;
+use plumbline_invariants::describe;
 
 pub(crate) use lanes::{Lane, LaneKind, Life, Segment, Tone};
 pub(crate) use story::{Role, Story};

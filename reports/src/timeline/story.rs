@@ -92,7 +92,7 @@ impl<'a> Story<'a> {
     /// What the broken invariant demands.
     pub fn statement(&self) -> Option<&'static str> {
         let name = &self.finding?.invariant;
-        Some(crate::unjudged::all().iter().find(|each| each.name == name)?.statement)
+        Some(plumbline_invariants::all().iter().find(|each| each.name == name)?.statement)
     }
 }
 

@@ -5,7 +5,8 @@ use crate::{play, runs::*};
 
 #[test]
 fn a_comparison_shows_changes_and_flakes() {
-    let monday = report_of(&[("a::steady", true), ("b::flaky", true), ("c::dropped", true)], |_| {});
+    let monday =
+        report_of(&[("a::steady", true), ("b::flaky", true), ("c::dropped", true)], |_| {});
     let tuesday = report_of(&[("a::steady", true), ("b::flaky", false)], |run| {
         record(run, &Planned { repetition: 2, ..planned("b::flaky") }, &checked("b::flaky", true));
     });
@@ -30,9 +31,11 @@ fn a_trend_is_given_only_between_like_runs() {
         named("run", Report::of_history("s", &play.end(60.0)))
     };
     let handover = |environment| {
-        let json = Comparison::of(&[run(28.0, "local"), run(28.5, environment)]).render(Format::Json);
+        let json =
+            Comparison::of(&[run(28.0, "local"), run(28.5, environment)]).render(Format::Json);
         let json: Value = serde_json::from_str(&json).unwrap();
-        let trend = json["trends"].as_array().unwrap().iter().find(|trend| trend["phase"] == "handover");
+        let trend =
+            json["trends"].as_array().unwrap().iter().find(|trend| trend["phase"] == "handover");
         trend.unwrap()["change_percent"].as_f64()
     };
     assert_eq!([handover("local"), handover("kind")], [Some(100.0), None]);

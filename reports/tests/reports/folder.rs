@@ -13,7 +13,8 @@ fn verdicts(report: &Report) -> Vec<(String, Verdict)> {
 
 #[test]
 fn a_scenario_that_was_planned_and_left_no_history_is_an_error() {
-    let report = report_of(&[("a::held", true)], |run| _ = run.plan(&planned("b::killed")).unwrap());
+    let report =
+        report_of(&[("a::held", true)], |run| _ = run.plan(&planned("b::killed")).unwrap());
     assert_eq!(verdicts(&report), [("a::held".into(), Held), ("b::killed".into(), Error)]);
     assert_eq!(report.verdict, Error);
 }
@@ -51,7 +52,10 @@ fn any_names_get_folders_of_their_own_inside_the_run() {
     let run = run_in(folder.path(), &names.map(|name| (name, true)));
     run.plan(&Planned { repetition: 2, ..planned("a::b") }).unwrap();
     assert_eq!(run.scenarios().unwrap().len(), names.len() + 1);
-    assert_eq!(verdicts(&Report::of_scenario(&run, "a::b").unwrap()), [("a::b".into(), Held), ("a::b #2".into(), Error)]);
+    assert_eq!(
+        verdicts(&Report::of_scenario(&run, "a::b").unwrap()),
+        [("a::b".into(), Held), ("a::b #2".into(), Error)]
+    );
 }
 
 #[test]
@@ -61,7 +65,8 @@ fn clearing_removes_a_run_and_keeps_the_users_files() {
     run.record_error("oops").unwrap();
     run.record_catalogue(&[info("a::b")]).unwrap();
     run.write_report().unwrap();
-    let theirs = ["errors/notes.json", "notes.md", "scenarios/mine.yaml"].map(|name| folder.path().join(name));
+    let theirs = ["errors/notes.json", "notes.md", "scenarios/mine.yaml"]
+        .map(|name| folder.path().join(name));
     theirs.iter().for_each(|path| fs::write(path, "mine").unwrap());
     run.clear().unwrap();
     let entries = |path: &str| fs::read_dir(folder.path().join(path)).unwrap().count();
@@ -78,7 +83,8 @@ fn a_profile_passes_only_when_all_of_it_is_known_to_have_held() {
     let result = |met, catalogue: &[&str], skip: Option<&str>| {
         let report = report_of(&[("a", met)], |run| {
             if !catalogue.is_empty() {
-                run.record_catalogue(&Vec::from_iter(catalogue.iter().map(|name| info(name)))).unwrap();
+                run.record_catalogue(&Vec::from_iter(catalogue.iter().map(|name| info(name))))
+                    .unwrap();
             }
             skip.map(|name| run.plan(&skipped(name)).unwrap());
         });
@@ -93,16 +99,26 @@ fn a_profile_passes_only_when_all_of_it_is_known_to_have_held() {
 
 #[test]
 fn a_newer_format_is_refused_by_name_in_every_kind_of_file() {
-    for file in ["report.json", "catalogue.json", "scenarios/a/planned.json", "scenarios/a/history.jsonl"] {
+    for file in
+        ["report.json", "catalogue.json", "scenarios/a/planned.json", "scenarios/a/history.jsonl"]
+    {
         let folder = tempdir().unwrap();
         let run = run_in(folder.path(), &[("a", true)]);
         run.record_catalogue(&[]).unwrap();
         run.write_report().unwrap();
         let path = folder.path().join(file);
         let text = fs::read_to_string(&path).unwrap();
-        fs::write(&path, text.replace("\"version\": 1", "\"version\": 9").replace("\"version\":1", "\"version\":9")).unwrap();
+        fs::write(
+            &path,
+            text.replace("\"version\": 1", "\"version\": 9")
+                .replace("\"version\":1", "\"version\":9"),
+        )
+        .unwrap();
         let error = Report::open(folder.path()).unwrap_err().to_string();
-        assert!(error.contains(file) && error.contains("format 9") && error.contains("upgrade"), "{error}");
+        assert!(
+            error.contains(file) && error.contains("format 9") && error.contains("upgrade"),
+            "{error}"
+        );
     }
 }
 
@@ -133,7 +149,8 @@ fn merged_partitions_keep_every_result_error_and_file() {
 
     let merged = RunFolder::merge(&parts, &folder.path().join("out")).unwrap();
     let report = Report::of(&merged).unwrap();
-    let expected = [("a", Held), ("b", Held), ("both", Held), ("both #2", Violated), ("skip", Skipped)];
+    let expected =
+        [("a", Held), ("b", Held), ("both", Held), ("both #2", Violated), ("skip", Skipped)];
     assert_eq!(verdicts(&report), expected.map(|(name, verdict)| (name.to_owned(), verdict)));
     assert_eq!(report.errors, ["it leaked"]);
     assert_eq!(report.scenarios[0].files, ["console/i-1.txt", "history.jsonl"]);
@@ -144,9 +161,15 @@ fn a_merge_refuses_unlike_parts_a_doubled_part_and_a_part_as_its_output() {
     let folder = tempdir().unwrap();
     let [one, other] = ["1", "2"].map(|name| run_in(&folder.path().join(name), &[]));
     record(&one, &planned("a"), &checked("a", true));
-    other.plan(&Planned { autoscaler: Autoscaler::Reference { defect: None }, ..planned("b") }).unwrap();
+    other
+        .plan(&Planned { autoscaler: Autoscaler::Reference { defect: None }, ..planned("b") })
+        .unwrap();
     let out = folder.path().join("out");
-    for (parts, out) in [(vec![one.clone(), other], &*out), (vec![one.clone(); 2], &out), (vec![one.clone()], one.path())] {
+    for (parts, out) in [
+        (vec![one.clone(), other], &*out),
+        (vec![one.clone(); 2], &out),
+        (vec![one.clone()], one.path()),
+    ] {
         assert!(matches!(RunFolder::merge(&parts, out), Err(RunError::Unmergeable { .. })));
     }
     assert_eq!(Report::of(&one).unwrap().verdict, Held);

@@ -68,7 +68,10 @@ fn promises_and_leaks_always_block_and_outcomes_unless_the_policy_says_warn() {
     assert_eq!(blocks(&outcome, ""), [Violation]);
     assert_eq!(blocks(&outcome, "outcomes: warn"), []);
     assert_eq!(blocks(&violated("any", InvariantKind::Promise), "outcomes: warn"), [Violation]);
-    assert_eq!(blocks(&violated(NOTHING_LEAKS.name, InvariantKind::Outcome), "outcomes: warn"), [Leak]);
+    assert_eq!(
+        blocks(&violated(NOTHING_LEAKS.name, InvariantKind::Outcome), "outcomes: warn"),
+        [Leak]
+    );
 }
 
 #[test]
@@ -99,12 +102,16 @@ fn a_required_scenario_must_be_there_and_hold() {
 fn a_waiver_lifts_only_what_it_names_and_only_until_it_expires() {
     let name = REPLACEMENT_BEFORE_DRAIN.name;
     let mut run = violated(name, InvariantKind::Promise);
-    let waiver = |names: &str, expires: &str| format!("waivers: [{{{names}, reason: known, expires: {expires}}}]");
+    let waiver = |names: &str, expires: &str| {
+        format!("waivers: [{{{names}, reason: known, expires: {expires}}}]")
+    };
     let fitting = waiver(&format!("invariant: {name}, scenario: 'a::*'"), "2027-01-10");
     assert_eq!((blocks(&run, &fitting), decide(&run, &fitting, &[]).waived.len()), (vec![], 1));
     let expired = decide(&run, &waiver(&format!("invariant: {name}"), "2027-01-09"), &[]);
     assert!(!expired.passed && notes(&expired, "expired on 2027-01-09"));
-    for names in ["invariant: nothing_leaks", "phase: launch", &format!("invariant: {name}, scenario: c::d")] {
+    for names in
+        ["invariant: nothing_leaks", "phase: launch", &format!("invariant: {name}, scenario: c::d")]
+    {
         let unfit = decide(&run, &waiver(names, "2030-01-01"), &[]);
         assert!(!unfit.passed && notes(&unfit, "lifted nothing"), "{names}");
     }
@@ -128,7 +135,11 @@ fn a_limit_blocks_when_it_is_exceeded_or_has_nothing_to_measure() {
 fn downtime_over_its_limit_blocks() {
     let mut run = held();
     assert_eq!(blocks(&run, "downtime: [{scenario: a::b, max: 5s}]"), [Limit]);
-    let workload = WorkloadTimings { name: "web".into(), downtime_seconds: Some(4.0), outage_seconds: Some(0.0) };
+    let workload = WorkloadTimings {
+        name: "web".into(),
+        downtime_seconds: Some(4.0),
+        outage_seconds: Some(0.0),
+    };
     run.scenarios[0].timings.workloads.push(workload);
     assert_eq!(blocks(&run, "downtime: [{scenario: a::b, max: 5s}]"), []);
     assert_eq!(blocks(&run, "downtime: [{scenario: a::b, max: 3s}]"), [Limit]);
@@ -149,7 +160,10 @@ fn a_regression_must_exceed_both_tolerances() {
 fn only_the_innermost_slow_phase_is_blamed() {
     let phases = [Phase::PendingToReady, Phase::Launch, Phase::LaunchRequest];
     let decision = decide(&timed(8, &phases, 2.0), "", &[timed(8, &phases, 1.0)]);
-    assert_eq!(Vec::from_iter(decision.blocks.iter().map(|block| block.phase)), [Some(Phase::LaunchRequest)]);
+    assert_eq!(
+        Vec::from_iter(decision.blocks.iter().map(|block| block.phase)),
+        [Some(Phase::LaunchRequest)]
+    );
 }
 
 #[test]
@@ -162,7 +176,10 @@ fn many_nodes_of_one_execution_are_too_few_samples_and_so_are_copies_of_a_baseli
     let decision = decide(&new, "", &vec![old.clone(); 300]);
     assert!(decision.passed && notes(&decision, "too few samples"));
     assert_eq!(decision.phases[0].change, Change::TooFewSamples);
-    assert_eq!(kinds(&decide(&new, "regression: {too_few_samples: block}", &[old])), [TooFewSamples]);
+    assert_eq!(
+        kinds(&decide(&new, "regression: {too_few_samples: block}", &[old])),
+        [TooFewSamples]
+    );
 }
 
 #[test]

@@ -20,11 +20,18 @@ fn fleet(nodes: usize) -> Report {
 #[test]
 fn the_page_fetches_nothing_and_every_link_leads_somewhere() {
     let page = written(&mixed("old"), "report.html");
-    assert!(["<script", " src=", "url(", "@import", "http:", "https:"].iter().all(|way| !page.contains(way)));
+    assert!(
+        ["<script", " src=", "url(", "@import", "http:", "https:"]
+            .iter()
+            .all(|way| !page.contains(way))
+    );
     let ids = attribute_values(&page, "id");
     assert_eq!(ids.len(), BTreeSet::from_iter(&ids).len());
     for link in attribute_values(&page, "href") {
-        assert!(link.strip_prefix('#').map_or(link.starts_with("./scenarios/"), |id| ids.contains(&id)), "{link}");
+        assert!(
+            link.strip_prefix('#').map_or(link.starts_with("./scenarios/"), |id| ids.contains(&id)),
+            "{link}"
+        );
     }
 }
 
@@ -54,7 +61,8 @@ fn a_thousand_nodes_each_get_their_lanes_on_pages() {
     let page = written(&fleet, "report.html");
     assert!(page.contains("Nodes 976 to 1000 of 1000"));
     assert!((0..1000).step_by(111).all(|number| page.contains(&format!("title=\"i-m{number}\""))));
-    if let Some(folder) = std::env::var_os("PLUMBLINE_SAMPLE_REPORTS").map(std::path::PathBuf::from) {
+    if let Some(folder) = std::env::var_os("PLUMBLINE_SAMPLE_REPORTS").map(std::path::PathBuf::from)
+    {
         fleet.write(folder.join("fleet")).unwrap();
         mixed("old").write(folder.join("mixed")).unwrap();
         mixed(crate::formats::AWKWARD).write(folder.join("awkward")).unwrap();

@@ -11,7 +11,11 @@ pub fn time(seconds: f64) -> Timestamp {
 }
 
 pub fn info(name: &str) -> ScenarioInfo {
-    ScenarioInfo { name: name.into(), summary: "A made-up scenario.".into(), profiles: vec!["core".into()] }
+    ScenarioInfo {
+        name: name.into(),
+        summary: "A made-up scenario.".into(),
+        profiles: vec!["core".into()],
+    }
 }
 
 pub struct Play {
@@ -32,7 +36,11 @@ impl Play {
         use Source::*;
         let header = Header {
             scenario: Some(info(name)),
-            environment: Some(EnvironmentInfo { name: "local".into(), kubernetes: Some("v1.34.3".into()), simulated: true }),
+            environment: Some(EnvironmentInfo {
+                name: "local".into(),
+                kubernetes: Some("v1.34.3".into()),
+                simulated: true,
+            }),
             autoscaler: Autoscaler::Karpenter { version: Some(Version::new(1, 14, 0)) },
             coverage: [Claims, Nodes, Pods, Workloads, Instances, CloudCalls].into(),
             ..Header::default()
@@ -62,7 +70,12 @@ impl Play {
     }
 
     pub fn log(&mut self, at: f64, claim: &str, fact: Fact) {
-        let line = LogLine { message: "a line".into(), claim: Some(claim.into()), fact: Some(fact), ..LogLine::default() };
+        let line = LogLine {
+            message: "a line".into(),
+            claim: Some(claim.into()),
+            fact: Some(fact),
+            ..LogLine::default()
+        };
         self.add(at, Event::Log(Box::new(line)));
     }
 

@@ -19,7 +19,8 @@ fn each_mistake_in_a_policy_gets_its_place_and_cure() {
         "waivers:\n  - invariant: nothing_leeks\n    reason: known\n    expires: 2027-01-01",
         "version: 2\nnew: key",
     ];
-    let error = |text| plumbline_settings::parse::<Policy>(text, "policy.yaml").unwrap_err().to_string();
+    let error =
+        |text| plumbline_settings::parse::<Policy>(text, "policy.yaml").unwrap_err().to_string();
     insta::assert_snapshot!(mistakes.map(error).join("\n"));
 }
 

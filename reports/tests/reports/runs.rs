@@ -5,7 +5,8 @@ use std::{fs::File, path::Path};
 use plumbline_history::{History, Script};
 use plumbline_invariants::{Evidence, Finding, InvariantKind, Verdict};
 use plumbline_reports::{
-    Basis, NamedRun, NodeTimings, Phase, Planned, Report, RunFolder, ScenarioFolder, ScenarioReport, Span,
+    Basis, NamedRun, NodeTimings, Phase, Planned, Report, RunFolder, ScenarioFolder,
+    ScenarioReport, Span,
 };
 
 use crate::play::{self, Play, info, time};
@@ -18,7 +19,9 @@ pub fn planned(name: &str) -> Planned {
         skipped: None,
         environment: header.environment.unwrap(),
         autoscaler: header.autoscaler,
-        rerun: ["plumbline", "run", name, "--karpenter", "my builds/v1.14.0"].map(String::from).into(),
+        rerun: ["plumbline", "run", name, "--karpenter", "my builds/v1.14.0"]
+            .map(String::from)
+            .into(),
     }
 }
 
@@ -104,7 +107,10 @@ pub fn mixed(old: &str) -> Report {
     let finding = Finding {
         subjects: vec![old.into(), "new".into()],
         message: format!("{old} was deleted 5.5 s before new was initialized"),
-        evidence: vec![proof(22.0, format!("{old} deleted")), proof(27.5, "new initialized".into())],
+        evidence: vec![
+            proof(22.0, format!("{old} deleted")),
+            proof(27.5, "new initialized".into()),
+        ],
         ..violation("replacement_before_drain", InvariantKind::Promise)
     };
     violate(report.scenarios.last_mut().unwrap(), finding);

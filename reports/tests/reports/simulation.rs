@@ -41,7 +41,11 @@ struct Simulation {
 
 impl Simulation {
     fn new(noise: Noise) -> Self {
-        Self { noise, random: fastrand::Rng::with_seed(1), blank: report_of(&[("a::b", true)], |_| {}) }
+        Self {
+            noise,
+            random: fastrand::Rng::with_seed(1),
+            blank: report_of(&[("a::b", true)], |_| {}),
+        }
     }
 
     /// Log-normal, by the Box-Muller transform.
@@ -61,7 +65,8 @@ impl Simulation {
                 let slowdown = if slowed == Some(phase) { SLOWDOWN } else { 1.0 };
                 (phase, median * drift * straggle * slowdown * self.factor(self.noise.execution))
             });
-            let own = |_| node(shared.map(|(phase, time)| (phase, time * self.factor(self.noise.node))));
+            let own =
+                |_| node(shared.map(|(phase, time)| (phase, time * self.factor(self.noise.node))));
             scenario.timings.nodes = (0..NODES_A_SAMPLE).map(own).collect();
         }
         report
@@ -74,13 +79,15 @@ impl Simulation {
     }
 
     fn share_blocked_unchanged(&mut self, releases: usize) -> f64 {
-        (0..releases).filter(|_| !self.blocked_phases(None).is_empty()).count() as f64 / releases as f64
+        (0..releases).filter(|_| !self.blocked_phases(None).is_empty()).count() as f64
+            / releases as f64
     }
 
     /// Each phase takes its turn, and only a block that names it counts.
     fn share_caught(&mut self, releases: usize) -> f64 {
         let slowed = PHASES.iter().cycle().take(releases).map(|(phase, _)| Some(*phase));
-        slowed.filter(|slowed| self.blocked_phases(*slowed).contains(slowed)).count() as f64 / releases as f64
+        slowed.filter(|slowed| self.blocked_phases(*slowed).contains(slowed)).count() as f64
+            / releases as f64
     }
 }
 
@@ -102,7 +109,12 @@ fn error_rates_at_other_levels_of_noise() {
     let levels = [(0.08, 0.02), (0.08, 0.0), (0.15, 0.02), (0.25, 0.02), (0.08, 0.05)];
     for (execution, run) in levels {
         let mut simulation = Simulation::new(Noise { execution, run, ..ASSUMED });
-        let (blocked, caught) = (simulation.share_blocked_unchanged(5000), simulation.share_caught(1100));
-        println!("execution {execution}, run {run}: blocked {:.2}%, caught {:.1}%", blocked * 100.0, caught * 100.0);
+        let (blocked, caught) =
+            (simulation.share_blocked_unchanged(5000), simulation.share_caught(1100));
+        println!(
+            "execution {execution}, run {run}: blocked {:.2}%, caught {:.1}%",
+            blocked * 100.0,
+            caught * 100.0
+        );
     }
 }

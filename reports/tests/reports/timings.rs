@@ -51,7 +51,11 @@ fn every_phase_of_a_replaced_node_has_its_exact_time() {
         (Finalizer, 3.5),
     ];
     assert_eq!(times(&timings.nodes[0]), expected);
-    assert_eq!(seconds(&timings.nodes[1], PendingToClaim), None, "no pod waited for the replacement");
+    assert_eq!(
+        seconds(&timings.nodes[1], PendingToClaim),
+        None,
+        "no pod waited for the replacement"
+    );
     let calls = [("ec2:CreateFleet".to_owned(), 2), ("ec2:TerminateInstances".to_owned(), 1)];
     assert_eq!(timings.aws_calls, Some(calls.into()));
 }
@@ -91,13 +95,19 @@ fn a_held_call_a_stopped_controller_a_gap_and_a_stall_mark_what_they_overlap() {
         },
         |play| {
             play.add(0.5, Event::Controller(ControllerEvent::Stopped { replica: "r".into() }));
-            play.add(1.5, Event::Controller(ControllerEvent::Started { replica: "r".into(), version: None }));
+            play.add(
+                1.5,
+                Event::Controller(ControllerEvent::Started { replica: "r".into(), version: None }),
+            );
         },
         |play| play.add(1.5, Event::Gap { source: Source::Pods, since: time(0.5) }),
         |play| play.add(1.5, Event::Stall(SECOND)),
     ];
     for cause in causes {
-        assert_eq!(with_basis(&joined(cause).nodes[0], Basis::Disturbed), [PendingToReady, PendingToClaim]);
+        assert_eq!(
+            with_basis(&joined(cause).nodes[0], Basis::Disturbed),
+            [PendingToReady, PendingToClaim]
+        );
     }
 }
 
@@ -105,13 +115,17 @@ fn a_held_call_a_stopped_controller_a_gap_and_a_stall_mark_what_they_overlap() {
 fn back_dating_marks_the_spans_that_it_cut_short() {
     let backdate = Script::Backdate { kind: Kind::Claim, name: "a".into(), by: SECOND };
     let timings = joined(|play| play.script(4.0, backdate));
-    assert_eq!(with_basis(&timings.nodes[0], Basis::Backdated), [PendingToReady, Registration, Phase::Boot]);
+    assert_eq!(
+        with_basis(&timings.nodes[0], Basis::Backdated),
+        [PendingToReady, Registration, Phase::Boot]
+    );
 }
 
 #[test]
 fn the_wait_for_a_claim_that_failed_is_not_charged_to_the_next() {
     let timings = joined(|play| {
-        let claim = Claim { meta: Meta { name: "failed".into(), ..Meta::default() }, ..Claim::default() };
+        let claim =
+            Claim { meta: Meta { name: "failed".into(), ..Meta::default() }, ..Claim::default() };
         play.add(1.1, Event::Claim(Change::seen(claim.clone())));
         play.add(2.0, Event::Claim(Change::gone(claim)));
     });
@@ -126,8 +140,14 @@ fn a_spot_warning_is_timed_to_the_taint_and_the_drain() {
     play.add(20.0, Event::Queue(QueueEvent::Sent { message: "m".into(), notice }));
     play.remove(21.0, machine);
     let node = &Timings::of(&play.end(60.0)).nodes[0];
-    assert_eq!([NoticeToTaint, NoticeToDrained].map(|phase| seconds(node, phase)), [Some(1.2), Some(3.6)]);
-    assert_eq!((node.spot_margin_seconds, node.removal), (Some(116.4), Some(Removal::SpotInterruption)));
+    assert_eq!(
+        [NoticeToTaint, NoticeToDrained].map(|phase| seconds(node, phase)),
+        [Some(1.2), Some(3.6)]
+    );
+    assert_eq!(
+        (node.spot_margin_seconds, node.removal),
+        (Some(116.4), Some(Removal::SpotInterruption))
+    );
 }
 
 #[test]
@@ -145,7 +165,10 @@ fn a_log_alone_gives_the_coarse_phases_and_the_reason_for_a_removal() {
     play.log(95.0, "old", Fact::ClaimReleased { launched: None, registered: None });
     let timings = Timings::of(&play.end(100.0));
     assert_eq!(times(&timings.nodes[0]), [(Replacement, 43.0), (Handover, 1.0), (Deletion, 50.0)]);
-    assert_eq!(times(&timings.nodes[1]), [(Launch, 2.0), (Registration, 30.0), (Initialization, 10.0)]);
+    assert_eq!(
+        times(&timings.nodes[1]),
+        [(Launch, 2.0), (Registration, 30.0), (Initialization, 10.0)]
+    );
     assert_eq!((timings.nodes[0].removal, timings.aws_calls), (Some(Removal::Drifted), None));
 }
 
@@ -169,10 +192,16 @@ fn a_workload_that_never_came_up_has_no_downtime_rather_than_none_at_all() {
 
 #[test]
 fn the_controllers_cpu_adds_up_over_a_restart() {
-    let usage = |cpu, peak_memory_bytes| ControllerEvent::Usage { replica: "r".into(), cpu: SECOND * cpu, peak_memory_bytes };
+    let usage = |cpu, peak_memory_bytes| ControllerEvent::Usage {
+        replica: "r".into(),
+        cpu: SECOND * cpu,
+        peak_memory_bytes,
+    };
     let restart = ControllerEvent::Started { replica: "r".into(), version: None };
     let events = [usage(1, 5), usage(3, 9), restart, usage(2, 7)];
-    let total = joined(|play| events.into_iter().for_each(|event| play.add(30.0, Event::Controller(event))));
+    let total = joined(|play| {
+        events.into_iter().for_each(|event| play.add(30.0, Event::Controller(event)))
+    });
     let total = total.controller.unwrap();
     assert_eq!((total.cpu_seconds, total.peak_memory_bytes), (5.0, 9));
     assert_eq!(joined(|_| {}).controller, None);

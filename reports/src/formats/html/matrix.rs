@@ -26,7 +26,7 @@ struct Matrix<'a> {
 pub(super) fn section(report: &Report) -> Markup {
     let matrix = Matrix::of(report);
     let (exercised, idle): (Vec<_>, Vec<_>) =
-        crate::unjudged::all().iter().partition(|each| matrix.cells.contains_key(each.name));
+        plumbline_invariants::all().iter().partition(|each| matrix.cells.contains_key(each.name));
     let keys = [
         Cell::Held,
         Cell::BrokenOnPurpose,
