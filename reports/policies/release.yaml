@@ -18,7 +18,7 @@ regression:
   ignore_below: 100ms
 
 # waivers:
-#   - invariant: replacement_ready_at_eviction
+#   - invariant: replacement-ready-at-eviction
 #     scenario: "replacement::*"
 #     reason: Karpenter does not promise this, and our budgets cover it.
 #     expires: 2027-03-31

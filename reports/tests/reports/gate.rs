@@ -64,7 +64,7 @@ fn a_green_run_with_no_baseline_passes_and_says_what_was_not_judged() {
 
 #[test]
 fn promises_and_leaks_always_block_and_outcomes_unless_the_policy_says_warn() {
-    let outcome = violated("instance_joins", InvariantKind::Outcome);
+    let outcome = violated("instance-joins", InvariantKind::Outcome);
     assert_eq!(blocks(&outcome, ""), [Violation]);
     assert_eq!(blocks(&outcome, "outcomes: warn"), []);
     assert_eq!(blocks(&violated("any", InvariantKind::Promise), "outcomes: warn"), [Violation]);
@@ -110,7 +110,7 @@ fn a_waiver_lifts_only_what_it_names_and_only_until_it_expires() {
     let expired = decide(&run, &waiver(&format!("invariant: {name}"), "2027-01-09"), &[]);
     assert!(!expired.passed && notes(&expired, "expired on 2027-01-09"));
     for names in
-        ["invariant: nothing_leaks", "phase: launch", &format!("invariant: {name}, scenario: c::d")]
+        ["invariant: nothing-leaks", "phase: launch", &format!("invariant: {name}, scenario: c::d")]
     {
         let unfit = decide(&run, &waiver(names, "2030-01-01"), &[]);
         assert!(!unfit.passed && notes(&unfit, "lifted nothing"), "{names}");

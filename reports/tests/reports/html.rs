@@ -41,7 +41,7 @@ fn a_violation_comes_first_with_its_proof_its_log_and_its_rerun() {
     let failures = page.split("<section id=\"scenarios\">").next().unwrap();
     for part in [
         "old was deleted 5.5 s before new was initialized",
-        "replacement_before_drain",
+        "replacement-before-drain",
         "class=\"band\"",
         "title=\"i-old\"",
         "0 of 1 ready",

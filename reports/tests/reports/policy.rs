@@ -16,7 +16,7 @@ fn each_mistake_in_a_policy_gets_its_place_and_cure() {
         "waivers:\n  - scenario: a::b\n    reason: known",
         "waivers:\n  - scenario: a::b\n    reason: known\n    expires: 2027-02-30",
         "waivers:\n  - reason: known\n    expires: 2027-01-01",
-        "waivers:\n  - invariant: nothing_leeks\n    reason: known\n    expires: 2027-01-01",
+        "waivers:\n  - invariant: nothing-leeks\n    reason: known\n    expires: 2027-01-01",
         "version: 2\nnew: key",
     ];
     let error =

@@ -111,7 +111,7 @@ pub fn mixed(old: &str) -> Report {
             proof(22.0, format!("{old} deleted")),
             proof(27.5, "new initialized".into()),
         ],
-        ..violation("replacement_before_drain", InvariantKind::Promise)
+        ..violation("replacement-before-drain", InvariantKind::Promise)
     };
     violate(report.scenarios.last_mut().unwrap(), finding);
     report.setup.host = None;
