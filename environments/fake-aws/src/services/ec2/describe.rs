@@ -2,7 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use super::{Outcome, tag_items};
+use super::Outcome;
 use crate::{
     account::Tags,
     wire::{ApiError, Params, Xml},
@@ -50,21 +50,6 @@ impl<T> Listing<'_, T> {
         let size = params.number("MaxResults")?.unwrap_or(usize::MAX).max(1);
         let page = found.iter().take(size).map(|(_, item)| write(item));
         Ok(Xml::new().items(self.set, page).optional("nextToken", found.get(size).map(|it| &it.0)))
-    }
-
-    /// Adds the thing's tags to each item, where `write` gives the rest.
-    pub fn answer_with_tags<'a>(
-        &self,
-        params: &Params,
-        all: impl IntoIterator<Item = &'a T>,
-        write: impl Fn(&T) -> Xml,
-    ) -> Outcome
-    where
-        T: 'a,
-    {
-        self.answer(params, all, |item| {
-            write(item).items("tagSet", self.tags.into_iter().flat_map(|of| tag_items(of(item))))
-        })
     }
 
     /// One unknown id fails the whole call.

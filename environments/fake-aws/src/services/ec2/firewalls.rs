@@ -3,6 +3,7 @@
 use super::{
     Outcome,
     describe::{Listing, one},
+    tag_items,
 };
 use crate::{
     account::{
@@ -26,12 +27,13 @@ pub fn describe_groups(account: &mut Account, params: &Params) -> Outcome {
             ("vpc-id", |_| one(VPC_ID)),
         ],
     };
-    listing.answer_with_tags(params, &account.network.groups, |group| {
+    listing.answer(params, &account.network.groups, |group| {
         let permissions =
             |direction| group.rules.iter().filter(move |it| it.direction == direction);
         Xml::new()
             .text("groupId", &group.id)
             .text("groupName", &group.name)
+            .items("tagSet", tag_items(&group.tags))
             .text("vpcId", VPC_ID)
             .items("ipPermissions", permissions(Direction::Inbound).map(permission_xml))
             .items("ipPermissionsEgress", permissions(Direction::Outbound).map(permission_xml))

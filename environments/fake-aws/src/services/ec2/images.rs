@@ -1,6 +1,7 @@
 use super::{
     Outcome,
     describe::{Listing, one},
+    tag_items,
 };
 use crate::{
     account::{Account, images::Image},
@@ -30,9 +31,10 @@ pub fn describe(account: &mut Account, params: &Params) -> Outcome {
     let with_deprecated = params.flag("IncludeDeprecated") || params.has("ImageId");
     let images = account.images.iter();
     let images = images.filter(|it| is_owned && (with_deprecated || it.deprecated.is_none()));
-    listing.answer_with_tags(params, images, |it| {
+    listing.answer(params, images, |it| {
         Xml::new()
             .text("imageId", &it.id)
+            .items("tagSet", tag_items(&it.tags))
             .text("name", &it.name)
             .text("imageState", "available")
             .text("architecture", it.architecture.ec2_name())

@@ -1,6 +1,7 @@
 use super::{
     Outcome,
     describe::{Listing, not_found, one},
+    tag_items,
 };
 use crate::{
     account::{
@@ -25,9 +26,10 @@ pub fn describe_subnets(account: &mut Account, params: &Params) -> Outcome {
             ("vpc-id", |_| one(VPC_ID)),
         ],
     };
-    listing.answer_with_tags(params, account.network.subnets.iter().map(AsRef::as_ref), |it| {
+    listing.answer(params, account.network.subnets.iter().map(AsRef::as_ref), |it| {
         Xml::new()
             .text("subnetId", &it.id)
+            .items("tagSet", tag_items(&it.tags))
             .text("vpcId", VPC_ID)
             .text("state", "available")
             .text("cidrBlock", it.range)

@@ -3,7 +3,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::{
     Outcome,
     describe::{Listing, not_found, one},
-    specified_tags,
+    specified_tags, tag_items,
 };
 use crate::{
     account::{Account, Blueprint, Template, Volume, random_id},
@@ -50,7 +50,7 @@ pub fn describe(account: &mut Account, params: &Params) -> Outcome {
     names.iter().try_for_each(|name| by_name(account, name).map(drop))?;
     let all = account.templates.values();
     let asked = all.filter(|it| names.is_empty() || names.contains(&it.name.as_str()));
-    listing.answer_with_tags(params, asked, template_xml)
+    listing.answer(params, asked, template_xml)
 }
 
 /// The template that `LaunchTemplateName` or `LaunchTemplateId` names.
@@ -75,6 +75,7 @@ fn template_xml(template: &Template) -> Xml {
         .time("createTime", template.created)
         .text("defaultVersionNumber", 1)
         .text("latestVersionNumber", 1)
+        .items("tagSet", tag_items(&template.tags))
 }
 
 fn blueprint(data: &Params) -> Result<Blueprint, ApiError> {
