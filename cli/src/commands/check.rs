@@ -1,11 +1,204 @@
-use anyhow::{Result, bail};
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::{SignedDuration, Timestamp};
+use plumbline_evidence::{Evidence, HISTORY_FILE, Options, Reading, Summary, capture_time};
+use plumbline_history::{History, Limits, Version};
+use plumbline_invariants::{Finding, Verdict, judge};
+use plumbline_reports::{NodeTimings, Report, RunError, RunFolder, terminal};
+use serde::Serialize;
 
 use crate::exit::Exit;
 
 /// Judges a saved run, or logs and dumps.
+///
+/// Reads controller logs, kubectl's output for NodeClaims, Machines, Nodes and Events, and that of
+/// `aws ec2 describe-instances`, in any mix and as they were pasted.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Files, gzipped or not, and folders; `-` is standard input.
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// When the dumps were taken, such as 2024-08-29T13:30:00Z or `now`.
+    #[arg(long, value_name = "TIME", value_parser = capture_time)]
+    at: Option<Timestamp>,
+    /// The release, if the evidence does not show it.
+    #[arg(long, value_name = "VERSION")]
+    karpenter: Option<Version>,
+    /// The longest from launch to registration [default: 15m].
+    #[arg(long, value_name = "DURATION", value_parser = limit)]
+    join_limit: Option<SignedDuration>,
+    /// The longest from registration to initialization [default: 15m].
+    #[arg(long, value_name = "DURATION", value_parser = limit)]
+    initialize_limit: Option<SignedDuration>,
+    /// The longest that a deletion may take [default: 30m].
+    #[arg(long, value_name = "DURATION", value_parser = limit)]
+    deletion_limit: Option<SignedDuration>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Writes report.html, the other formats and the merged history to this folder.
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
 
-pub async fn run(_: Args) -> Result<Exit> {
-    bail!("`check` is not built yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// A report, with what it was made from unless that was a whole run.
+struct Checked {
+    report: Report,
+    history: Option<History>,
+    read: Option<Summary>,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    format: &'static str,
+    version: u32,
+    verdict: Verdict,
+    /// Why the verdict is an error or inconclusive, where no finding says so.
+    reasons: Vec<&'a String>,
+    autoscaler: Option<String>,
+    findings: Vec<&'a Finding>,
+    nodes: Vec<&'a NodeTimings>,
+    read: Option<&'a Summary>,
+}
+
+pub async fn run(args: Args) -> Result<Exit> {
+    let checked = args.check()?;
+    if let Some(out) = &args.out {
+        checked.write(out)?;
+    }
+    let output = match args.format {
+        Format::Text => checked.text(),
+        Format::Json => checked.json()?,
+    };
+    match anstream::stdout().write_all(output.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(checked.report.verdict.into()),
+    }
+}
+
+impl Args {
+    fn check(&self) -> Result<Checked> {
+        if let Some(run) = self.saved_run()? {
+            self.refuse_options()?;
+            return Ok(Checked { report: Report::of(&run)?, history: None, read: None });
+        }
+        let mut evidence = Evidence::default();
+        for path in &self.paths {
+            match path.as_os_str() == "-" {
+                true => evidence.add("standard input", io::stdin().lock())?,
+                false => evidence.add_path(path)?,
+            }
+        }
+        let Reading { history, summary: read } = evidence.finish(&self.options(), weigh)?;
+        if read.is_none() {
+            self.refuse_options()?;
+        }
+        let name = history.header.scenario.as_ref().map_or("evidence", |scenario| &scenario.name);
+        Ok(Checked { report: Report::of_history(name, &history), history: Some(history), read })
+    }
+
+    fn saved_run(&self) -> Result<Option<RunFolder>> {
+        for path in self.paths.iter().filter(|path| path.is_dir()) {
+            match RunFolder::open(path) {
+                Err(RunError::NotARun { .. }) => {}
+                Ok(_) if self.paths.len() > 1 => {
+                    bail!(
+                        "{} is a saved run, which is judged as it is; check it by itself",
+                        path.display()
+                    )
+                }
+                run => return Ok(Some(run?)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn options(&self) -> Options {
+        let usual = Limits::default();
+        let limits = Limits {
+            join: self.join_limit.unwrap_or(usual.join),
+            initialize: self.initialize_limit.unwrap_or(usual.initialize),
+            deletion: self.deletion_limit.unwrap_or(usual.deletion),
+            ..usual
+        };
+        Options { captured: self.at, version: self.karpenter, limits }
+    }
+
+    fn refuse_options(&self) -> Result<()> {
+        let limits = self.join_limit.or(self.initialize_limit).or(self.deletion_limit);
+        ensure!(
+            limits.is_none() && self.at.is_none() && self.karpenter.is_none(),
+            "a saved history has its own clock, release and limits; leave out the flags that set them"
+        );
+        Ok(())
+    }
+}
+
+impl Checked {
+    fn text(&self) -> String {
+        let timelines = self.history.as_ref().map(terminal::timelines);
+        let read = self.read.as_ref().map(Summary::to_string);
+        let blocks = [timelines, read, Some(terminal::summary(&self.report))];
+        let blocks: Vec<_> = blocks.into_iter().flatten().filter(|text| !text.is_empty()).collect();
+        blocks.join("\n")
+    }
+
+    fn json(&self) -> Result<String> {
+        let scenarios = || self.report.scenarios.iter();
+        let ran = scenarios().filter(|scenario| scenario.verdict != Verdict::Skipped);
+        let answer = Answer {
+            format: "plumbline-check",
+            version: 1,
+            verdict: self.report.verdict,
+            reasons: ran.flat_map(|scenario| &scenario.reason).chain(&self.report.errors).collect(),
+            autoscaler: self.history.as_ref().map(|history| history.header.autoscaler.to_string()),
+            findings: scenarios().flat_map(|scenario| &scenario.findings).collect(),
+            nodes: scenarios().flat_map(|scenario| &scenario.timings.nodes).collect(),
+            read: self.read.as_ref(),
+        };
+        Ok(serde_json::to_string_pretty(&answer)? + "\n")
+    }
+
+    fn write(&self, out: &Path) -> Result<()> {
+        let history = out.join(HISTORY_FILE);
+        let is_of_a_scenario =
+            History::open(&history).is_ok_and(|old| old.header.scenario.is_some());
+        ensure!(
+            self.history.is_none() || RunFolder::open(out).is_err() && !is_of_a_scenario,
+            "{} holds a saved run, which would be overwritten; give --out another folder",
+            out.display()
+        );
+        self.report.write(out)?;
+        let Some(merged) = self.history.as_ref().filter(|_| self.read.is_some()) else {
+            return Ok(());
+        };
+        let written = File::create(&history).map(BufWriter::new).and_then(|mut file| {
+            merged.write(&mut file)?;
+            file.flush()
+        });
+        written.with_context(|| format!("cannot write {}", history.display()))
+    }
+}
+
+/// The records behind each finding, so that a very long log keeps its worst lives.
+fn weigh(part: &History) -> Vec<(usize, Verdict)> {
+    let findings = judge(part).findings;
+    let records =
+        |finding: Finding| finding.evidence.into_iter().map(move |it| (it.record, finding.verdict));
+    findings.into_iter().flat_map(records).collect()
+}
+
+fn limit(text: &str) -> Result<SignedDuration, &'static str> {
+    let limit = text.parse().ok().filter(SignedDuration::is_positive);
+    limit.ok_or("write a positive duration in hours, minutes or seconds, such as 20m or 1h30m")
 }
