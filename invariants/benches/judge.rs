@@ -1,0 +1,56 @@
+//! How many records a second `judge` takes, on fleets of growing size: `cargo bench -p plumbline-invariants`.
+
+#[allow(dead_code, unused_imports)]
+#[path = "../tests/judge/story/mod.rs"]
+mod story;
+
+use std::{hint::black_box, time::Instant};
+
+use plumbline_history::*;
+use plumbline_invariants::{Verdict, judge};
+use story::*;
+
+const PODS_A_NODE: usize = 10;
+const RUNS: usize = 9;
+
+fn main() {
+    println!("nodes    pods  records  median ms  records/s");
+    for nodes in [250, 1_000, 4_000] {
+        let history = rolled_fleet(nodes);
+        assert_eq!(judge(&history).verdict, Verdict::Held);
+        let mut times = [(); RUNS].map(|()| {
+            let start = Instant::now();
+            black_box(judge(black_box(&history)));
+            start.elapsed()
+        });
+        times.sort();
+        let (records, median) = (history.records.len(), times[RUNS / 2].as_secs_f64());
+        let (pods, rate) = (nodes * PODS_A_NODE, records as f64 / median);
+        println!("{nodes:>5} {pods:>7} {records:>8} {:>10.1} {rate:>10.0}", median * 1e3);
+    }
+}
+
+/// Every node joins and runs its pods. Then all drift, and are replaced one after another.
+fn rolled_fleet(nodes: usize) -> History {
+    let mut story = live().budget("10%");
+    for index in 0..nodes {
+        let (old, new) = (format!("old-{index}"), format!("new-{index}"));
+        let pods =
+            |claim: &str| Vec::from_iter((0..PODS_A_NODE).map(|pod| format!("{claim}-{pod}")));
+        story =
+            pods(&old).iter().fold(story.at(0).join(&old), |story, pod| start(story, pod, &old));
+        story = story.at(30).mark(&old, Conditions::DRIFTED).at(40 + index as i64);
+        story = story.pick(&old, DisruptionReason::Drifted, &[&new]).join(&new);
+        story = story.after(1).delete(&old).begin_drain(&old);
+        story = pods(&old).iter().fold(story, |story, pod| story.evict(pod)).after(2);
+        story = pods(&old).iter().fold(story, |story, pod| story.exit(pod));
+        story = pods(&new).iter().fold(story, |story, pod| start(story, pod, &new));
+        story = story.after(1).dismantle(&old);
+    }
+    let end = 100 + nodes as i64;
+    story.at(end).script(Script::Settled).end(end).history()
+}
+
+fn start(story: Story, pod: &str, claim: &str) -> Story {
+    story.pod(pod, |pod, _| pod.unschedulable = true).run(pod, claim)
+}

@@ -1,0 +1,51 @@
+use super::*;
+
+pub fn examples() -> Vec<Examples> {
+    vec![controller_stays_up(), upgrade_leaves_nodes_alone(), scenario_checks()]
+}
+
+fn controller_stays_up() -> Examples {
+    let crash =
+        ControllerEvent::Crashed { replica: "karpenter".into(), status: "exit status 2".into() };
+    let crashed = || live().at(20).event(Event::Controller(crash.clone()));
+    let cut_off = Fault::api_request(Verb::Update, "leases", Disturbance::HoldRequest);
+    of(CONTROLLER_STAYS_UP)
+        .holds(
+            "the scenario restarts it",
+            live().at(9).stop_controller().start_controller().end(30),
+        )
+        .breaks_unless_stalled("it crashes", crashed(), 30)
+        .silent("a fault cuts it off", crashed().at(5).inject(cut_off).strike("lease").end(30))
+}
+
+fn upgrade_leaves_nodes_alone() -> Examples {
+    let upgraded = || {
+        one_node()
+            .at(20)
+            .script(Script::Act(Action::UpgradeController))
+            .stop_controller()
+            .start_controller()
+            .at(30)
+    };
+    let drifted = || upgraded().mark("a", Conditions::DRIFTED);
+    of(UPGRADE_LEAVES_NODES_ALONE)
+        .holds("nothing changes", upgraded().end(60))
+        .holds("the pool is edited", drifted().at(29).pool(|pool| pool.generation += 1).end(60))
+        .breaks_unless_stalled("the node drifts", drifted(), 60)
+        .breaks("the claim is deleted", upgraded().delete("a").end(60))
+        .breaks(
+            "the Node is disowned",
+            upgraded().node("a", |it, _| it.meta.owners.clear()).end(60),
+        )
+}
+
+fn scenario_checks() -> Examples {
+    let checked = |met| {
+        let (what, seen) = ("the node is spot".into(), "on-demand".into());
+        live().script(Script::Check { what, met, subjects: vec!["a".into()], seen }).end(1)
+    };
+    of(SCENARIO_CHECKS)
+        .holds("it is met", checked(true))
+        .breaks("it is not", checked(false))
+        .silent("there is none", live().end(1))
+}

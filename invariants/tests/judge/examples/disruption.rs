@@ -1,0 +1,79 @@
+use super::*;
+
+pub fn examples() -> Vec<Examples> {
+    vec![
+        budget_respected(),
+        protected_node_spared(),
+        protected_pod_spares_node(),
+        only_eligible_disrupted(),
+    ]
+}
+
+fn drifted() -> Story {
+    one_node().at(30).mark("a", Conditions::DRIFTED)
+}
+
+fn budget_respected() -> Examples {
+    let pair = |budget| live().budget(budget).join("a").join("b").at(100).pick("a", Drifted, &[]);
+    let both = |budget| pair(budget).at(101).pick("b", Drifted, &[]);
+    let in_turn = pair("1").delete("a").at(105).dismantle("a").at(110).pick("b", Drifted, &[]);
+    let failing = |second| pair("1").at(second).ready("b", Status::False);
+    of(BUDGET_RESPECTED)
+        .holds("one at a time", in_turn.end(120))
+        .holds("60% of two is two", both("60%").end(120))
+        .holds("the budget has just shrunk", both("2").at(90).budget("1").end(120))
+        .holds("another node has just failed", failing(90).end(120))
+        .holds("a budget of zero holds a node back", drifted().at(0).budget("0").end(60))
+        .breaks_unless_stalled("two at once", both("1"), 120)
+        .breaks("another node has long been not Ready", failing(20).end(120))
+        .silent("there is no budget", replacing().end(60))
+}
+
+fn protected_node_spared() -> Examples {
+    let annotated =
+        |story: Story, second| story.at(second).node("a", |it, _| opt_out(&mut it.meta, "true"));
+    let unfinished = live().launch("a").register("a").at(40).pick("a", Drifted, &[]);
+    of(PROTECTED_NODE_SPARED)
+        .holds("it is left alone", annotated(drifted(), 10).end(60))
+        .breaks_unless_stalled("it is picked", annotated(replacing(), 10), 60)
+        .breaks("an uninitialized node is picked", unfinished.end(60))
+        .silent("the annotation comes too late", annotated(replacing(), 39).end(60))
+        .silent("no command wants it", annotated(one_node(), 10).end(60))
+}
+
+fn protected_pod_spares_node() -> Examples {
+    let annotated = |story: Story| story.at(10).pod("web", |it, _| opt_out(&mut it.meta, "true"));
+    of(PROTECTED_POD_SPARES_NODE)
+        .holds("its node is left alone", annotated(drifted()).end(60))
+        .holds("a budget keeps its node", drifted().at(10).pod_budget(0).end(60))
+        .breaks_unless_stalled("its node is picked", annotated(replacing()), 60)
+        .breaks("a budget is ignored", replacing().at(10).pod_budget(0).end(60))
+        .silent("drift has a grace period", annotated(replacing()).grace_period("a", 60).end(60))
+        .silent("the budget has room", replacing().at(10).pod_budget(1).end(60))
+}
+
+fn only_eligible_disrupted() -> Examples {
+    let picked = |reason| {
+        one_node().at(20).mark("a", Conditions::CONSOLIDATABLE).at(400).pick("a", reason, &[])
+    };
+    let free = |pod: &mut Pod, _| {
+        _ = pod
+            .meta
+            .annotations
+            .insert("controller.kubernetes.io/pod-deletion-cost".into(), i32::MIN.to_string())
+    };
+    of(ONLY_ELIGIBLE_DISRUPTED)
+        .holds("drift", replacing().end(60))
+        .holds("consolidation", picked(Underutilized).end(410))
+        .holds("a pod that costs nothing", picked(Empty).at(10).pod("web", free).end(410))
+        .breaks_unless_stalled("it had not drifted", picked(Drifted), 410)
+        .breaks("it was not empty", picked(Empty).end(410))
+        .breaks(
+            "the pool takes only empty nodes",
+            picked(Underutilized).at(1).pool(|it| it.consolidates_only_empty = true).end(410),
+        )
+        .breaks(
+            "the pool never consolidates",
+            picked(Underutilized).at(1).pool(|it| it.consolidate_after = None).end(410),
+        )
+}

@@ -1,0 +1,228 @@
+use super::*;
+
+pub fn examples() -> Vec<Examples> {
+    vec![
+        finalizer_before_launch(),
+        instance_ends_before_claim(),
+        released_in_order(),
+        deletion_finishes(),
+        deletion_finishes_offline(),
+        deletion_completes(),
+        deletion_has_cause(),
+        nothing_leaks(),
+    ]
+}
+
+fn deleted() -> Story {
+    draining().finish("a")
+}
+
+fn drained() -> Story {
+    draining().evict("web").at(42).exit("web")
+}
+
+fn finalizer_before_launch() -> Examples {
+    let bare = live().claim("a", |claim, _| claim.meta.finalizers.clear()).launch("a");
+    let dump = offline().claim("a", |claim, _| {
+        (claim.meta.finalizers, claim.provider_id) = (vec![], provider_id("a"))
+    });
+    of(FINALIZER_BEFORE_LAUNCH)
+        .holds("a launch", one_node().end(10))
+        .breaks_unless_stalled("a launch without it", bare, 10)
+        .unsure("a dump lacks it", dump)
+}
+
+fn instance_ends_before_claim() -> Examples {
+    let in_flight = || {
+        live()
+            .release("v1.0.4")
+            .create("a")
+            .at(1)
+            .fleet("a")
+            .at(2)
+            .request_deletion("a")
+            .at(3)
+            .release_claim("a")
+    };
+    let left = || drained().release_node("a").release_claim("a");
+    let polled =
+        left().header(|it| it.environment = None).at(50).instance("a", InstanceState::Terminated);
+    of(INSTANCE_ENDS_BEFORE_CLAIM)
+        .holds("a deletion", deleted().end(60))
+        .holds("a real cloud is polled late", polled.end(100))
+        .breaks_unless_stalled("the instance runs on", left(), 60)
+        .breaks(
+            "it is only shutting down",
+            left().at(41).instance("a", InstanceState::ShuttingDown).end(60),
+        )
+        .breaks("the claim goes during the launch", in_flight().end(60))
+        .silent("a restart forgot the launch", in_flight().at(2).stop_controller().end(60))
+        .silent(
+            "the launch was another claim's",
+            in_flight().at(0).create("b").at(30).bind("b", "a").end(60),
+        )
+        .silent("someone strips the finalizer", drained().at(50).strip_claim("a").end(60))
+        .silent(
+            "EC2 denies the instance",
+            left().at(1).inject(Fault::StaleReads).strike("i-a").end(60),
+        )
+}
+
+fn released_in_order() -> Examples {
+    let unregistered = live()
+        .launch("a")
+        .node("a", |_, _| {})
+        .at(9)
+        .request_deletion("a")
+        .terminate("a")
+        .release_claim("a");
+    of(RELEASED_IN_ORDER)
+        .holds("a deletion", deleted().end(60))
+        .holds(
+            "the Node's watch is late",
+            drained().terminate("a").release_claim("a").at(44).release_node("a").end(60),
+        )
+        .breaks_unless_stalled(
+            "the claim goes first",
+            drained().terminate("a").release_claim("a"),
+            60,
+        )
+        .breaks(
+            "the Node goes before the instance",
+            drained().release_node("a").at(50).terminate("a").end(60),
+        )
+        .silent("the claim never registered", unregistered.end(60))
+}
+
+fn rejection(error: &str) -> LogLine {
+    LogLine { error: Some(error.into()), ..line("a", Fact::FinalizerRejected) }
+}
+
+fn deletion_finishes() -> Examples {
+    let stuck = || drained().terminate("a").release_node("a");
+    let held = || draining().at(6).pod_budget(0);
+    let lingering = draining()
+        .release("v1.0.4")
+        .at(6)
+        .grace_period("a", 20)
+        .at(30)
+        .pod("web", |pod, now| pod.meta.deleting = Some(now + secs(3600)));
+    let refused = || {
+        stuck()
+            .at(42)
+            .inject(Fault::api_request(
+                Verb::Patch,
+                "nodeclaims",
+                Disturbance::refuse(500, "InternalError"),
+            ))
+            .strike("a")
+            .at(80)
+            .strike("a")
+    };
+    let held_call = stuck()
+        .inject(Fault::cloud_call("DescribeInstances", Disturbance::HoldRequest))
+        .strike("i-a");
+    of(DELETION_FINISHES)
+        .holds("a deletion", deleted().end(60))
+        .holds("a budget holds it for long", held().at(500).pod_budget(1).finish("a").end(600))
+        .holds("a fault holds it up", held_call.at(300).heal().release_claim("a").end(400))
+        .breaks_unless_stalled("the finalizer stays", stuck(), 100)
+        .breaks(
+            "a short stall does not hide it",
+            stuck().at(60).event(Event::Stall(secs(5))).end(100),
+        )
+        .breaks("nothing is evicted", draining().end(100))
+        .breaks("a budget outlasts the deadline", held().grace_period("a", 20).end(120))
+        .breaks("a terminating pod outlasts the deadline", lingering.end(120))
+        .breaks("the back-off is over", refused().end(200))
+        .silent("the controller backs off", refused().end(160))
+        .silent("a budget holds it", held().end(600))
+        .silent(
+            "the instance is shutting down",
+            drained().instance("a", InstanceState::ShuttingDown).end(600),
+        )
+}
+
+fn deletion_finishes_offline() -> Examples {
+    let dump = |second| {
+        offline().at(second).claim("a", |claim, _| {
+            (claim.meta.deleting, claim.termination_grace) = (Some(time(0)), Some(secs(600)));
+            claim.requests.insert("memory".into(), "12884901000".into());
+        })
+    };
+    of(DELETION_FINISHES)
+        .breaks(
+            "the removal is invalid",
+            offline().log(rejection("spec: Invalid value: spec is immutable")),
+        )
+        .silent(
+            "a stale patch is refused",
+            offline().log(rejection("no new finalizers can be added")),
+        )
+        .breaks("a dump is past the deadline", dump(601))
+        .unsure("a dump has no clock", dump(0).header(|it| it.clockless = true))
+}
+
+fn deletion_completes() -> Examples {
+    let complaint = || LogLine { claim: None, ..line("", Fact::DeletionWaitExceeded) };
+    let complaints = |times: i64, apart: i64| {
+        (0..times).fold(offline(), |story, n| story.at(n * apart).log(complaint()))
+    };
+    let tainted = || offline().log(line("a", Fact::TerminationStarted));
+    of(DELETION_COMPLETES)
+        .holds("a deletion", deleted().end(60))
+        .breaks_unless_stalled("a budget holds it", draining().at(6).pod_budget(0), 200)
+        .breaks(
+            "a log shows it take an hour",
+            tainted().at(3600).log(line("a", Fact::NodeReleased)),
+        )
+        .unsure("a log is silent for an hour", tainted().at(3600).log(LogLine::default()))
+        .breaks("the controller keeps waiting", complaints(5, 575))
+        .unsure("the controller waited now and then", complaints(5, 7200))
+}
+
+fn deletion_has_cause() -> Examples {
+    let unlaunched = || live().release("v1.0.4").create("a").at(10).delete("a");
+    let refusal = |code: &'static str| {
+        unlaunched().at(9).call("CreateFleet", "a", move |call| {
+            (call.outcome, call.instances) = (CallOutcome::Refused { code: code.into() }, vec![]);
+        })
+    };
+    let by_controller = || one_node().at(700).delete("a");
+    of(DELETION_HAS_CAUSE)
+        .holds("on request", deleted().end(60))
+        .holds(
+            "by someone else",
+            one_node().at(20).claim("a", |it, now| it.meta.deleting = Some(now)).end(60),
+        )
+        .holds("no capacity", refusal("InsufficientInstanceCapacity").end(60))
+        .holds("a repair", by_controller().at(90).ready("a", Status::False).end(710))
+        .holds(
+            "a lost instance",
+            by_controller().at(600).instance("a", InstanceState::Terminated).end(710),
+        )
+        .holds(
+            "a deleted pool",
+            by_controller().pool(|it| it.meta.deleting = Some(time(700))).end(710),
+        )
+        .breaks_unless_stalled("out of the blue", by_controller(), 710)
+        .breaks("a repair too early", by_controller().at(600).ready("a", Status::False).end(710))
+        .breaks("an error that is retried", refusal("InternalError").end(60))
+        .unsure("nobody saw who did it", by_controller().without(Source::ApiWrites).end(710))
+}
+
+fn nothing_leaks() -> Examples {
+    let settled = |story: Story| story.at(60).script(Script::Settled);
+    let foreign = one_node().node("other", |node, _| node.meta.labels.clear());
+    of(NOTHING_LEAKS)
+        .holds("one of each, beside a foreign Node", settled(foreign).end(60))
+        .holds("nothing is left", settled(deleted()).end(60))
+        .breaks_unless_stalled("an instance is left", settled(one_node().fleet("b")), 60)
+        .breaks("a Node is left", settled(drained().terminate("a").release_claim("a")).end(60))
+        .breaks("a claim has no Node", settled(live().launch("a")).end(60))
+        .breaks(
+            "a claim has no instance",
+            settled(one_node().instance("a", InstanceState::Terminated)).end(60),
+        )
+        .silent("the cluster never settled", one_node().fleet("b").end(60))
+}

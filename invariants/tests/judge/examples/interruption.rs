@@ -1,0 +1,64 @@
+use super::*;
+
+pub fn examples() -> Vec<Examples> {
+    vec![interruption_handled(), interrupted_offering_avoided()]
+}
+
+fn told(notice: Notice) -> Story {
+    one_node().at(20).notice(notice)
+}
+
+fn warned() -> Story {
+    told(Notice::SpotWarning(instance_of("a")))
+}
+
+fn interruption_handled() -> Examples {
+    let advised = || told(Notice::Rebalance(instance_of("a"))).consume();
+    let garbled = || told(Notice::Other { body: "{".into() });
+    let unheard =
+        QueueEvent::Sent { message: "m1".into(), notice: Notice::SpotWarning(instance_of("a")) };
+    let early = live()
+        .create("a")
+        .fleet("a")
+        .notice(Notice::SpotWarning(instance_of("a")))
+        .consume()
+        .at(1)
+        .bind("a", "a");
+    let routine =
+        Notice::StateChange { instance: instance_of("a"), state: InstanceState::Terminated };
+    let logged = || offline().log(line("a", Fact::Interrupted(Interruption::Spot)));
+    of(INTERRUPTION_HANDLED)
+        .holds("a spot warning", warned().at(21).delete("a").consume().end(100))
+        .holds("a rebalance notice", advised().end(100))
+        .holds("a malformed message", garbled().consume().end(100))
+        .holds("a log shows it gone", logged().at(90).log(line("a", Fact::NodeReleased)))
+        .breaks_unless_stalled("a warning is dropped", warned().consume(), 100)
+        .breaks("a rebalance notice deletes", advised().at(21).delete("a").end(100))
+        .breaks("a message stays", garbled().end(100))
+        .unsure("a log ends too soon", logged())
+        .silent("there is no queue", one_node().at(20).event(Event::Queue(unheard)).end(100))
+        .silent("the claim did not name the instance yet", early.end(100))
+        .silent(
+            "a termination sends its notice",
+            draining().finish("a").notice(routine).consume().end(100),
+        )
+}
+
+fn interrupted_offering_avoided() -> Examples {
+    let handled = || warned().delete("a").consume();
+    let asked = |second| {
+        handled().at(second).call("CreateFleet", "b", |it| it.offerings = vec![offering()])
+    };
+    of(INTERRUPTED_OFFERING_AVOIDED)
+        .holds("the next fleet avoids it", handled().at(22).launch("b").end(40))
+        .breaks_unless_stalled("the next fleet asks for it", asked(23), 40)
+        .silent(
+            "the launch was in flight",
+            asked(23).at(19).create("b").at(24).bind("b", "b").end(40),
+        )
+        .silent(
+            "the controller restarted",
+            asked(30).at(25).stop_controller().start_controller().end(40),
+        )
+        .silent("three minutes have passed", asked(201).end(210))
+}

@@ -1,0 +1,122 @@
+use super::*;
+
+pub fn examples() -> Vec<Examples> {
+    vec![
+        replacement_before_drain(),
+        replacement_before_drain_offline(),
+        replacement_ready_at_eviction(),
+        failed_command_spares_node(),
+        drift_is_acted_on(),
+        taint_kept_while_deleting(),
+    ]
+}
+
+/// `b` is initialized at second 45, and `a` is deleted at 46.
+fn replaced() -> Story {
+    replacing().join("b").at(46).delete("a")
+}
+
+/// `b` goes at second 50 without having joined.
+fn failed() -> Story {
+    replacing().launch("b").at(48).request_deletion("b").terminate("b").at(50).release_claim("b")
+}
+
+fn replacement_before_drain() -> Examples {
+    let slow = || replacing().launch("b").at(50);
+    let same_second = replacing().at(45).delete("a").at(40).join("b");
+    let warned = slow().notice(Notice::SpotWarning(instance_of("a"))).delete("a");
+    let unmade = one_node().at(40).decide("a", Drifted, &["b"]).taint("a").at(41).delete("a");
+    let later_delete = failed().at(52).untaint("a").at(60).pick("a", Drifted, &[]).delete("a");
+    of(REPLACEMENT_BEFORE_DRAIN)
+        .holds("the replacement is initialized first", replaced().end(60))
+        .breaks_unless_stalled("the replacement has not joined", slow().delete("a"), 60)
+        .breaks("the deletion is a record early", same_second.end(60))
+        .breaks("no replacement is made", unmade.end(60))
+        .silent("the scenario deletes the candidate", slow().request_deletion("a").end(60))
+        .silent("the candidate is interrupted", warned.end(60))
+        .silent("a later command owes nothing", later_delete.end(70))
+}
+
+fn replacement_before_drain_offline() -> Examples {
+    let decided =
+        || offline().decide("a", Drifted, &["b"]).at(60).log(line("a", Fact::TerminationStarted));
+    let initialized = |second| decided().at(second).log(line("b", Fact::Initialized));
+    let succeeded =
+        || LogLine { claim: None, ..line("a", Fact::CommandSucceeded { id: Some("a-0".into()) }) };
+    let nameless = LogLine { claim: None, ..line("a", Fact::TerminationStarted) };
+    of(REPLACEMENT_BEFORE_DRAIN)
+        .holds("a log shows the order", initialized(59))
+        .breaks("a log shows the command end early", initialized(90).at(60).log(succeeded()))
+        .unsure("a log could be showing a delete by hand", initialized(90).at(91).log(succeeded()))
+        .unsure("a log lacks the initialization", decided().log(succeeded()))
+        .unsure("a log names nothing", offline().log(nameless))
+}
+
+fn replacement_ready_at_eviction() -> Examples {
+    let evicted = || replaced().begin_drain("a").at(60).evict("web");
+    of(REPLACEMENT_READY_AT_EVICTION)
+        .holds("it stays Ready", evicted().end(70))
+        .breaks_unless_stalled(
+            "it has failed since",
+            evicted().at(55).ready("b", Status::False),
+            70,
+        )
+        .silent("nothing is evicted", replaced().end(70))
+}
+
+fn failed_command_spares_node() -> Examples {
+    let restarted = replacing().launch("b").at(45).stop_controller().at(100).start_controller();
+    of(FAILED_COMMAND_SPARES_NODE)
+        .holds("the taint is lifted", failed().at(52).untaint("a").end(120))
+        .holds("the node is picked again", failed().at(55).pick("a", Drifted, &["c"]).end(120))
+        .holds("a restart forgets the command", restarted.at(125).untaint("a").end(200))
+        .breaks_unless_stalled("the taint stays", failed(), 120)
+        .breaks("the node is deleted", failed().at(55).delete("a").end(120))
+        .silent("a claim waits for its launch", failed().at(51).create("c").end(200))
+        .silent("the command succeeds", replaced().at(50).stop_controller().end(200))
+}
+
+fn drift_is_acted_on() -> Examples {
+    let drifted = || one_node().at(30).mark("a", Conditions::DRIFTED);
+    let abandoned = drifted()
+        .release("v1.4.0")
+        .at(40)
+        .decide("a", Drifted, &["b"])
+        .taint("a")
+        .at(41)
+        .untaint("a");
+    let empty = live().release("v1.6.2").join("a").at(30).mark("a", Conditions::DRIFTED);
+    let no_room = Event::KubeEvent(Box::new(KubeEvent {
+        kind: Some(Kind::Claim),
+        object: "a".into(),
+        reason: "DisruptionBlocked".into(),
+        message: "Not all pods would schedule".into(),
+        ..KubeEvent::default()
+    }));
+    of(DRIFT_IS_ACTED_ON)
+        .holds("it is replaced", replaced().end(200))
+        .breaks_unless_stalled("an empty node is never picked", empty, 80)
+        .breaks("a command is abandoned for good", abandoned.end(90))
+        .breaks("a budget opens", drifted().at(0).budget("0").at(100).budget("1").end(150))
+        .silent("the budget is zero", drifted().at(0).budget("0").end(200))
+        .silent("a pod budget allows nothing", drifted().at(6).pod_budget(0).end(200))
+        .silent(
+            "the Node opts out",
+            drifted().at(6).node("a", |it, _| opt_out(&mut it.meta, "true")).end(200),
+        )
+        .silent("its pods fit nowhere", drifted().at(40).event(no_room).end(200))
+}
+
+fn taint_kept_while_deleting() -> Examples {
+    of(TAINT_KEPT_WHILE_DELETING)
+        .holds("the taint stays to the end", replaced().begin_drain("a").finish("a").end(70))
+        .breaks_unless_stalled(
+            "a clean-up lifts it",
+            replaced().release("v1.0.4").at(56).untaint("a"),
+            70,
+        )
+        .silent(
+            "it is lifted as the claim is deleted",
+            failed().at(51).request_deletion("a").at(52).untaint("a").end(70),
+        )
+}

@@ -1,0 +1,109 @@
+use super::*;
+
+pub fn examples() -> Vec<Examples> {
+    vec![
+        evicts_only_from_tainted_node(),
+        drain_tiers_in_order(),
+        protected_pod_not_evicted(),
+        forced_delete_keeps_grace(),
+        drained_before_terminate(),
+        terminates_only_released(),
+    ]
+}
+
+/// The deadline is at second 140, so `web` may be deleted from 110.
+fn with_deadline() -> Story {
+    draining().at(6).grace_period("a", 100)
+}
+
+fn evicts_only_from_tainted_node() -> Examples {
+    let by_anyone = one_node()
+        .without(Source::ApiWrites)
+        .pod("web", |pod, _| pod.disruption_reason = Some("EvictionByEvictionAPI".into()));
+    of(EVICTS_ONLY_FROM_TAINTED_NODE)
+        .holds("a drain", draining().finish("a").end(60))
+        .breaks_unless_stalled("the Node is only tainted", replacing().evict("web"), 60)
+        .silent("anyone could have evicted it", by_anyone.end(60))
+}
+
+fn drain_tiers_in_order() -> Examples {
+    let slow_app = || draining().evict("web").at(60).exit("web").at(6).run_daemon("agent", "a");
+    let tolerant = draining()
+        .at(4)
+        .pod("web", |pod, _| pod.tolerates_disruption = true)
+        .run_daemon("agent", "a");
+    of(DRAIN_TIERS_IN_ORDER)
+        .holds("the daemon goes last", slow_app().at(61).evict("agent").end(70))
+        .breaks_unless_stalled(
+            "the daemon goes with the app",
+            slow_app().release("v1.0.4").at(41).evict("agent"),
+            70,
+        )
+        .silent(
+            "the daemon is deleted for the deadline",
+            slow_app().at(41).force_delete("agent", 5).end(70),
+        )
+        .silent("the app is never awaited", tolerant.at(41).evict("agent").end(70))
+}
+
+fn protected_pod_not_evicted() -> Examples {
+    let protected =
+        |value| with_deadline().at(6).pod("web", move |pod, _| opt_out(&mut pod.meta, value));
+    let too_late =
+        draining().at(45).pod("web", |pod, _| opt_out(&mut pod.meta, "true")).at(50).evict("web");
+    of(PROTECTED_POD_NOT_EVICTED)
+        .holds(
+            "it is deleted for the deadline",
+            protected("true").at(110).force_delete("web", 30).end(150),
+        )
+        .holds("its duration lapses", protected("1m").at(66).evict("web").end(150))
+        .breaks_unless_stalled("it is evicted", protected("true").at(41).evict("web"), 60)
+        .breaks("it is deleted early", with_deadline().at(60).force_delete("web", 30).end(150))
+        .breaks("it is deleted without a deadline", draining().force_delete("web", 30).end(60))
+        .silent("the annotation comes too late", too_late.end(60))
+}
+
+fn forced_delete_keeps_grace() -> Examples {
+    let late = || with_deadline().at(141);
+    of(FORCED_DELETE_KEEPS_GRACE)
+        .holds("a second is left", late().force_delete("web", 1).end(150))
+        .breaks("none is left", late().release("v1.12.1").force_delete("web", -1).end(150))
+        .silent("an eviction", draining().finish("a").end(60))
+}
+
+fn drained_before_terminate() -> Examples {
+    let volume = VolumeAttachment {
+        meta: meta("csi-1", time(0)),
+        node: node_of("a"),
+        volume: Some("pv".into()),
+    };
+    let attached = || {
+        with_deadline()
+            .event(Event::VolumeAttachment(Change::seen(volume.clone())))
+            .at(40)
+            .evict("web")
+            .at(42)
+            .exit("web")
+    };
+    of(DRAINED_BEFORE_TERMINATE)
+        .holds("a drain", draining().finish("a").end(60))
+        .holds(
+            "a pod is a minute past its grace",
+            draining().evict("web").at(131).terminate("a").end(150),
+        )
+        .holds("a volume outlasts the deadline", attached().at(141).terminate("a").end(150))
+        .breaks_unless_stalled(
+            "a pod is still exiting",
+            draining().evict("web").at(45).terminate("a"),
+            60,
+        )
+        .breaks("a volume is still attached", attached().at(50).terminate("a").end(60))
+}
+
+fn terminates_only_released() -> Examples {
+    of(TERMINATES_ONLY_RELEASED)
+        .holds("a deletion", draining().finish("a").end(60))
+        .holds("a stray", live().fleet("a").at(31).terminate("a").end(60))
+        .breaks_unless_stalled("a claim in use", one_node().at(50).terminate("a"), 60)
+        .breaks("a launch in flight", live().fleet("a").at(10).terminate("a").end(60))
+}

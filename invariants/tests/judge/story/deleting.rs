@@ -1,0 +1,135 @@
+//! The steps of a disruption and a deletion.
+
+use super::*;
+
+impl Story {
+    pub fn log(self, line: LogLine) -> Self {
+        self.event(Event::Log(Box::new(line)))
+    }
+
+    pub fn decide(self, name: &str, reason: DisruptionReason, replacements: &[&str]) -> Self {
+        let id = Some(format!("{name}-{}", self.second));
+        let candidates = vec![Candidate { node: node_of(name), claim: Some(name.into()) }];
+        let command = Command {
+            id: id.clone(),
+            reason: Some(reason),
+            candidates,
+            replacements: replacements.len() as u32,
+        };
+        let story = self.log(LogLine {
+            reconcile_id: id.clone(),
+            claim: None,
+            ..line(name, Fact::Decided(command))
+        });
+        replacements.iter().fold(story, |story, new| {
+            story.log(LogLine {
+                reconcile_id: id.clone(),
+                ..line(new, Fact::Created { replacement: true })
+            })
+        })
+    }
+
+    pub fn pick(self, name: &str, reason: DisruptionReason, replacements: &[&str]) -> Self {
+        let story = self.decide(name, reason, replacements).taint(name);
+        replacements.iter().fold(story, |story, new| story.create(new))
+    }
+
+    pub fn taint(self, name: &str) -> Self {
+        self.node(name, |it, _| {
+            it.taints = vec![taint(keys::DISRUPTED_TAINT, TaintEffect::NoSchedule)]
+        })
+    }
+
+    pub fn untaint(self, name: &str) -> Self {
+        self.node(name, |node, _| node.taints.clear())
+    }
+
+    pub fn write(
+        self,
+        verb: Verb,
+        resource: &'static str,
+        object: &str,
+        grace_seconds: Option<i64>,
+    ) -> Self {
+        let object = object.to_owned();
+        self.step(move |_, sent| {
+            let (resource, object) = (resource.into(), object.clone());
+            let write = ApiWrite {
+                sent,
+                verb,
+                resource,
+                object,
+                status: 200,
+                error: None,
+                grace_seconds,
+                injected: false,
+            };
+            Event::ApiWrite(Box::new(write))
+        })
+    }
+
+    pub fn request_deletion(self, name: &str) -> Self {
+        let story = self.script(Script::Delete { kind: Kind::Claim, name: name.into() });
+        story.claim(name, |claim, now| claim.meta.deleting = Some(now))
+    }
+
+    /// The controller deletes the claim.
+    pub fn delete(self, name: &str) -> Self {
+        let story = self.write(Verb::Delete, "nodeclaims", name, None);
+        story.claim(name, |claim, now| claim.meta.deleting = Some(now))
+    }
+
+    pub fn begin_drain(self, name: &str) -> Self {
+        let story = self.write(Verb::Delete, "nodes", &node_of(name), None);
+        story.node(name, |node, now| node.meta.deleting = Some(now)).taint(name)
+    }
+
+    pub fn grace_period(self, name: &str, seconds: i64) -> Self {
+        self.claim(name, move |claim, _| claim.termination_grace = Some(secs(seconds)))
+    }
+
+    pub fn evict(self, pod: &str) -> Self {
+        let story = self.write(Verb::Create, "pods/eviction", &format!("ns/{pod}"), None);
+        story.pod(pod, |pod, now| pod.meta.deleting = Some(now + secs(pod.grace_seconds)))
+    }
+
+    pub fn force_delete(self, pod: &str, grace: i64) -> Self {
+        let story = self.write(Verb::Delete, "pods", &format!("ns/{pod}"), Some(grace));
+        story.pod(pod, move |pod, now| pod.meta.deleting = Some(now + secs(grace)))
+    }
+
+    pub fn exit(self, pod: &str) -> Self {
+        let name = format!("ns/{pod}");
+        self.step(move |cluster, _| Event::Pod(Change::Gone(cluster.pods[&name].clone())))
+    }
+
+    pub fn terminate(self, name: &str) -> Self {
+        self.call("TerminateInstances", name, |_| {}).instance(name, InstanceState::Terminated)
+    }
+
+    pub fn release_node(self, claim: &str) -> Self {
+        let name = node_of(claim);
+        let story = self.write(Verb::Patch, "nodes", &name, None);
+        story.step(move |cluster, _| Event::Node(Change::Gone(cluster.nodes[&name].clone())))
+    }
+
+    pub fn release_claim(self, name: &str) -> Self {
+        self.write(Verb::Patch, "nodeclaims", name, None).strip_claim(name)
+    }
+
+    /// The claim goes with no write of the controller.
+    pub fn strip_claim(self, name: &str) -> Self {
+        let name = name.to_owned();
+        self.step(move |cluster, _| Event::Claim(Change::Gone(cluster.claims[&name].clone())))
+    }
+
+    /// Takes two seconds.
+    pub fn dismantle(self, name: &str) -> Self {
+        self.terminate(name).after(1).release_node(name).after(1).release_claim(name)
+    }
+
+    /// The drain of `web` and all that follows, in five seconds.
+    pub fn finish(self, name: &str) -> Self {
+        self.evict("web").after(2).exit("web").after(1).dismantle(name)
+    }
+}

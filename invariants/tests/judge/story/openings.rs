@@ -1,0 +1,36 @@
+//! How most stories begin, and parts that they share.
+
+use super::*;
+
+/// A run in which `a` is initialized by second 5, and has the pod `web`.
+pub fn one_node() -> Story {
+    live().join("a").run("web", "a")
+}
+
+/// `a` drifts at second 30. At 40 a command picks it, and creates `b`.
+pub fn replacing() -> Story {
+    let story = one_node().at(30).mark("a", Conditions::DRIFTED);
+    story.at(40).pick("a", DisruptionReason::Drifted, &["b"])
+}
+
+/// The scenario deletes `a` at second 40, and its drain begins.
+pub fn draining() -> Story {
+    one_node().at(40).request_deletion("a").begin_drain("a")
+}
+
+pub fn offering() -> Offering {
+    Offering {
+        instance_type: "c5.large".into(),
+        zone: "zone-a".into(),
+        capacity_type: CapacityType::Spot,
+    }
+}
+
+pub fn line(claim: &str, fact: Fact) -> LogLine {
+    let message = format!("{fact:?}").split([' ', '(']).next().unwrap().to_lowercase();
+    LogLine { message, claim: Some(claim.into()), fact: Some(fact), ..LogLine::default() }
+}
+
+pub fn opt_out(meta: &mut Meta, value: &str) {
+    meta.annotations.insert(keys::DO_NOT_DISRUPT.into(), value.into());
+}

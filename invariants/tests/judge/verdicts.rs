@@ -1,0 +1,151 @@
+//! How findings roll up, and what must be true of every history.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use plumbline_history::*;
+use plumbline_invariants::*;
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::{examples, story::*};
+
+fn verdict(story: Story) -> (Verdict, String) {
+    let judgement = judge(&story.history());
+    (judgement.verdict, judgement.reason.unwrap_or_default())
+}
+
+fn ending(story: Story, ending: Ending) -> (Verdict, String) {
+    verdict(story.at(100).script(Script::End(ending)))
+}
+
+fn expecting_failure(story: Story, invariant: Invariant, subjects: &[&str]) -> Story {
+    let subjects = subjects.iter().map(|it| it.to_string()).collect();
+    story.at(0).script(Script::ExpectFailure { invariant: invariant.name.into(), subjects })
+}
+
+#[test]
+fn a_whole_replacement_holds() {
+    let story = replacing().join("b").at(46).delete("a").begin_drain("a").finish("a");
+    assert_eq!(verdict(story.at(60).script(Script::Settled).end(60)), (Verdict::Held, "".into()));
+}
+
+#[test]
+fn a_scenario_that_did_not_complete_is_at_best_inconclusive() {
+    let gave_up = Ending::GaveUp { waiting_for: "a node".into() };
+    assert_eq!(
+        ending(one_node(), gave_up.clone()),
+        (Verdict::Inconclusive, "gave up waiting for a node".into())
+    );
+    assert_eq!(ending(one_node(), Ending::Interrupted).0, Verdict::Inconclusive);
+    assert_eq!(verdict(one_node()).0, Verdict::Inconclusive);
+    assert_eq!(ending(draining(), gave_up).0, Verdict::Violated);
+}
+
+#[test]
+fn a_fault_of_the_harness_is_an_error() {
+    let broken = Ending::Error { message: "etcd died".into() };
+    assert_eq!(ending(one_node(), broken), (Verdict::Error, "etcd died".into()));
+    let unknown = one_node().call("Frobnicate", "a", |call| {
+        call.outcome = CallOutcome::Unimplemented { what: "the action".into() }
+    });
+    assert_eq!(
+        verdict(unknown.end(10)),
+        (Verdict::Error, "the fake cloud cannot answer Frobnicate: the action".into())
+    );
+}
+
+#[test]
+fn an_expected_failure_holds_only_if_it_happens() {
+    let blocked = || live().launch("a").end(100);
+    let judgement = judge(&expecting_failure(blocked(), INSTANCE_JOINS, &["a"]).history());
+    assert_eq!(judgement.verdict, Verdict::Held);
+    assert!(judgement.findings.iter().any(|it| it.expected && it.verdict == Verdict::Violated));
+
+    let joined = expecting_failure(one_node().end(100), INSTANCE_JOINS, &[]);
+    assert_eq!(
+        verdict(joined),
+        (Verdict::Inconclusive, "instance-joins was meant to fail, and did not".into())
+    );
+    assert_eq!(verdict(expecting_failure(blocked(), INSTANCE_JOINS, &["b"])).0, Verdict::Violated);
+}
+
+#[test]
+fn no_scenario_can_excuse_a_promise() {
+    let story = |story: Story| expecting_failure(story.end(100), DELETION_FINISHES, &[]);
+    assert_eq!(verdict(story(draining())).0, Verdict::Violated);
+    assert_eq!(verdict(story(one_node())).0, Verdict::Error);
+}
+
+#[test]
+fn an_empty_history_is_inconclusive() {
+    assert_eq!(judge(&History::default()).verdict, Verdict::Inconclusive);
+}
+
+#[test]
+fn a_description_is_one_short_line() {
+    let event = Event::Script(Script::Step("a\n\u{1b}[31m".repeat(100)));
+    let line = describe(&Record { at: time(0), event });
+    assert!(line.chars().count() <= 241 && !line.contains(char::is_control), "{line}");
+}
+
+pub fn broken_promises(history: &History) -> BTreeSet<String> {
+    let findings = judge(history).findings.into_iter();
+    let broken =
+        findings.filter(|it| it.kind == InvariantKind::Promise && it.verdict == Verdict::Violated);
+    broken.map(|finding| finding.invariant).collect()
+}
+
+/// Each of these prefixes is judged at the last moment before its next record.
+pub fn assert_no_prefix_accuses(
+    title: &str,
+    history: &History,
+    lengths: impl Iterator<Item = usize>,
+) {
+    let at_the_end = broken_promises(history);
+    for length in lengths {
+        let mut records = history.records[..length].to_vec();
+        records.push(Record {
+            at: history.records[length].at,
+            event: Event::Script(Script::Step("now".into())),
+        });
+        let early = broken_promises(&History { header: history.header.clone(), records });
+        assert!(early.is_subset(&at_the_end), "{title}: {early:?} after {length} records");
+    }
+}
+
+#[test]
+fn no_prefix_shows_a_violation_that_later_records_excuse() {
+    let has_lapse = |it: &History| {
+        it.records.iter().any(|it| matches!(it.event, Event::Gap { .. } | Event::Stall(_)))
+    };
+    for (title, history) in
+        examples::histories().filter(|(_, it)| it.header.scenario.is_some() && !has_lapse(it))
+    {
+        assert_no_prefix_accuses(&title, &history, 0..history.records.len());
+    }
+}
+
+#[test]
+fn no_history_makes_the_judge_panic() {
+    let histories: Vec<_> = examples::histories().map(|(_, history)| history).collect();
+    let records: Vec<_> = histories.iter().flat_map(|it| it.records.clone()).collect();
+    let times = prop_oneof![8 => (0..900i64).prop_map(time), 1 => Just(Timestamp::MIN), 1 => Just(Timestamp::MAX)];
+    let config = ProptestConfig {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    proptest!(config, |(
+        base in 0..histories.len(),
+        strays in prop::collection::vec((0..records.len(), times), 0..30),
+        sorted: bool,
+    )| {
+        let mut history = histories[base].clone();
+        history.records.extend(strays.iter().map(|&(index, at)| Record { at, ..records[index].clone() }));
+        if sorted {
+            history.records.sort_by_key(|record| record.at);
+        }
+        prop_assert_ne!(judge(&history).verdict, Verdict::Skipped);
+    });
+}
