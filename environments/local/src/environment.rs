@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::{Binaries, ControlPlane, Setup};
 use plumbline_history::{Action, FaultId, Injection};
@@ -40,6 +40,10 @@ impl Environment for Local {
     }
 
     async fn up(&mut self, progress: &Progress) -> Result<()> {
+        ensure!(
+            cfg!(target_os = "linux"),
+            "the local environment needs Linux; use a Linux machine or container, or --env kind"
+        );
         let kit = Kit::load(&self.options, progress)?;
         let binaries = Binaries::ensure(progress.as_ref()).await?;
         self.description.info.kubernetes = Some(binaries.kubernetes_version().await?);

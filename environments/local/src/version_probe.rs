@@ -32,6 +32,8 @@ async fn run(controller: &Path) -> Result<Version> {
             ("CLUSTER_NAME", "plumbline"),
             ("DISABLE_LEADER_ELECTION", "true"),
             ("HTTPS_PROXY", &nowhere),
+            ("AWS_CONFIG_FILE", "/dev/null"),
+            ("AWS_SHARED_CREDENTIALS_FILE", "/dev/null"),
             ("AWS_EC2_METADATA_DISABLED", "true"),
         ])
         .in_folder(scratch.path())

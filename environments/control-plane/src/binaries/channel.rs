@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use backon::{ExponentialBuilder, Retryable};
 use rattler_conda_types::ChannelConfig;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -67,11 +68,14 @@ impl Channel {
         Ok(Self { url, http: http.build()? })
     }
 
-    /// Saves the channel's file `path`, and gives its SHA-256.
+    /// Saves the channel's file `path`, and gives its SHA-256. A broken connection is tried again.
     pub async fn download(&self, path: &str, to: &Path, progress: Progress<'_>) -> Result<String> {
         // A mirror's URL may hold a token, so errors name only its host.
         let host = self.url.host_str().unwrap_or("the mirror");
-        let saved = self.save(path, to, progress).await;
+        let saved = (|| self.save(path, to, progress))
+            .retry(ExponentialBuilder::default().with_max_times(2))
+            .when(|error| error.is::<reqwest::Error>())
+            .await;
         saved.with_context(|| format!("cannot download {path} from {host}"))
     }
 

@@ -31,10 +31,6 @@ pub struct Binaries {
 impl Binaries {
     /// Takes the folder in `PLUMBLINE_BINARIES`, or else the user's cache, which it fills if need be.
     pub async fn ensure(progress: Progress<'_>) -> Result<Self> {
-        ensure!(
-            cfg!(target_os = "linux"),
-            "the local environment needs Linux; here, use the kind environment or a Linux machine"
-        );
         if let Some(folder) = path_in(BINARIES_VARIABLE) {
             return Self::in_folder(&folder).with_context(|| format!("{BINARIES_VARIABLE} is set"));
         }

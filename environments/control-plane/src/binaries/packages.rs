@@ -1,6 +1,9 @@
 //! The conda-forge packages that hold the control plane.
 
-use std::{env::consts::ARCH, fmt};
+use std::{
+    env::consts::{ARCH, OS},
+    fmt,
+};
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
@@ -27,8 +30,8 @@ pub(super) struct Archive {
 
 pub(super) fn for_this_machine() -> Result<[Package; 2]> {
     let pin = |file: &str, sha256: &str| Some(Archive { file: file.into(), sha256: sha256.into() });
-    let (platform, etcd, kubernetes) = match ARCH {
-        "x86_64" => (
+    let (platform, etcd, kubernetes) = match (OS, ARCH) {
+        ("linux", "x86_64") => (
             "linux-64",
             pin(
                 "etcd-3.4.16-ha8f183a_0.tar.bz2",
@@ -39,8 +42,11 @@ pub(super) fn for_this_machine() -> Result<[Package; 2]> {
                 "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907",
             ),
         ),
-        "aarch64" => ("linux-aarch64", None, None),
-        _ => bail!("no control plane is packaged for {ARCH}; set {}", super::BINARIES_VARIABLE),
+        ("linux", "aarch64") => ("linux-aarch64", None, None),
+        _ => bail!(
+            "no control plane is packaged for {OS} on {ARCH}; set {}",
+            super::BINARIES_VARIABLE
+        ),
     };
     Ok([
         Package {

@@ -10,7 +10,7 @@ macro_rules! trials {
     ($($test:path),* $(,)?) => {
         vec![$(Trial::test(stringify!($test), || {
             tokio::runtime::Runtime::new()?.block_on($test()).map_err(|error| format!("{error:#}").into())
-        })),*]
+        }).with_ignored_flag(!cfg!(target_os = "linux"))),*]
     };
 }
 
@@ -24,6 +24,7 @@ fn main() {
         releases::a_controller_that_fails_to_start_shows_its_log_and_saw_only_our_variables,
         stages::a_pod_gets_a_node_and_the_history_says_who_did_what,
         stages::the_other_replica_takes_over_from_a_killed_leader,
+        stages::a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage,
         stages::an_upgrade_replaces_the_controller_and_its_crds,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

@@ -1,12 +1,17 @@
-use std::{env, fs};
+use std::{env, fs, io::Write, net::TcpStream, process::Command};
 
 use anyhow::Result;
 use kube::api::GroupVersionKind;
 use plumbline_history::{Action, ControllerEvent, Event, Verb, Version};
-use plumbline_local::{Options, Release};
+use plumbline_local::{Options, Provider, Release};
 use plumbline_world::ControllerSettings;
 
 use crate::scene::{Scene, release_folder, running, under_test};
+
+/// The last line of a release folder's script.
+fn become_reference() -> Result<String> {
+    Ok(format!("exec '{}' --become-reference", env::current_exe()?.display()))
+}
 
 async fn written(scene: &Scene, verb: Verb, resource: &str) -> Result<String> {
     let pick = |event: &Event| match event {
@@ -70,8 +75,40 @@ pub async fn the_other_replica_takes_over_from_a_killed_leader() -> Result<()> {
     scene.stage.close().await
 }
 
+pub async fn a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage() -> Result<()> {
+    let script = format!("echo $$ $HTTPS_PROXY > \"$0.told\"\n{}", become_reference()?);
+    let release = release_folder(&script, Some("v1.14.0"))?;
+    let node_class = serde_json::json!({"kind": "OtherNodeClass"});
+    let provider = Provider::Other { node_class: node_class.clone() };
+    let options = Options { provider, ..running(Release::open(release.path())?) };
+    let scene = Scene::open(options, ControllerSettings::DEFAULT).await?;
+    assert_eq!(scene.stage.scope().node_class, node_class);
+    let told = fs::read_to_string(release.path().join("controller.told"))?;
+    let (id, cloud) = told.trim().split_once(" http://").unwrap();
+
+    Command::new("sh").args(["-c", "kill -s KILL $0", id]).status()?;
+    let crash = |event: &Event| match event {
+        Event::Controller(ControllerEvent::Crashed { status, .. }) => Some(status.clone()),
+        _ => None,
+    };
+    assert_eq!(scene.seen("the crash", crash).await?, "signal: 9 (SIGKILL)");
+    assert!(scene.stage.perform(Action::KillController).await.is_err());
+    scene.stage.perform(Action::StartController).await?;
+    assert_eq!(scene.lives(), ["started controller", "crashed controller", "started controller"]);
+
+    let body = "Action=PaintInstances";
+    let credential = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/ec2/aws4_request";
+    let mut connection = TcpStream::connect(cloud)?;
+    write!(connection, "POST / HTTP/1.1\r\nHost: {cloud}\r\nAuthorization: {credential}\r\n")?;
+    write!(connection, "Content-Type: application/x-www-form-urlencoded\r\n")?;
+    write!(connection, "Content-Length: {}\r\n\r\n{body}", body.len())?;
+    let failure = scene.seen("nothing", |_| None::<()>).await.unwrap_err().to_string();
+    assert!(failure.contains("PaintInstances"), "{failure}");
+    scene.stage.close().await
+}
+
 pub async fn an_upgrade_replaces_the_controller_and_its_crds() -> Result<()> {
-    let script = format!("exec '{}' --become-reference", env::current_exe()?.display());
+    let script = become_reference()?;
     let older = release_folder(&script, Some("v1.0.0"))?;
     let newer = release_folder(&script, Some("v1.1.0"))?;
     let crds = newer.path().join("crds/all.yaml");
