@@ -91,6 +91,13 @@ impl Bench {
     }
 }
 
+/// In steps, so that the proxy, which shares this thread, gets its turns on a starved machine too.
+async fn a_while() {
+    for _ in 0..30 {
+        sleep(A_WHILE / 30).await;
+    }
+}
+
 fn refusal() -> Disturbance {
     Disturbance::Refuse { status: 429, code: "TooManyRequests".into() }
 }
@@ -157,7 +164,7 @@ async fn each_disturbance_of_a_request_has_its_effect() {
     bench.strike_once(Verb::Create, Disturbance::HoldReply);
     let call = bench.create("reply");
     assert!(bench.next_write().await.succeeded());
-    sleep(A_WHILE).await;
+    a_while().await;
     assert!(!call.is_finished());
     bench.faults.heal(FAULT);
     call.await.unwrap().unwrap();
@@ -165,7 +172,7 @@ async fn each_disturbance_of_a_request_has_its_effect() {
     bench.strike_once(Verb::Create, Disturbance::HoldRequest);
     let call = bench.create("request");
     bench.next_strike().await;
-    sleep(A_WHILE).await;
+    a_while().await;
     assert!(!bench.exists("request").await);
     bench.faults.heal(FAULT);
     call.await.unwrap().unwrap();
@@ -175,9 +182,9 @@ async fn each_disturbance_of_a_request_has_its_effect() {
     let call = bench.create("abandoned");
     bench.next_strike().await;
     call.abort();
-    sleep(A_WHILE).await;
+    a_while().await;
     bench.faults.heal(FAULT);
-    sleep(A_WHILE).await;
+    a_while().await;
     assert!(!bench.exists("abandoned").await);
 
     bench.strike_once(Verb::Get, Disturbance::Delay(SignedDuration::from_millis(300)));

@@ -36,8 +36,8 @@ impl Kit {
         plumbline_process::raise_open_file_limit();
         if let Some(obstacle) = plumbline_process::confinement_obstacle() {
             progress(&format!(
-                "the controller runs unconfined, so its metrics and health ports are open on every \
-                 interface: {obstacle}"
+                "note: the controller runs unconfined, so its metrics and health ports are open on \
+                 every interface: {obstacle}"
             ));
         }
         Ok(Self {

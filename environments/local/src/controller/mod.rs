@@ -63,6 +63,11 @@ impl Controller {
             scratch,
         };
         let program = kit.first_program(settings)?.clone();
+        ensure!(
+            settings.replicas == 1 || program.version.is_some(),
+            "the reference autoscaler elects no leader, so it cannot run {} replicas",
+            settings.replicas,
+        );
         let launches =
             (0..settings.replicas.into()).map(|index| Replica::launch(index, &program, &around));
         let replicas = try_join_all(launches).await?;

@@ -1,5 +1,6 @@
-//! The stages run `reference`, or the release folder in `PLUMBLINE_KARPENTER`.
+//! The test of a whole stage runs `reference`, or the release folder in `PLUMBLINE_KARPENTER`.
 
+mod candidate;
 mod releases;
 mod scene;
 mod stages;
@@ -14,8 +15,11 @@ macro_rules! trials {
     };
 }
 
-fn main() {
+fn main() -> anyhow::Result<()> {
     plumbline_local::run_if_helper();
+    if std::env::args().any(|argument| argument == candidate::MARKER) {
+        return tokio::runtime::Runtime::new()?.block_on(candidate::run());
+    }
     let trials = trials![
         releases::the_version_comes_from_the_file_and_else_from_the_controller,
         releases::a_faulty_folder_is_refused_with_the_cure,
@@ -23,9 +27,9 @@ fn main() {
         releases::only_a_release_has_every_capability,
         releases::a_controller_that_fails_to_start_shows_its_log_and_saw_only_our_variables,
         stages::a_pod_gets_a_node_and_the_history_says_who_did_what,
-        stages::the_other_replica_takes_over_from_a_killed_leader,
+        stages::a_kill_hits_whichever_replica_leads,
         stages::a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage,
         stages::an_upgrade_replaces_the_controller_and_its_crds,
     ];
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -6,7 +6,10 @@ use plumbline_history::{Action, ControllerEvent, Event, Verb, Version};
 use plumbline_local::{Options, Provider, Release};
 use plumbline_world::ControllerSettings;
 
-use crate::scene::{Scene, release_folder, running, under_test};
+use crate::{
+    candidate,
+    scene::{Scene, release_folder, running, under_test},
+};
 
 /// The last line of a release folder's script.
 fn become_reference() -> Result<String> {
@@ -54,24 +57,26 @@ pub async fn a_pod_gets_a_node_and_the_history_says_who_did_what() -> Result<()>
     Ok(())
 }
 
-pub async fn the_other_replica_takes_over_from_a_killed_leader() -> Result<()> {
+pub async fn a_kill_hits_whichever_replica_leads() -> Result<()> {
+    let script = format!("exec '{}' {}", env::current_exe()?.display(), candidate::MARKER);
+    let release = release_folder(&script, Some("v1.14.0"))?;
     let settings = ControllerSettings { replicas: 2, ..ControllerSettings::DEFAULT };
-    let scene = Scene::open(under_test()?, settings).await?;
+    let scene = Scene::open(running(Release::open(release.path())?), settings).await?;
+    let leader = |event: &Event| match event {
+        Event::Log(line) => line.message.strip_suffix(" leads").map(str::to_owned),
+        _ => None,
+    };
+    let first = scene.seen("a leader", leader).await?;
     scene.stage.perform(Action::KillController).await?;
-    scene.demand_a_node().await?;
-    written(&scene, Verb::Create, "nodeclaims").await?;
+    candidate::leases(scene.stage.client()).delete(candidate::LEASE, &Default::default()).await?;
+    let second = if first == "controller" { "controller-2" } else { "controller" };
+    let took_over = |event: &Event| leader(event).filter(|name| name == second);
+    scene.seen("the other replica lead", took_over).await?;
     scene.stage.perform(Action::StartController).await?;
     scene.stage.perform(Action::KillController).await?;
-
-    let lives = scene.lives();
-    let (first, second) = match lives[2].as_str() {
-        "stopped controller" => ("controller", "controller-2"),
-        _ => ("controller-2", "controller"),
-    };
-    assert_eq!(
-        lives[2..],
-        [format!("stopped {first}"), format!("started {first}"), format!("stopped {second}")]
-    );
+    let expected =
+        [format!("stopped {first}"), format!("started {first}"), format!("stopped {second}")];
+    assert_eq!(scene.lives()[2..], expected);
     scene.stage.close().await
 }
 
