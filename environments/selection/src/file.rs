@@ -12,9 +12,10 @@ use serde::Deserialize;
 use crate::{deadlines::DeadlineOverrides, local};
 
 /// `builtin/` holds links to `environments/*.yaml`, which `cargo package` follows.
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 4] = [
     ("local", include_str!("../builtin/local.yaml")),
     ("kind", include_str!("../builtin/kind.yaml")),
+    ("eks", include_str!("../builtin/eks.yaml")),
     ("existing", include_str!("../builtin/existing.yaml")),
 ];
 
@@ -28,6 +29,7 @@ pub struct EnvironmentFile {
 pub enum Section {
     Local(local::Settings),
     Kind(plumbline_kind::Settings),
+    Eks(Box<plumbline_eks_settings::Settings>),
     Existing(plumbline_existing::Settings),
 }
 
@@ -43,6 +45,7 @@ struct Written {
     controller_env: BTreeMap<String, String>,
     local: Option<local::Settings>,
     kind: Option<plumbline_kind::Settings>,
+    eks: Option<Box<plumbline_eks_settings::Settings>>,
     existing: Option<plumbline_existing::Settings>,
 }
 
@@ -85,9 +88,13 @@ impl EnvironmentFile {
     }
 
     fn from_written(written: Written, path: &Path) -> Result<Self> {
-        let Written { name, deadlines, controller_env, local, kind, existing, .. } = written;
-        let sections =
-            [local.map(Section::Local), kind.map(Section::Kind), existing.map(Section::Existing)];
+        let Written { name, deadlines, controller_env, local, kind, eks, existing, .. } = written;
+        let sections = [
+            local.map(Section::Local),
+            kind.map(Section::Kind),
+            eks.map(Section::Eks),
+            existing.map(Section::Existing),
+        ];
         let mut sections = sections.into_iter().flatten();
         let (Some(mut section), None) = (sections.next(), sections.next()) else {
             bail!(
@@ -105,6 +112,7 @@ impl Section {
         match self {
             Self::Local(_) => "local",
             Self::Kind(_) => "kind",
+            Self::Eks(_) => "eks",
             Self::Existing(_) => "existing",
         }
     }
@@ -118,6 +126,7 @@ impl Section {
                 rebase(&mut settings.config);
                 settings.helm.rebase(folder);
             }
+            Self::Eks(settings) => settings.helm.rebase(folder),
             Self::Existing(settings) => rebase(&mut settings.kubeconfig),
         }
     }

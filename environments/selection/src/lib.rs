@@ -2,6 +2,7 @@
 
 mod build;
 mod deadlines;
+mod eks;
 mod file;
 mod flags;
 mod local;

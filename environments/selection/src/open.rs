@@ -63,6 +63,10 @@ impl Selection {
                     allow_foreign: self.allow_existing_cluster,
                 })?))
             }
+            Section::Eks(settings) => {
+                let deadlines = deadlines(plumbline_eks_settings::DEADLINES)?;
+                Backend::Lasting(self.eks(&name, *settings, variables, deadlines)?)
+            }
             Section::Existing(mut settings) => {
                 ensure!(
                     variables.is_empty(),

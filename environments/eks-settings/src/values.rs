@@ -1,0 +1,151 @@
+//! Values that are checked as they are read, and not a quarter of an hour into a stack.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    net::Ipv4Addr,
+};
+
+use plumbline_settings::Duration;
+use serde::{Deserialize, Deserializer, de::Error};
+
+/// AWS, Karpenter and Plumbline set these themselves.
+const RESERVED_TAGS: [&str; 6] =
+    ["aws:", "eks:", "karpenter.k8s.aws/", "karpenter.sh/", "kubernetes.io/", "plumbline.test/"];
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct KubernetesVersion(String);
+
+impl KubernetesVersion {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Default for KubernetesVersion {
+    fn default() -> Self {
+        Self("1.34".into())
+    }
+}
+
+impl TryFrom<String> for KubernetesVersion {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.strip_prefix("1.") {
+            Some(minor) if is_number(minor) => Ok(Self(text)),
+            _ => Err(format!("{text:?} is not a version that EKS takes; write one like 1.34")),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct AccountId(String);
+
+impl AccountId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for AccountId {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if is_number(&text) && text.len() == 12 {
+            Ok(Self(text))
+        } else {
+            Err(format!("{text:?} is not an AWS account; write its twelve digits"))
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Zones(Vec<String>);
+
+impl Zones {
+    pub fn names(&self) -> &[String] {
+        &self.0
+    }
+}
+
+impl TryFrom<Vec<String>> for Zones {
+    type Error = &'static str;
+
+    fn try_from(names: Vec<String>) -> Result<Self, Self::Error> {
+        let are_distinct = BTreeSet::from_iter(&names).len() == names.len();
+        if are_distinct && (2..=3).contains(&names.len()) {
+            Ok(Self(names))
+        } else {
+            Err("name two or three different zones")
+        }
+    }
+}
+
+/// Displayed with commas between them, as CloudFormation takes a list.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Cidrs(Vec<String>);
+
+impl Default for Cidrs {
+    fn default() -> Self {
+        Self(vec!["0.0.0.0/0".into()])
+    }
+}
+
+impl TryFrom<Vec<String>> for Cidrs {
+    type Error = String;
+
+    fn try_from(blocks: Vec<String>) -> Result<Self, String> {
+        let is_block = |text: &str| {
+            text.split_once('/').is_some_and(|(address, bits)| {
+                address.parse::<Ipv4Addr>().is_ok() && bits.parse().is_ok_and(|bits: u8| bits <= 32)
+            })
+        };
+        match blocks.iter().find(|block| !is_block(block)) {
+            Some(bad) => Err(format!("{bad:?} is not a block; write one like 203.0.113.0/24")),
+            None if blocks.is_empty() => {
+                Err("name at least one block, for Plumbline itself".into())
+            }
+            None => Ok(Self(blocks)),
+        }
+    }
+}
+
+impl fmt::Display for Cidrs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.join(","))
+    }
+}
+
+/// The user's own tags, such as a cost centre.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "BTreeMap<String, String>")]
+pub struct ExtraTags(pub BTreeMap<String, String>);
+
+impl TryFrom<BTreeMap<String, String>> for ExtraTags {
+    type Error = String;
+
+    fn try_from(tags: BTreeMap<String, String>) -> Result<Self, String> {
+        match tags.keys().find(|key| RESERVED_TAGS.iter().any(|start| key.starts_with(start))) {
+            Some(key) => Err(format!("the tag {key:?} is reserved; choose another key")),
+            None => Ok(Self(tags)),
+        }
+    }
+}
+
+pub(crate) fn longer_than_zero<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    let duration = Duration::deserialize(from)?;
+    if duration.0.is_zero() {
+        Err(D::Error::custom("write a time longer than 0s"))
+    } else {
+        Ok(duration)
+    }
+}

@@ -1,0 +1,249 @@
+//! The phases of a cluster's life, and which process may take which.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use async_trait::async_trait;
+use jiff::Timestamp;
+use plumbline_eks_settings::Options;
+use plumbline_history::Autoscaler;
+use plumbline_shared_cluster::{
+    ControllerPods, Lasting, Lifetime, kubernetes_version, state_folder,
+};
+use plumbline_world::{Description, Environment, Progress, Stage, StageRequest};
+
+use crate::{
+    account::Account,
+    cluster::Cluster,
+    preflight,
+    run::{Run, RunId},
+    stack::{Inputs, Stack, TEMPLATE},
+    stage::EksStage,
+    state::{Phase, State, Store},
+    teardown::Teardown,
+};
+
+pub struct Eks {
+    options: Options,
+    description: Description,
+    /// Holds the environment's lock from `up` on.
+    store: Option<Arc<Store>>,
+    cluster: Option<Arc<Cluster>>,
+    /// Set before anything is created, and cleared once the cluster is up and meant to stay.
+    must_remove: bool,
+}
+
+impl Eks {
+    /// Touches neither AWS nor the disk.
+    pub fn new(options: Options) -> Result<Self> {
+        let description = options.describe()?;
+        Ok(Self { options, description, store: None, cluster: None, must_remove: false })
+    }
+
+    fn store(&mut self) -> Result<Arc<Store>> {
+        let store = match self.store.take() {
+            Some(store) => store,
+            None => Arc::new(Store::open(&state_folder("eks", &self.options.name)?)?),
+        };
+        Ok(self.store.insert(store).clone())
+    }
+
+    async fn create(&mut self, store: &Store, progress: &Progress) -> Result<()> {
+        let (account, site) = preflight::check(&self.options, progress).await?;
+        let settings = &self.options.settings;
+        let expires = Timestamp::now().checked_add(settings.expires_after.0);
+        let expires = expires.context("`expires_after` is too far off")?;
+        let run = Run { id: RunId::random(), expires, extra_tags: settings.tags.0.clone() };
+        let (place, autoscaler) = (account.region.clone(), self.description.autoscaler.clone());
+        let mut state = State::new(account.id.clone(), place, run.clone(), autoscaler);
+        store.write(&state)?;
+        self.must_remove = true;
+
+        progress(&format!("creating {}, which expires at {}", run.id, run.expiry()));
+        account.allow_spot(progress).await?;
+        let stack = Stack { account: &account, run: &run.id, poll: settings.pace.poll.0, progress };
+        stack.create(TEMPLATE, &Inputs { settings, site: &site, run: &run }).await?;
+
+        store.advance(&mut state, Phase::InstallingChart)?;
+        let cluster = self.connect(account, &state).await?;
+        self.install(&cluster, &mut state, progress).await?;
+        let is_kept = self.options.lifetime == Lifetime::Keep;
+        store.advance(&mut state, if is_kept { Phase::Kept } else { Phase::Running })?;
+        self.must_remove = !is_kept;
+        Ok(())
+    }
+
+    /// A process that has a kept cluster to itself deploys its own Karpenter on it.
+    async fn reuse(
+        &mut self,
+        store: &Store,
+        mut state: State,
+        is_alone: bool,
+        progress: &Progress,
+    ) -> Result<()> {
+        let Run { id, expires, .. } = &state.run;
+        ensure!(
+            *expires > Timestamp::now(),
+            "{id} expired at {expires:.0}, so a sweep may remove it; run `plumbline down`"
+        );
+        progress(&format!("using {id}, which expires at {expires:.0}"));
+        let cluster = self.connect(sign_in_for(&state).await?, &state).await?;
+        let Options { karpenter, settings, .. } = &self.options;
+        if is_alone && (karpenter.is_some() || settings.helm.chart.is_some()) {
+            self.install(&cluster, &mut state, progress).await?;
+            store.write(&state)?;
+        }
+        let (wanted, running) = (&mut self.description.autoscaler, state.autoscaler);
+        ensure!(
+            *wanted == running || *wanted == Autoscaler::default(),
+            "the cluster runs {running} and not {wanted}; `plumbline up` changes that once it is free"
+        );
+        *wanted = running;
+        Ok(())
+    }
+
+    async fn connect(&mut self, account: Account, state: &State) -> Result<Arc<Cluster>> {
+        let cluster = Cluster::connect(Arc::new(account), &state.run, &self.options).await?;
+        let cluster = self.cluster.insert(Arc::new(cluster)).clone();
+        self.description.info.kubernetes = Some(kubernetes_version(&cluster.shared.client).await?);
+        Ok(cluster)
+    }
+
+    async fn install(
+        &mut self,
+        cluster: &Cluster,
+        state: &mut State,
+        progress: &Progress,
+    ) -> Result<()> {
+        progress(&format!("installing {}", self.description.autoscaler));
+        cluster.install(&self.options).await?;
+        if let Autoscaler::Karpenter { version: version @ None } = &mut self.description.autoscaler
+        {
+            let deployed = ControllerPods::default().version(&cluster.shared.client).await?;
+            *version =
+                Some(deployed.context("the chart tells no version; give --karpenter VERSION")?);
+        }
+        state.autoscaler = self.description.autoscaler.clone();
+        Ok(())
+    }
+
+    async fn tear_down(
+        &mut self,
+        store: &Store,
+        mut state: State,
+        progress: &Progress,
+    ) -> Result<()> {
+        let id = state.run.id.clone();
+        progress(&format!("removing {id}"));
+        let removed = async {
+            let account = Arc::new(sign_in_for(&state).await?);
+            let may_run_a_controller = state.phase != Phase::CreatingStack;
+            store.advance(&mut state, Phase::Removing)?;
+            if may_run_a_controller && let Err(error) = self.empty(&account, &state.run).await {
+                progress(&format!("going on without the cluster's help: {error:#}"));
+            }
+            Teardown { account: &account, run: &id, pace: self.options.settings.pace, progress }
+                .finish()
+                .await
+        };
+        removed.await.with_context(|| {
+            format!("{id} may still cost money; clear the cause and run `plumbline down` again")
+        })?;
+        self.must_remove = false;
+        store.forget()
+    }
+
+    async fn empty(&mut self, account: &Arc<Account>, run: &Run) -> Result<()> {
+        match self.cluster.take() {
+            Some(cluster) => cluster.empty().await,
+            None => Cluster::connect(account.clone(), run, &self.options).await?.empty().await,
+        }
+    }
+
+    fn busy(&self) -> String {
+        let name = &self.options.name;
+        format!(
+            "another process is using the environment {name}; wait, or give this one another `name`"
+        )
+    }
+}
+
+/// In any other account, a teardown would find nothing and call that success.
+async fn sign_in_for(state: &State) -> Result<Account> {
+    let account = Account::sign_in(Some(&state.region)).await?;
+    ensure!(
+        account.id == state.account,
+        "{} is in account {}, and the credentials are for {}",
+        state.run.id,
+        state.account,
+        account.id
+    );
+    Ok(account)
+}
+
+#[async_trait]
+impl Environment for Eks {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    async fn up(&mut self, progress: &Progress) -> Result<()> {
+        let store = self.store()?;
+        let borrows = self.options.lifetime == Lifetime::Borrow;
+        let is_alone = !borrows && store.lock_alone()?;
+        ensure!(is_alone || store.lock_shared()?, self.busy());
+        match store.read()? {
+            Some(state) if state.phase == Phase::Kept => {
+                self.reuse(&store, state, is_alone, progress).await?;
+            }
+            _ if borrows => bail!("{} is not up; run `plumbline up` first", self.options.name),
+            _ if !is_alone => bail!(self.busy()),
+            Some(abandoned) => {
+                progress(&format!("an earlier process left {} behind", abandoned.run.id));
+                self.tear_down(&store, abandoned, progress).await?;
+                self.create(&store, progress).await?;
+            }
+            None => self.create(&store, progress).await?,
+        }
+        ensure!(self.must_remove || store.lock_shared()?, self.busy());
+        Ok(())
+    }
+
+    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
+        let cluster = self.cluster.clone().context("the cluster is not up")?;
+        Ok(Box::new(EksStage::open(cluster, request, self.options.settings.pace.poll.0).await?))
+    }
+
+    async fn down(&mut self, progress: &Progress) -> Result<()> {
+        if self.must_remove {
+            self.remove(progress).await?;
+        } else if let Some(cluster) = self.cluster.take()
+            && self.options.lifetime != Lifetime::Borrow
+        {
+            progress(&format!(
+                "{} stays up, and costs money until `plumbline down`",
+                cluster.run.id
+            ));
+        }
+        self.store = None;
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Lasting for Eks {
+    async fn preflight(&self, progress: &Progress) -> Result<()> {
+        preflight::check(&self.options, progress).await.map(drop)
+    }
+
+    async fn remove(&mut self, progress: &Progress) -> Result<()> {
+        let store = self.store()?;
+        ensure!(self.must_remove || store.lock_alone()?, self.busy());
+        let Some(state) = store.read()? else {
+            let name = &self.options.name;
+            progress(&format!("{name} is not up here; `plumbline sweep` finds runs by their tags"));
+            return Ok(());
+        };
+        self.tear_down(&store, state, progress).await
+    }
+}

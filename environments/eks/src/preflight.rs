@@ -1,0 +1,115 @@
+//! Read-only checks that a cluster can be built here, before anything costs money.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use aws_sdk_ec2::types::LocationType;
+use aws_sdk_eks::types::VersionStatus;
+use plumbline_eks_settings::{AccountId, Options, Settings};
+use plumbline_shared_cluster::Helm;
+use plumbline_world::Progress;
+
+use crate::{account::Account, cluster::installation, cost, ec2::filter, error::Called};
+
+/// The ids of zones in which EKS refuses to put a control plane.
+const ZONES_WITHOUT_EKS: [&str; 3] = ["cac1-az3", "use1-az3", "usw1-az2"];
+
+/// Where and how the cluster will be built.
+pub(crate) struct Site {
+    /// Two or three.
+    pub zones: Vec<String>,
+    pub extended_support: bool,
+}
+
+pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Account, Site)> {
+    let settings = &options.settings;
+    let helm = Helm::check().await?;
+    // A chart that cannot be fetched should not cost a cluster. Rendering reads no kubeconfig.
+    Helm::new(PathBuf::new()).render(&installation(options, "preflight", "preflight")).await?;
+    progress(&format!("Helm {helm} renders the chart"));
+
+    let account = Account::sign_in(settings.region.as_deref()).await?;
+    progress(&format!("account {} in {}, as {}", account.id, account.region, account.caller));
+    let site = survey(&account, settings).await?;
+    let support = if site.extended_support { "extended" } else { "standard" };
+    let (kubernetes, zones) = (settings.kubernetes.as_str(), site.zones.join(", "));
+    progress(&format!("Kubernetes {kubernetes} in {support} support, in {zones}"));
+    progress(&format!(
+        "cost: {}; scenarios add nodes, up to {} CPUs a pool",
+        cost::hourly(&settings.system_nodes, site.extended_support),
+        settings.cpu_limit
+    ));
+    Ok((account, site))
+}
+
+async fn survey(account: &Account, settings: &Settings) -> Result<Site> {
+    if let Some(wanted) = settings.account.as_ref().map(AccountId::as_str) {
+        ensure!(
+            wanted == account.id,
+            "the credentials are for account {}, and the environment file asks for {wanted}",
+            account.id
+        );
+    }
+    let usable = usable_zones(account, &settings.system_nodes.instance_type).await?;
+    Ok(Site {
+        zones: choose_zones(usable, settings, &account.region)?,
+        extended_support: is_in_extended_support(account, settings.kubernetes.as_str()).await?,
+    })
+}
+
+pub(crate) async fn usable_zones(account: &Account, instance_type: &str) -> Result<Vec<String>> {
+    let zones = account.ec2.describe_availability_zones();
+    let zones = zones.filters(filter("zone-type", "availability-zone"));
+    let zones = zones.filters(filter("state", "available")).send().await;
+    let zones = zones.called("ec2:DescribeAvailabilityZones")?;
+
+    let offerings = account.ec2.describe_instance_type_offerings();
+    let offerings = offerings.location_type(LocationType::AvailabilityZone);
+    let offerings = offerings.filters(filter("instance-type", instance_type)).into_paginator();
+    let offerings = offerings.items().send().try_collect().await;
+    let offerings = offerings.called("ec2:DescribeInstanceTypeOfferings")?;
+
+    let mut usable: Vec<_> = (zones.availability_zones().iter())
+        .filter(|zone| !ZONES_WITHOUT_EKS.contains(&zone.zone_id().unwrap_or_default()))
+        .filter(|zone| offerings.iter().any(|offering| offering.location() == zone.zone_name()))
+        .filter_map(|zone| zone.zone_name.clone())
+        .collect();
+    usable.sort();
+    Ok(usable)
+}
+
+fn choose_zones(mut usable: Vec<String>, settings: &Settings, region: &str) -> Result<Vec<String>> {
+    let instance_type = &settings.system_nodes.instance_type;
+    ensure!(
+        usable.len() >= 2,
+        "fewer than two zones of {region} have both EKS and {instance_type}; \
+         choose another `system_nodes.instance_type` or `region`"
+    );
+    let Some(wanted) = &settings.zones else {
+        usable.truncate(3);
+        return Ok(usable);
+    };
+    if let Some(zone) = wanted.names().iter().find(|zone| !usable.contains(zone)) {
+        bail!(
+            "{zone:?} is not a zone of {region} with EKS and {instance_type}; choose `zones` from {}",
+            usable.join(", ")
+        );
+    }
+    Ok(wanted.names().to_vec())
+}
+
+async fn is_in_extended_support(account: &Account, kubernetes: &str) -> Result<bool> {
+    let pages = account.eks.describe_cluster_versions().into_paginator().items().send();
+    let mut offered = pages.try_collect().await.called("eks:DescribeClusterVersions")?;
+    offered.retain(|version| version.version_status() != Some(&VersionStatus::Unsupported));
+    match offered.iter().find(|version| version.cluster_version() == Some(kubernetes)) {
+        Some(version) => Ok(version.version_status() == Some(&VersionStatus::ExtendedSupport)),
+        None => {
+            let names: Vec<_> = offered.iter().filter_map(|one| one.cluster_version()).collect();
+            bail!(
+                "EKS does not offer Kubernetes {kubernetes}; set `kubernetes` to one of {}",
+                names.join(", ")
+            )
+        }
+    }
+}

@@ -1,0 +1,34 @@
+use aws_sdk_cloudformation::types::Parameter;
+use plumbline_eks_settings::Settings;
+
+use crate::{preflight::Site, run::Run};
+
+/// What the template's parameters are made from.
+pub(crate) struct Inputs<'a> {
+    pub settings: &'a Settings,
+    pub site: &'a Site,
+    pub run: &'a Run,
+}
+
+impl Inputs<'_> {
+    pub(super) fn parameters(&self) -> Vec<Parameter> {
+        let Self { settings, site, run } = self;
+        let zone = |index: usize| site.zones.get(index).cloned().unwrap_or_default();
+        let support = if site.extended_support { "EXTENDED" } else { "STANDARD" };
+        let parameters = [
+            ("KubernetesVersion", settings.kubernetes.as_str().to_owned()),
+            ("SupportType", support.to_owned()),
+            ("ZoneA", zone(0)),
+            ("ZoneB", zone(1)),
+            ("ZoneC", zone(2)),
+            ("ApiCidrs", settings.api_cidrs.to_string()),
+            ("SystemInstanceType", settings.system_nodes.instance_type.clone()),
+            ("SystemNodeCount", settings.system_nodes.count.to_string()),
+            ("PermissionsBoundary", settings.permissions_boundary.clone().unwrap_or_default()),
+            ("Expires", run.expiry()),
+        ];
+        let parameter =
+            |(key, value)| Parameter::builder().parameter_key(key).parameter_value(value).build();
+        parameters.map(parameter).to_vec()
+    }
+}

@@ -1,0 +1,153 @@
+//! One scenario's turn on the cluster, with the cloud's side of it.
+
+mod boots;
+mod instances;
+mod queues;
+mod spot;
+
+use std::{fs, path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use async_trait::async_trait;
+use plumbline_history::{Action, FaultId, Injection, InstanceId, keys};
+use plumbline_shared_cluster::Turn;
+use plumbline_world::{Scope, Stage, StageRequest};
+use tokio::{sync::Mutex, task::JoinSet};
+
+use self::{boots::FailedBoots, instances::Instances, queues::Queues};
+use crate::{cluster::Cluster, ec2::tagged, inventory::Inventory};
+
+pub(crate) struct EksStage {
+    cluster: Arc<Cluster>,
+    turn: Turn,
+    instances: Arc<Instances>,
+    boots: Arc<FailedBoots>,
+    queues: Arc<Queues>,
+    /// Each ends only if it breaks.
+    followers: Mutex<JoinSet<anyhow::Error>>,
+    folder: PathBuf,
+    poll: Duration,
+}
+
+impl EksStage {
+    pub async fn open(
+        cluster: Arc<Cluster>,
+        request: StageRequest,
+        poll: Duration,
+    ) -> Result<Self> {
+        let turn = cluster.shared.take_turn(&request).await?;
+        let StageRequest { recorder, folder, .. } = request;
+        let scope = &turn.scope().name;
+        let boots = Arc::new(FailedBoots::new(turn.client(), scope, recorder.clone()));
+        let instances =
+            Instances::new(cluster.account.clone(), scope, recorder.clone(), boots.clone());
+        let instances = Arc::new(instances);
+        let queues =
+            Arc::new(Queues { cluster: cluster.clone(), instances: instances.clone(), recorder });
+        let mut followers = JoinSet::new();
+        followers.spawn(instances.clone().follow(poll));
+        followers.spawn(boots.clone().follow());
+        followers.spawn(queues.clone().follow(poll));
+        Ok(Self {
+            cluster,
+            turn,
+            instances,
+            boots,
+            queues,
+            followers: followers.into(),
+            folder,
+            poll,
+        })
+    }
+
+    /// A scenario's mistake must not reach an instance of anybody else.
+    async fn own<'a>(&self, id: &'a InstanceId) -> Result<&'a str> {
+        if !self.instances.includes(id).await? {
+            bail!("{id} is not an instance of this scenario");
+        }
+        Ok(&id.0)
+    }
+
+    async fn keep_console(&self, id: &InstanceId) -> Result<()> {
+        let Some(text) = self.cluster.account.console_output(&id.0).await? else { return Ok(()) };
+        let path = self.folder.join(format!("console-{id}.log"));
+        fs::write(&path, plumbline_evidence::scrub(&text).as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// The history has already shown any instance that the controller left running.
+    async fn remove_from_the_cloud(&self) -> Result<()> {
+        let Cluster { account, run, .. } = &*self.cluster;
+        for instance in account.live_instances(tagged(keys::SCOPE, &self.scope().name)).await? {
+            account.terminate(instance.instance_id().unwrap_or_default()).await?;
+        }
+        for experiment in Inventory::of_experiments(account, &run.id).await.complete()? {
+            match experiment.remove(account).await {
+                // It ended by itself meanwhile.
+                Err(error) if error.is("ValidationException") => {}
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Stage for EksStage {
+    fn client(&self) -> kube::Client {
+        self.turn.client()
+    }
+
+    fn scope(&self) -> &Scope {
+        self.turn.scope()
+    }
+
+    async fn inject(&self, id: FaultId, injection: Injection) -> Result<()> {
+        self.instances.refresh().await?;
+        self.boots.inject(id, injection).await
+    }
+
+    async fn heal(&self, id: FaultId) -> Result<()> {
+        self.boots.heal(id).await
+    }
+
+    async fn perform(&self, action: Action) -> Result<()> {
+        let account = &self.cluster.account;
+        match &action {
+            Action::ReclaimSpot(id) => {
+                spot::reclaim(&self.cluster, self.own(id).await?, self.poll).await
+            }
+            Action::TerminateInstance(id) => Ok(account.terminate(self.own(id).await?).await?),
+            Action::StopInstance(id) => Ok(account.stop(self.own(id).await?).await?),
+            Action::SendNotice(notice) => self.queues.send(notice).await,
+            _ => self.turn.perform(action).await,
+        }
+    }
+
+    async fn broken(&self) -> anyhow::Error {
+        let mut followers = self.followers.lock().await;
+        tokio::select! {
+            error = self.turn.broken() => error,
+            Some(ended) = followers.join_next() => ended.unwrap_or_else(Into::into),
+        }
+    }
+
+    async fn last_records(&self) {
+        self.instances.finish().await;
+        self.turn.last_records().await;
+    }
+
+    async fn keep_evidence(&self) -> Result<()> {
+        for id in self.instances.ids().await {
+            self.keep_console(&id).await?;
+        }
+        self.turn.keep_evidence().await
+    }
+
+    async fn close(&self) -> Result<()> {
+        self.followers.lock().await.shutdown().await;
+        let cleared = self.turn.clear().await;
+        let removed = self.remove_from_the_cloud().await;
+        cleared.and(removed).and(self.turn.close().await)
+    }
+}

@@ -1,0 +1,143 @@
+//! Removes a run through AWS alone, so that it works when the cluster is dead, and proves it gone.
+
+use std::{collections::BTreeSet, convert::Infallible, time::Duration};
+
+use anyhow::{Result, anyhow};
+use plumbline_eks_settings::Pace;
+use plumbline_world::Progress;
+use tokio::time::{sleep, timeout};
+
+use crate::{
+    account::Account,
+    error::{AwsError, AwsResult},
+    inventory::{Inventory, Kind, Owner, Resource},
+    run::RunId,
+    stack::Stack,
+};
+
+/// A deletion can fail on something that the one before it set free, and once more on a controller
+/// that was still launching.
+const ATTEMPTS: u32 = 3;
+/// Metal instances take the longest to terminate.
+const TERMINATION: Duration = Duration::from_secs(20 * 60);
+
+pub(crate) struct Teardown<'a> {
+    pub account: &'a Account,
+    pub run: &'a RunId,
+    pub pace: Pace,
+    pub progress: &'a Progress,
+}
+
+/// Why the latest attempt left something behind.
+type Obstacles = BTreeSet<String>;
+
+impl Teardown<'_> {
+    /// Succeeds once two listings in a row, some time apart, find nothing.
+    pub async fn finish(&self) -> Result<()> {
+        let mut obstacles = Obstacles::new();
+        let mut found = self.inventory().await?;
+        for _ in 0..ATTEMPTS {
+            obstacles = self.attempt(found).await?;
+            let seemed_gone = is_empty(&self.inventory().await?);
+            (self.progress)(&format!("checking again in {:?}", self.pace.recheck.0));
+            sleep(self.pace.recheck.0).await;
+            found = self.inventory().await?;
+            if seemed_gone && is_empty(&found) {
+                break;
+            }
+        }
+        if !is_empty(&found) {
+            return Err(leak(self.run, &found, obstacles));
+        }
+        (self.progress)(&format!("nothing of {} remains", self.run));
+        Ok(())
+    }
+
+    async fn attempt(&self, found: Inventory) -> AwsResult<Obstacles> {
+        let has_stack = found.has(Kind::Stack);
+        let mut obstacles = self.remove_loose(found).await?;
+        if has_stack {
+            let Self { account, run, progress, .. } = *self;
+            let stack = Stack { account, run, poll: self.pace.poll.0, progress };
+            tokio::select! {
+                deleted = stack.delete() => obstacles.extend(deleted.err().map(|it| format!("{it:#}"))),
+                Err(error) = self.keep_removing_loose() => return Err(error),
+            }
+        }
+        Ok(obstacles)
+    }
+
+    /// CloudFormation spends many minutes on a blocked subnet, so it pays to unblock it meanwhile.
+    async fn keep_removing_loose(&self) -> AwsResult<Infallible> {
+        loop {
+            sleep(self.pace.recheck.0).await;
+            self.remove_loose(self.inventory().await?).await?;
+        }
+    }
+
+    /// Instances go first, since they hold volumes and interfaces.
+    async fn remove_loose(&self, mut found: Inventory) -> AwsResult<Obstacles> {
+        let mut obstacles = self.remove_each(&found).await?;
+        let terminating: Vec<_> =
+            removable(&found).filter(|it| it.kind == Kind::Instance).collect();
+        if obstacles.is_empty() && !terminating.is_empty() {
+            let ids = terminating.iter().map(|instance| instance.id.clone()).collect();
+            if let Ok(terminated) = timeout(TERMINATION, self.until_terminated(ids)).await {
+                found = terminated?;
+                obstacles = self.remove_each(&found).await?;
+            }
+        }
+        Ok(obstacles)
+    }
+
+    async fn until_terminated(&self, instances: BTreeSet<String>) -> AwsResult<Inventory> {
+        loop {
+            sleep(self.pace.poll.0).await;
+            let found = self.inventory().await?;
+            if !found.resources.iter().any(|resource| instances.contains(&resource.id)) {
+                return Ok(found);
+            }
+        }
+    }
+
+    async fn remove_each(&self, found: &Inventory) -> AwsResult<Obstacles> {
+        let mut obstacles = Obstacles::new();
+        for resource in removable(found).filter(|resource| !resource.busy) {
+            (self.progress)(&format!("removing {resource}"));
+            match resource.remove(self.account).await {
+                Err(error) if error.is_about_credentials() => return Err(error),
+                other => obstacles.extend(other.err().map(|error| format!("{resource}: {error}"))),
+            }
+        }
+        Ok(obstacles)
+    }
+
+    async fn inventory(&self) -> AwsResult<Inventory> {
+        let mut found = Inventory::take(self.account, Owner::Run(self.run)).await;
+        match found.failures.iter().position(AwsError::is_about_credentials) {
+            Some(index) => Err(found.failures.swap_remove(index)),
+            None => Ok(found),
+        }
+    }
+}
+
+fn removable(found: &Inventory) -> impl Iterator<Item = &Resource> {
+    let cluster_stands = found.has(Kind::Cluster);
+    found.resources.iter().filter(move |it| it.is_loose() && !(cluster_stands && it.is_managed()))
+}
+
+fn is_empty(found: &Inventory) -> bool {
+    found.resources.is_empty() && found.failures.is_empty()
+}
+
+fn leak(run: &RunId, found: &Inventory, mut obstacles: Obstacles) -> anyhow::Error {
+    obstacles.extend(found.failures.iter().map(ToString::to_string));
+    let headline = if found.resources.is_empty() {
+        format!("cannot verify that {run} is gone")
+    } else {
+        format!("{run} leaked:")
+    };
+    let leaked = found.resources.iter().map(|resource| format!("\n  {resource}"));
+    let reasons = obstacles.iter().map(|obstacle| format!("\nbecause {obstacle}"));
+    anyhow!("{headline}{}", leaked.chain(reasons).collect::<String>())
+}

@@ -1,0 +1,85 @@
+use anyhow::{Result, bail};
+#[cfg(feature = "aws")]
+use plumbline_eks::Eks;
+use plumbline_eks_settings::{Options, Settings};
+use plumbline_shared_cluster::{Lasting, Lifetime};
+use plumbline_world::Deadlines;
+#[cfg(not(feature = "aws"))]
+use without_sdk::Eks;
+
+use crate::{Selection, build::Build};
+
+impl Selection {
+    pub(crate) fn eks(
+        &self,
+        name: &str,
+        settings: Settings,
+        controller_env: Vec<(String, String)>,
+        deadlines: Deadlines,
+    ) -> Result<Box<dyn Lasting>> {
+        let karpenter = match &self.karpenter {
+            Some(Build::Released(version)) => Some(*version),
+            None => None,
+            Some(Build::Reference | Build::Folder(_)) => bail!(
+                "`eks` runs only images; give --karpenter a version, and name your own build with \
+                 `helm.image` in an environment file"
+            ),
+        };
+        let lifetime = match (self.one_of_many, self.keep) {
+            (true, _) => Lifetime::Borrow,
+            (false, true) => Lifetime::Keep,
+            (false, false) => Lifetime::Run,
+        };
+        let name = name.to_owned();
+        let options = Options { name, settings, karpenter, controller_env, lifetime, deadlines };
+        Ok(Box::new(Eks::new(options)?))
+    }
+}
+
+/// Can be listed, and says how to get the rest.
+#[cfg(not(feature = "aws"))]
+mod without_sdk {
+    use anyhow::{Result, bail};
+    use async_trait::async_trait;
+    use plumbline_eks_settings::{NEEDS_THE_SDK, Options};
+    use plumbline_shared_cluster::Lasting;
+    use plumbline_world::{Description, Environment, Progress, Stage, StageRequest};
+
+    pub struct Eks(Description);
+
+    impl Eks {
+        pub fn new(options: Options) -> Result<Self> {
+            options.describe().map(Self)
+        }
+    }
+
+    #[async_trait]
+    impl Environment for Eks {
+        fn description(&self) -> &Description {
+            &self.0
+        }
+
+        async fn up(&mut self, _: &Progress) -> Result<()> {
+            bail!(NEEDS_THE_SDK)
+        }
+
+        async fn stage(&self, _: StageRequest) -> Result<Box<dyn Stage>> {
+            bail!(NEEDS_THE_SDK)
+        }
+
+        async fn down(&mut self, _: &Progress) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    #[async_trait]
+    impl Lasting for Eks {
+        async fn preflight(&self, _: &Progress) -> Result<()> {
+            bail!(NEEDS_THE_SDK)
+        }
+
+        async fn remove(&mut self, _: &Progress) -> Result<()> {
+            bail!(NEEDS_THE_SDK)
+        }
+    }
+}
