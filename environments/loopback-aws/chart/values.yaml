@@ -1,0 +1,7 @@
+settings:
+  clusterName: ""
+  interruptionQueue: ""
+serviceAccount:
+  name: ""
+controller:
+  env: []

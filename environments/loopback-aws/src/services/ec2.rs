@@ -1,0 +1,120 @@
+//! The parts of EC2 that Karpenter never calls.
+
+use plumbline_fake_aws::{
+    FakeAws,
+    wire::{Answer, ApiError, Call, Params, Xml},
+};
+use plumbline_history::{Action, InstanceId};
+use wildmatch::WildMatch;
+
+use super::{is_from_the_harness, page};
+use crate::{Kind, Thing, account::Account};
+
+/// EKS puts no control plane in `use1-az3`, and the fake AWS offers nothing in the last zone.
+const ZONES: [(&str, &str); 5] = [
+    ("us-east-1a", "use1-az1"),
+    ("us-east-1b", "use1-az2"),
+    ("us-east-1c", "use1-az4"),
+    ("us-east-1e", "use1-az3"),
+    ("us-east-1f", "use1-az5"),
+];
+
+/// How EC2 spells the calls and the replies for one kind of thing.
+struct Spelling {
+    kind: Kind,
+    describe: &'static str,
+    set: &'static str,
+    id: &'static str,
+    delete: &'static str,
+    id_parameter: &'static str,
+}
+
+const fn spelled(
+    kind: Kind,
+    [describe, set, id, delete, id_parameter]: [&'static str; 5],
+) -> Spelling {
+    Spelling { kind, describe, set, id, delete, id_parameter }
+}
+
+#[rustfmt::skip]
+const SPELLINGS: [Spelling; 5] = [
+    spelled(Kind::Vpc, ["DescribeVpcs", "vpcSet", "vpcId", "DeleteVpc", "VpcId"]),
+    spelled(Kind::Volume, ["DescribeVolumes", "volumeSet", "volumeId", "DeleteVolume", "VolumeId"]),
+    spelled(Kind::NetworkInterface, [
+        "DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId",
+        "DeleteNetworkInterface", "NetworkInterfaceId",
+    ]),
+    spelled(Kind::SecurityGroup, [
+        "DescribeSecurityGroups", "securityGroupInfo", "groupId", "DeleteSecurityGroup", "GroupId",
+    ]),
+    spelled(Kind::VpcEndpoint, [
+        "DescribeVpcEndpoints", "vpcEndpointSet", "vpcEndpointId",
+        "DeleteVpcEndpoints", "VpcEndpointId.1",
+    ]),
+];
+
+pub fn answer(account: &Account, aws: &FakeAws, call: &Call) -> Option<Answer> {
+    // The controller's security group is the fake's own.
+    if !is_from_the_harness(call) {
+        return None;
+    }
+    let (action, params) = (call.action.as_str(), &call.params);
+    let outcome = match action {
+        "DescribeAvailabilityZones" => {
+            let zones =
+                ZONES.map(|(name, id)| Xml::new().text("zoneName", name).text("zoneId", id));
+            Ok(Xml::new().items("availabilityZoneInfo", zones))
+        }
+        "StopInstances" => stop(aws, params),
+        _ => match SPELLINGS.iter().find(|it| [it.describe, it.delete].contains(&action))? {
+            spelling if spelling.describe == action => describe(account, spelling, params),
+            spelling => delete(account, spelling, params),
+        },
+    };
+    Some(outcome.map(Into::into))
+}
+
+fn stop(aws: &FakeAws, params: &Params) -> Result<Xml, ApiError> {
+    let id = InstanceId(params.required("InstanceId.1")?.into());
+    let stopped = aws.perform(&Action::StopInstance(id));
+    stopped.map(|()| Xml::new()).map_err(|error| ApiError::new("IncorrectInstanceState", error))
+}
+
+fn describe(account: &Account, spelling: &Spelling, params: &Params) -> Result<Xml, ApiError> {
+    let mut items = Vec::new();
+    for (id, thing) in account.lock().things.iter().filter(|(_, it)| it.kind == spelling.kind) {
+        let verdicts = params.list("Filter").into_iter().map(|filter| passes(thing, filter));
+        if verdicts.collect::<Result<Vec<_>, _>>()?.into_iter().all(|passed| passed) {
+            let tags = thing
+                .tags
+                .iter()
+                .map(|(key, value)| Xml::new().text("key", key).text("value", value));
+            let item = Xml::new().text(spelling.id, id).optional("vpcId", thing.vpc.as_ref());
+            items.push(
+                item.text("status", "available").text("state", "available").items("tagSet", tags),
+            );
+        }
+    }
+    let (items, next) = page(items, params.text("NextToken"));
+    Ok(Xml::new().items(spelling.set, items).optional("nextToken", next))
+}
+
+fn passes(thing: &Thing, filter: &Params) -> Result<bool, ApiError> {
+    let name = filter.required("Name")?;
+    let values: Vec<_> = match (name, name.strip_prefix("tag:")) {
+        (_, Some(key)) => thing.tags.get(key).into_iter().collect(),
+        ("tag-key", _) => thing.tags.keys().collect(),
+        ("vpc-id", _) => thing.vpc.iter().collect(),
+        _ => return Err(ApiError::unimplemented(format_args!("the filter {name}"))),
+    };
+    let mut patterns = filter.texts("Value").into_iter().map(WildMatch::new);
+    Ok(patterns.any(|pattern| values.iter().any(|value| pattern.matches(value))))
+}
+
+fn delete(account: &Account, spelling: &Spelling, params: &Params) -> Result<Xml, ApiError> {
+    let id = params.required(spelling.id_parameter)?;
+    match account.lock().things.remove(id) {
+        Some(_) => Ok(Xml::new().text("return", true)),
+        None => Err(ApiError::new("InvalidID.NotFound", format!("{id} does not exist"))),
+    }
+}
