@@ -1,11 +1,17 @@
-use anyhow::{Result, bail};
+use anyhow::Result;
+use plumbline_selection::Selection;
 
+use super::up::plain_progress;
 use crate::exit::Exit;
 
-/// Removes an environment.
+/// Removes what `up`, `--keep` or a killed run left. It can be repeated.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+}
 
-pub async fn run(_: Args) -> Result<Exit> {
-    bail!("`down` is not built yet")
+pub async fn run(args: Args) -> Result<Exit> {
+    args.selection.remove(&plain_progress()).await?;
+    Ok(Exit::Success)
 }

@@ -1,11 +1,32 @@
-use anyhow::{Result, bail};
+use std::sync::Arc;
 
-use crate::exit::Exit;
+use anyhow::{Result, anyhow};
+use plumbline_runner::interrupt_on_signal;
+use plumbline_selection::Selection;
+use plumbline_world::Progress;
 
-/// Brings an environment up and keeps it.
+use crate::{exit::Exit, progress::printable};
+
+/// Brings an environment up, for later runs to share until `down`.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+}
 
-pub async fn run(_: Args) -> Result<Exit> {
-    bail!("`up` is not built yet")
+pub async fn run(args: Args) -> Result<Exit> {
+    let mut environment = args.selection.open()?;
+    let progress = plain_progress();
+    let up = interrupt_on_signal()?.run_until_cancelled_owned(environment.up(&progress)).await;
+    let Err(failure) = up.unwrap_or_else(|| Err(anyhow!("interrupted"))) else {
+        return Ok(Exit::Success);
+    };
+    match environment.down(&progress).await {
+        Ok(()) => Err(failure),
+        Err(leak) => Err(anyhow!("{failure:#}\nand what was made could not be removed: {leak:#}")),
+    }
+}
+
+pub(super) fn plain_progress() -> Progress {
+    Arc::new(|line| anstream::eprintln!("{}", printable(line)))
 }
