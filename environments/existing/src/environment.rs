@@ -51,6 +51,8 @@ impl Existing {
     pub fn new(Options { settings, autoscaler, allowed, deadlines }: Options) -> Self {
         let is_karpenter = matches!(autoscaler, Autoscaler::Karpenter { .. });
         let capabilities = [
+            // Until `up` has seen the node class.
+            Some(Capability::Aws),
             is_karpenter.then_some(Capability::FullKarpenter),
             (!settings.simulated).then_some(Capability::RealNodes),
         ];
@@ -90,6 +92,9 @@ impl Existing {
 
         let mut description = self.description.clone();
         description.info.kubernetes = Some(kubernetes);
+        if templates.class_resource.kind != "EC2NodeClass" {
+            description.capabilities.remove(&Capability::Aws);
+        }
         let pods = &self.settings.controller;
         if let Autoscaler::Karpenter { version } = &mut description.autoscaler {
             *version = Some(agree(*version, pods.version(&client).await?)?);

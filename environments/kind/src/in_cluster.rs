@@ -93,6 +93,7 @@ fn base_values(name: &str) -> Value {
     json!({
         "replicas": 1,
         "logLevel": "debug",
+        "serviceAccount": {"name": "karpenter"},
         // kind's node is in no zone.
         "topologySpreadConstraints": [],
         "settings": {"clusterName": name, "interruptionQueue": name},

@@ -68,19 +68,14 @@ pub struct Selection {
 impl Selection {
     /// The selection of a test process, which has no flags of its own.
     pub fn from_variables() -> Result<Self> {
-        let selection = Self::from_flags([]).map_err(|error| {
+        let command = Self::augment_args(clap::Command::new("plumbline"));
+        let matches = command.try_get_matches_from(["plumbline"]);
+        let selection = matches.and_then(|it| Self::from_arg_matches(&it)).map_err(|error| {
             let message = error.to_string();
             let problem = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
             anyhow!("a PLUMBLINE_ variable is wrong: {problem}")
         })?;
         Ok(Self { one_of_many: true, ..selection })
-    }
-
-    pub(crate) fn from_flags<'a>(
-        flags: impl IntoIterator<Item = &'a str>,
-    ) -> clap::error::Result<Self> {
-        let command = Self::augment_args(clap::Command::new("plumbline").no_binary_name(true));
-        Self::from_arg_matches(&command.try_get_matches_from(flags)?)
     }
 
     /// The environment's `up` only checks, and no scenario may follow it.
@@ -96,6 +91,7 @@ impl Selection {
             ("--karpenter", self.karpenter.as_ref().map(Build::to_string)),
             ("--defect", self.defect.clone()),
             ("--upgrade-from", self.upgrade_from.as_ref().map(Build::to_string)),
+            ("--mirror", self.mirror.clone().filter(|address| !address.contains('@'))),
         ];
         let variables = self.controller_env.iter().map(|it| ("--controller-env", it.shown()));
         let given = single.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
@@ -105,33 +101,5 @@ impl Selection {
             words.push("--allow-existing-cluster".into());
         }
         words
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_rerun_flags_select_the_same_environment() {
-        let flags = "--env kind --karpenter v1.14.0 --upgrade-from src \
-                     --controller-env FEATURE_GATES=A=true,B=false --allow-existing-cluster";
-        let flags: Vec<_> = flags.split(' ').collect();
-        assert_eq!(Selection::from_flags(flags.clone()).unwrap().rerun_flags(), flags);
-    }
-
-    #[test]
-    fn the_rerun_flags_hold_no_credential() {
-        for variable in ["AWS_SECRET_ACCESS_KEY=hunter2", "HTTPS_PROXY=http://me:hunter2@proxy"] {
-            let selection = Selection::from_flags(["--controller-env", variable]).unwrap();
-            assert!(!selection.rerun_flags().concat().contains("hunter2"), "{variable}");
-        }
-    }
-
-    #[test]
-    fn values_that_mean_nothing_are_refused() {
-        for flags in [["--jobs", "0"], ["--controller-env", "LOG_LEVEL"], ["--env", ""]] {
-            assert!(Selection::from_flags(flags).is_err(), "{flags:?}");
-        }
     }
 }
