@@ -16,7 +16,7 @@ const TICK: Duration = Duration::from_millis(250);
 struct Display {
     bars: MultiProgress,
     environment: Option<ProgressBar>,
-    running: Vec<(&'static str, ProgressBar)>,
+    running: Vec<(String, ProgressBar)>,
     total: usize,
     finished: usize,
 }
@@ -30,7 +30,9 @@ pub fn listener() -> Listener {
 impl Display {
     fn show(&mut self, news: News) {
         match news {
-            News::Environment { line, is_real: false } if stderr().is_terminal() => {
+            News::Environment { line, is_real: false }
+                if stderr().is_terminal() && !line.starts_with("note: ") =>
+            {
                 let bar = self.environment.take().unwrap_or_else(|| self.spinner("environment"));
                 bar.set_message(printable(line));
                 self.environment = Some(bar);
@@ -41,7 +43,9 @@ impl Display {
                 self.total = to_run;
                 self.print(&format!("{to_run} to run, {skipped} skipped"));
             }
-            News::Started { scenario } => self.running.push((scenario, self.spinner(scenario))),
+            News::Started { scenario } => {
+                self.running.push((scenario.to_owned(), self.spinner(scenario)))
+            }
             News::Step { scenario, step } => {
                 if let Some((_, bar)) = self.running.iter().find(|(name, _)| *name == scenario) {
                     bar.set_message(printable(step));
@@ -66,11 +70,13 @@ impl Display {
         }
     }
 
-    fn spinner(&self, name: &'static str) -> ProgressBar {
+    fn spinner(&self, name: &str) -> ProgressBar {
         let style =
             ProgressStyle::with_template("{spinner:>12} {elapsed:>6}  {prefix}  {wide_msg:.dim}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
-        let bar = self.bars.add(ProgressBar::new_spinner().with_style(style).with_prefix(name));
+        let bar = self
+            .bars
+            .add(ProgressBar::new_spinner().with_style(style).with_prefix(printable(name)));
         if !bar.is_hidden() {
             bar.enable_steady_tick(TICK);
         }

@@ -40,7 +40,7 @@ async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
         &plumbline_suites::catalogue().iter().map(Scenario::info).collect::<Vec<_>>(),
     )?;
     let run = Run {
-        scenarios: vec![scenario],
+        parts: vec![scenario.into()],
         repeat: 1,
         folder: &folder,
         rerun_flags: selection.rerun_flags(),

@@ -7,14 +7,14 @@ use futures::FutureExt;
 use plumbline_history::{Ending, Event, Header, History, Recorder, Script};
 use plumbline_invariants::{Judgement, Verdict, judge};
 use plumbline_reports::ScenarioFolder;
-use plumbline_world::{Environment, Observer, Scenario, Stage, StageRequest, Stop, World};
+use plumbline_world::{Environment, Observer, Stage, StageRequest, Stop, World};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use crate::{Listener, News, sentries, watch};
+use crate::{Listener, News, Part, sentries, watch};
 
 pub struct Performance<'a> {
     pub environment: &'a dyn Environment,
-    pub scenario: Scenario,
+    pub part: &'a Part,
     pub folder: ScenarioFolder,
     pub listener: Listener,
     pub interrupt: CancellationToken,
@@ -36,7 +36,7 @@ impl Performance<'_> {
         let request = StageRequest {
             recorder: recorder.clone(),
             folder: self.folder.path().to_owned(),
-            settings: self.scenario.settings,
+            settings: self.part.scenario.settings,
         };
         match self.interrupt.run_until_cancelled(self.environment.stage(request)).await {
             None => end(Ending::Interrupted),
@@ -60,7 +60,7 @@ impl Performance<'_> {
         if observer.look(|view| judge(&view.history).verdict) != Verdict::Held
             && let Err(error) = stage.keep_evidence().await
         {
-            let name = self.scenario.name();
+            let name = &self.part.info.name;
             (self.listener)(News::Warning(&format!(
                 "cannot keep the evidence of {name}: {error:#}"
             )));
@@ -76,10 +76,10 @@ impl Performance<'_> {
     ) -> Result<Ending> {
         let _watches =
             watch::record_objects(&stage.client(), stage.scope(), recorder, observer).await?;
-        let deadlines = self.scenario.deadlines(self.environment.description());
+        let deadlines = self.part.scenario.deadlines(self.environment.description());
         let world = World::new(stage.clone(), observer.clone(), deadlines);
         let script = AssertUnwindSafe(async {
-            (self.scenario.body)(&world).await?;
+            (self.part.body)(&world).await?;
             world.settle().await?;
             sentries::linger_if_undecided(&world).await;
             Ok(())
@@ -101,20 +101,20 @@ impl Performance<'_> {
     fn header(&self) -> Header {
         let description = self.environment.description();
         Header {
-            scenario: Some(self.scenario.info()),
+            scenario: Some(self.part.info.clone()),
             environment: Some(description.info.clone()),
             autoscaler: description.autoscaler.clone(),
             coverage: &description.coverage | &watch::coverage(),
             clockless: false,
-            limits: self.scenario.deadlines(description).limits,
+            limits: self.part.scenario.deadlines(description).limits,
         }
     }
 
     fn announce_steps(&self, recorder: &Recorder) {
-        let (listener, scenario) = (self.listener.clone(), self.scenario.name());
+        let (listener, scenario) = (self.listener.clone(), self.part.info.name.clone());
         recorder.listen(move |record| {
             if let Event::Script(Script::Step(step)) = &record.event {
-                listener(News::Step { scenario, step });
+                listener(News::Step { scenario: &scenario, step });
             }
         });
     }

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
 use plumbline_invariants::Judgement;
 use plumbline_reports::{Planned, RunFolder, ScenarioFolder};
-use plumbline_world::{Environment, Progress, Scenario};
+use plumbline_world::{Environment, Progress};
 use tokio_util::sync::CancellationToken;
 
-use crate::performance::Performance;
+use crate::{Part, performance::Performance};
 
 pub type Listener = Arc<dyn Fn(News) + Send + Sync>;
 
@@ -27,14 +27,14 @@ pub enum News<'a> {
         skipped: usize,
     },
     Started {
-        scenario: &'static str,
+        scenario: &'a str,
     },
     Step {
-        scenario: &'static str,
+        scenario: &'a str,
         step: &'a str,
     },
     Finished {
-        scenario: &'static str,
+        scenario: &'a str,
         judgement: &'a Judgement,
         took: Duration,
     },
@@ -42,7 +42,7 @@ pub enum News<'a> {
 }
 
 pub struct Run<'a> {
-    pub scenarios: Vec<Scenario>,
+    pub parts: Vec<Part>,
     pub repeat: u32,
     pub folder: &'a RunFolder,
     /// The flags that choose the same environment and autoscaler again.
@@ -60,76 +60,75 @@ impl Run<'_> {
         let is_real = !description.info.simulated;
         let progress: Progress =
             Arc::new(move |line| listener(News::Environment { line, is_real }));
-        if self.scenarios.iter().all(|it| it.skip_reason(description).is_some()) {
+        if self.parts.iter().all(|it| it.scenario.skip_reason(description).is_some()) {
             return self.plan(&*environment).map(drop);
         }
-        let up = self.interrupt.run_until_cancelled(environment.up(&progress)).await;
-        let performed = self.perform(&*environment, up).await;
+        let performed = match self.interrupt.run_until_cancelled(environment.up(&progress)).await {
+            Some(Ok(())) => self.within(&*environment).await.map(drop),
+            Some(Err(error)) => self.plan(&*environment).and(self.fail(&error)),
+            None => self.plan(&*environment).map(drop),
+        };
         if let Err(error) = environment.down(&progress).await {
             self.fail(&error.context("cannot remove the environment"))?;
         }
         performed
     }
 
-    async fn perform(&self, environment: &dyn Environment, up: Option<Result<()>>) -> Result<()> {
-        // Only now is the version known, on which skips depend.
-        let planned = self.plan(environment)?;
-        match up {
-            None => return Ok(()),
-            Some(Err(error)) => return self.fail(&error),
-            Some(Ok(())) => {}
-        }
-        let mut results = stream::iter(planned)
+    /// Runs in an environment that is already up, and gives the judgements in the order of finishing.
+    pub async fn within(&self, environment: &dyn Environment) -> Result<Vec<Judgement>> {
+        let mut results = stream::iter(self.plan(environment)?)
             .take_until(Box::pin(self.interrupt.cancelled()))
-            .map(|(scenario, folder)| self.perform_one(environment, scenario, folder))
+            .map(|(part, folder)| self.perform(environment, part, folder))
             .buffer_unordered(environment.description().parallelism.max(1));
-        let mut outcome = Ok(());
+        let (mut judgements, mut recorded) = (Vec::new(), Ok(()));
         while let Some(result) = results.next().await {
-            if let Err(error) = result {
-                outcome = outcome.and(self.fail(&error));
+            match result {
+                Ok(judgement) => judgements.push(judgement),
+                Err(error) => recorded = recorded.and(self.fail(&error)),
             }
         }
-        outcome
+        recorded.map(|()| judgements)
     }
 
-    async fn perform_one(
+    async fn perform(
         &self,
         environment: &dyn Environment,
-        scenario: Scenario,
+        part: &Part,
         folder: ScenarioFolder,
-    ) -> Result<()> {
-        let (name, start) = (scenario.name(), Instant::now());
-        (self.listener)(News::Started { scenario: name });
+    ) -> Result<Judgement> {
+        let (scenario, start) = (&part.info.name, Instant::now());
+        (self.listener)(News::Started { scenario });
         let (listener, interrupt) = (self.listener.clone(), self.interrupt.clone());
-        let performance = Performance { environment, scenario, folder, listener, interrupt };
-        let judgement = &performance.give().await.context(name)?;
-        (self.listener)(News::Finished { scenario: name, judgement, took: start.elapsed() });
-        Ok(())
+        let performance = Performance { environment, part, folder, listener, interrupt };
+        let judgement = performance.give().await.with_context(|| scenario.clone())?;
+        (self.listener)(News::Finished { scenario, judgement: &judgement, took: start.elapsed() });
+        Ok(judgement)
     }
 
-    /// Writes down all that should run, so that what never does is missed.
-    fn plan(&self, environment: &dyn Environment) -> Result<Vec<(Scenario, ScenarioFolder)>> {
+    /// Writes down all that should run, so that what never does is missed. It comes after `up`,
+    /// which may only then learn the version on which skips depend.
+    fn plan(&self, environment: &dyn Environment) -> Result<Vec<(&Part, ScenarioFolder)>> {
         let description = environment.description();
         let (mut to_run, mut skipped) = (Vec::new(), 0);
         for repetition in 1..=self.repeat {
-            for scenario in &self.scenarios {
-                let skip_reason = scenario.skip_reason(description);
+            for part in &self.parts {
+                let skip_reason = part.scenario.skip_reason(description);
                 if skip_reason.is_some() && repetition > 1 {
                     continue;
                 }
-                let command = ["plumbline", "run", scenario.name()].map(String::from);
+                let command = ["plumbline", "run"].map(String::from);
                 let planned = Planned {
-                    scenario: scenario.info(),
+                    scenario: part.info.clone(),
                     repetition,
                     skipped: skip_reason,
                     environment: description.info.clone(),
                     autoscaler: description.autoscaler.clone(),
-                    rerun: [&command[..], &self.rerun_flags].concat(),
+                    rerun: [&command[..], &part.arguments, &self.rerun_flags].concat(),
                 };
                 let folder = self.folder.plan(&planned)?;
                 match planned.skipped {
                     Some(_) => skipped += 1,
-                    None => to_run.push((*scenario, folder)),
+                    None => to_run.push((part, folder)),
                 }
             }
         }

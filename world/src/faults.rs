@@ -148,6 +148,11 @@ impl Injected<'_> {
         self.struck_times(1).await
     }
 
+    pub fn has_struck(&self) -> bool {
+        let is_strike = |event: &Event| matches!(event, Event::Fault(FaultEvent::Struck { id, .. }) if *id == self.id);
+        self.world.look(|view| view.events().any(is_strike))
+    }
+
     pub async fn struck_times(&self, times: usize) -> Result<String> {
         let what = format!("strike {times} of fault {}", self.id.0);
         let target = self.world.until(&what, |view| {

@@ -48,6 +48,7 @@ struct State {
     faults: faults::Ledger,
     has_default_class: bool,
     is_lost: bool,
+    waives_expectations: bool,
 }
 
 /// Follows a recorder from before the stage exists, so that a world misses nothing.

@@ -1,11 +1,125 @@
-use anyhow::{Result, bail};
+use std::{fmt::Write, path::PathBuf, sync::Arc, time::Instant};
 
-use crate::exit::Exit;
+use anyhow::{Result, anyhow};
+use plumbline_explore::{Search, Strategy, Tally, Upset};
+use plumbline_invariants::Verdict;
+use plumbline_runner::{Choice, interrupt_on_signal};
+use plumbline_selection::Selection;
+use plumbline_world::Progress;
 
-/// Searches for bugs by injecting faults.
+use super::{report::print, run::dated_folder};
+use crate::{exit::Exit, progress::printable};
+
+const DEFAULT_SCENARIOS: [&str; 3] = [
+    "finalizers::delete_running_claim",
+    "replacement::category_change",
+    "interruption::spot_warning",
+];
+
+const EXAMPLES: &str = "Examples:
+  plumbline explore --karpenter 1.14.1 --budget 1h --out hunt    run it again to resume
+  plumbline explore finalizers::delete_node --upset kill-after
+  plumbline explore --karpenter ./build --seed 7                 random moves and faults";
+
+/// Searches for bugs by injecting a fault at each of the controller's steps.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Explore the scenarios whose name contains one of these [default: a deletion, a drift and a spot warning]
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// Mix workload changes, drift, interruptions and faults at random, from this seed
+    #[arg(long, conflicts_with = "filters")]
+    seed: Option<u64>,
+    /// Start no plan after this long
+    #[arg(long, value_name = "TIME", default_value = "10m")]
+    budget: plumbline_settings::Duration,
+    /// kill-before, kill-after, error, lost-reply, stale-watch, stall or user-delete [default: all]
+    #[arg(long = "upset", value_name = "NAME", value_delimiter = ',')]
+    upsets: Vec<Upset>,
+    /// Stop at the first broken promise
+    #[arg(long)]
+    first: bool,
+    /// How often to run a failing plan again, to see how well it reproduces
+    #[arg(long, value_name = "N", default_value = "3")]
+    replays: u32,
+    /// Where the plans go. An earlier exploration there is resumed [default: plumbline-runs/<time>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+}
 
-pub async fn run(_: Args) -> Result<Exit> {
-    bail!("`explore` is not built yet")
+pub async fn run(args: Args) -> Result<Exit> {
+    let catalogue = plumbline_suites::catalogue();
+    let filters = if args.filters.is_empty() {
+        DEFAULT_SCENARIOS.map(String::from).into()
+    } else {
+        args.filters
+    };
+    let strategy = match args.seed {
+        Some(seed) => Strategy::Random { seed },
+        None => Strategy::EveryStep(Choice { filters, profiles: Vec::new() }.among(&catalogue)?),
+    };
+    let deadline = Instant::now()
+        .checked_add(args.budget.0)
+        .ok_or_else(|| anyhow!("--budget is too long; give one such as 10m"))?;
+    let progress: Progress = Arc::new(|line| anstream::eprintln!("{}", printable(line)));
+    let mut environment = args.selection.open()?;
+    if !environment.description().capabilities.contains(&plumbline_world::Capability::ApiProxy) {
+        return Err(anyhow!("this environment cannot inject faults; explore with --env local"));
+    }
+    let interrupt = interrupt_on_signal()?;
+    let tally = async {
+        interrupt.run_until_cancelled(environment.up(&progress)).await.transpose()?;
+        let search = Search {
+            environment: &*environment,
+            catalogue: &catalogue,
+            strategy,
+            upsets: if args.upsets.is_empty() { Upset::ALL.into() } else { args.upsets },
+            deadline,
+            stops_at_first: args.first,
+            replays: args.replays,
+            folder: args.out.unwrap_or_else(dated_folder),
+            rerun_flags: args.selection.rerun_flags(),
+            progress: progress.clone(),
+            interrupt: interrupt.clone(),
+        };
+        search.run().await
+    };
+    let tally = tally.await;
+    environment.down(&progress).await?;
+    let tally = tally?;
+    print(&printable(&summary(&tally)?))?;
+    // A plan whose step never came proves nothing, and there are always some.
+    let decided = tally.verdicts.keys().filter(|it| **it != Verdict::Inconclusive).max();
+    Ok(decided.copied().unwrap_or(Verdict::Inconclusive).into())
+}
+
+fn summary(tally: &Tally) -> Result<String> {
+    let mut out = String::new();
+    for found in &tally.discoveries {
+        writeln!(out, "\n{} is broken by {}\n  {}", found.invariant, found.summary, found.message)?;
+        match found.replays {
+            0 => writeln!(out, "  not replayed")?,
+            replays => writeln!(out, "  reproduced in {} of {replays} replays", found.reproduced)?,
+        }
+        writeln!(
+            out,
+            "  plan: {}\n  report: {}",
+            found.plan.display(),
+            found.run.join("report.html").display()
+        )?;
+    }
+    let counts = tally
+        .verdicts
+        .iter()
+        .map(|(verdict, count)| format!(", {count} {verdict:?}").to_lowercase());
+    writeln!(
+        out,
+        "\n{} plans tried{}",
+        tally.verdicts.values().sum::<usize>(),
+        counts.collect::<String>()
+    )?;
+    Ok(out)
 }

@@ -1,8 +1,9 @@
 use std::{num::NonZeroU32, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
+use plumbline_explore::Plan;
 use plumbline_reports::{RunFolder, terminal};
-use plumbline_runner::{Choice, Run, interrupt_on_signal};
+use plumbline_runner::{Choice, Part, Run, interrupt_on_signal};
 use plumbline_selection::Selection;
 use plumbline_world::{Profile, Progress, Scenario};
 
@@ -24,6 +25,9 @@ pub struct Args {
     /// smoke, core, aws, faults, slow or scale [default: all but slow and scale]
     #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
     profiles: Vec<Profile>,
+    /// Replay a plan that `plumbline explore` saved
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["filters", "profiles"])]
+    plan: Option<PathBuf>,
     /// Run each scenario this many times, to gather timings or to find flakes
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
@@ -37,7 +41,10 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<Exit> {
     let choice = Choice { filters: args.filters, profiles: args.profiles };
     let catalogue = plumbline_suites::catalogue();
-    let scenarios = choice.among(&catalogue)?;
+    let parts = match &args.plan {
+        Some(path) => vec![Plan::read(path, &catalogue)?.part(path, &catalogue)?],
+        None => choice.among(&catalogue)?.into_iter().map(Part::from).collect(),
+    };
     let mut environment = args.selection.open()?;
     if args.selection.is_dry_run() {
         let print: Progress = Arc::new(|line| anstream::println!("{}", progress::printable(line)));
@@ -51,7 +58,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     folder.clear().with_context(unusable)?;
     folder.record_catalogue(&catalogue.iter().map(Scenario::info).collect::<Vec<_>>())?;
     let run = Run {
-        scenarios,
+        parts,
         repeat: args.repeat.get(),
         folder: &folder,
         rerun_flags: args.selection.rerun_flags(),

@@ -1,0 +1,72 @@
+//! The story of a random plan: what users and EC2 do to a small spot fleet.
+
+use std::fmt;
+
+use plumbline_fixtures::{self as fixtures, secs};
+use plumbline_history::Notice;
+use plumbline_world::{App, Node, Pool, Result, World};
+use serde::{Deserialize, Serialize};
+
+/// A number picks a node, counting round the registered ones from the oldest.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Move {
+    Scale(u8),
+    Drift,
+    Interrupt(u8),
+    DeleteClaim(u8),
+    DeleteNode(u8),
+    /// In seconds.
+    Wait(u8),
+}
+
+pub async fn play(world: &World, moves: &[Move]) -> Result {
+    let pool = world.node_pool(fixtures::spot().budget("1")).await?;
+    let app = world.deploy(fixtures::web().replicas(2).one_per_node()).await?;
+    app.ready().await?;
+    for next in moves {
+        next.make(world, &pool, &app).await?;
+    }
+    app.ready().await.map(drop)
+}
+
+impl Move {
+    async fn make(self, world: &World, pool: &Pool<'_>, app: &App<'_>) -> Result {
+        match self {
+            Self::Scale(replicas) => app.scale(replicas.into()).await,
+            Self::Drift => pool.drift().await,
+            Self::Interrupt(number) => match pick(world, number) {
+                Some(node) => world.notify(Notice::SpotWarning(node.instance_id().await?)).await,
+                None => Ok(()),
+            },
+            Self::DeleteClaim(number) => match pick(world, number) {
+                Some(node) => node.delete_claim().await,
+                None => Ok(()),
+            },
+            Self::DeleteNode(number) => match pick(world, number) {
+                Some(node) => node.delete_node().await,
+                None => Ok(()),
+            },
+            Self::Wait(seconds) => {
+                world.pause(secs(seconds.into()), "between moves").await;
+                Ok(())
+            }
+        }
+    }
+}
+
+fn pick(world: &World, number: u8) -> Option<Node<'_>> {
+    let name = world.look(|view| {
+        let has_node =
+            |name: &&str| view.cluster.claims.get(*name).is_some_and(|it| it.node.is_some());
+        let names: Vec<_> = view.claims_ever().filter(has_node).collect();
+        names.iter().cycle().nth(number.into()).map(ToString::to_string)
+    });
+    name.map(|name| world.node(&name))
+}
+
+impl fmt::Display for Move {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
