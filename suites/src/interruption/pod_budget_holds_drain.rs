@@ -4,7 +4,7 @@ pub const SCENARIO: Scenario = scenario!(Aws, "An interrupted node gets a replac
 
 async fn run(world: &World) -> Result {
     let (_, app, node) = world
-        .occupied_pool(fixtures::spot(), fixtures::web().replicas(2).all_on_one_node())
+        .occupied_pool(fixtures::spot(), fixtures::web().replicas(2))
         .await?;
     let budget = app.allow_unavailable(0).await?;
 

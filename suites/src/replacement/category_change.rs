@@ -4,7 +4,7 @@ pub const SCENARIO: Scenario = scenario!(Aws, "A change of instance category dri
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().category("c")).await?;
-    let app = world.deploy(fixtures::web().replicas(2).all_on_one_node()).await?;
+    let app = world.deploy(fixtures::web().replicas(2)).await?;
     let old = app.ready().await?.only_node()?;
 
     pool.require_category("r").await?;

@@ -9,7 +9,7 @@ pub const SCENARIO: Scenario = scenario!(
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().category("c")).await?;
-    let app = world.deploy(fixtures::web().replicas(2).all_on_one_node()).await?;
+    let app = world.deploy(fixtures::web().replicas(2)).await?;
     let old = app.ready().await?.only_node()?;
 
     world.faults().next_boot(Boot::ReadyAfter(secs(15))).await?;
