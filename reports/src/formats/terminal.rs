@@ -1,5 +1,7 @@
 //! Text for a terminal. It is styled, so print it through `anstream`.
 
+use std::collections::BTreeMap;
+
 use anstyle::{AnsiColor, Style};
 use plumbline_history::{History, Lifecycles};
 use plumbline_invariants::Verdict;
@@ -33,6 +35,7 @@ pub fn summary(report: &Report) -> String {
         titled("Phase times", &tables::phases(typical)),
         titled("Workload downtime", &tables::downtime(report)),
         tables::spot_margin(report).unwrap_or_default(),
+        titled("Held", &held_findings(report)),
         titled("Skipped", &skips(report)),
         titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
         titled("Profiles", &tables::profiles(report)),
@@ -54,6 +57,9 @@ pub fn failure(scenario: &ScenarioReport) -> String {
     }
     for story in Story::all(scenario) {
         out += &told(scenario, &story);
+    }
+    if let Some(warning) = scenario.timeline.stall_warning() {
+        out += &indented(&warning, 2);
     }
     if let Some(diagnosis) = &scenario.diagnosis {
         out += &format!("  {BOLD}Diagnosis{BOLD:#}\n{}", indented(&text::plain(diagnosis), 4));
@@ -134,6 +140,18 @@ fn verdict(report: &Report) -> String {
         out += &format!("{DIM}{}{DIM:#}\n", text::SELF_TEST);
     }
     out
+}
+
+/// A run shows its scenarios as they pass, but a lone history has only its findings to show.
+fn held_findings(report: &Report) -> Table {
+    let findings = report.lone_history().into_iter().flat_map(|scenario| &scenario.findings);
+    let mut subjects = BTreeMap::<_, Vec<_>>::new();
+    for finding in findings.filter(|finding| finding.verdict == Verdict::Held) {
+        subjects.entry(&finding.invariant).or_default().extend(finding.subjects.first());
+    }
+    let rows =
+        subjects.into_iter().map(|(name, subjects)| vec![name.clone(), text::some_of(&subjects)]);
+    Table::of_words(&["invariant", "for"], rows)
 }
 
 fn skips(report: &Report) -> Table {

@@ -146,23 +146,48 @@ impl Report {
         failures
     }
 
+    /// The one history that this report is of, if it belongs to no run.
+    pub(crate) fn lone_history(&self) -> Option<&ScenarioReport> {
+        self.scenarios.first().filter(|scenario| scenario.folder.is_none())
+    }
+
     /// How many scenarios had each verdict that occurs, the worst first.
     pub(crate) fn counts(&self) -> Vec<(Verdict, usize)> {
-        let mut counts = BTreeMap::new();
-        self.scenarios.iter().for_each(|each| *counts.entry(each.verdict).or_default() += 1);
-        counts.into_iter().rev().collect()
+        counted(self.scenarios.iter().map(|scenario| scenario.verdict))
     }
 
     /// Such as `1 violated, 12 held in 3 min 20 s`.
     pub(crate) fn tally(&self) -> String {
-        let count = |(verdict, count)| format!("{count} {}", text::verdict(verdict));
-        let counts: Vec<_> = self.counts().into_iter().map(count).collect();
-        match self.seconds() {
-            _ if counts.is_empty() => "no scenarios".into(),
-            Some(seconds) => format!("{} in {}", counts.join(", "), text::duration(seconds)),
-            None => counts.join(", "),
+        let in_words = |counts: Vec<(Verdict, usize)>| {
+            let count = |(verdict, count)| format!("{count} {}", text::verdict(verdict));
+            counts.into_iter().map(count).collect::<Vec<_>>().join(", ")
+        };
+        match (self.lone_history(), self.seconds()) {
+            (Some(lone), _) if lone.findings.is_empty() => "no findings".into(),
+            (Some(lone), _) => {
+                let verdicts = lone
+                    .findings
+                    .iter()
+                    .map(|each| if each.expected { Verdict::Held } else { each.verdict });
+                format!(
+                    "{} ({})",
+                    text::count(lone.findings.len(), "finding"),
+                    in_words(counted(verdicts))
+                )
+            }
+            _ if self.scenarios.is_empty() => "no scenarios".into(),
+            (None, Some(seconds)) => {
+                format!("{} in {}", in_words(self.counts()), text::duration(seconds))
+            }
+            (None, None) => in_words(self.counts()),
         }
     }
+}
+
+fn counted(verdicts: impl Iterator<Item = Verdict>) -> Vec<(Verdict, usize)> {
+    let mut counts = BTreeMap::new();
+    verdicts.for_each(|verdict| *counts.entry(verdict).or_default() += 1);
+    counts.into_iter().rev().collect()
 }
 
 /// Each scenario's worst verdict over its repetitions.

@@ -146,8 +146,11 @@ impl ScenarioReport {
 
     /// Such as `+4.20 s`.
     pub(crate) fn offset(&self, at: Timestamp) -> String {
-        let seconds = self.seconds_to(at);
-        format!("{}{}", if seconds < 0.0 { "" } else { "+" }, text::duration(seconds))
+        match self.seconds_to(at) {
+            near @ -1000.0..1000.0 => format!("{near:+.2} s"),
+            earlier @ ..0.0 => text::duration(earlier),
+            later => format!("+{}", text::duration(later)),
+        }
     }
 
     /// Negative for a time that a dump states, which is earlier than the dump itself.

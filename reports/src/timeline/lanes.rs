@@ -6,7 +6,7 @@ use plumbline_history::{
     keys,
 };
 
-use crate::timings::{Availability, Downtimes};
+use crate::timings::{Availability, Downtimes, is_exact};
 
 /// A claim, its Node and its instance.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,7 +110,10 @@ pub(super) fn of_lives(history: &History, lives: &Lifecycles, end: Timestamp) ->
         let present = [claim, node, instance].into_iter().flatten();
         present.map(|(kind, name, turns)| Lane::new(kind, name, &turns, end)).collect()
     };
-    lives.iter().map(|life| Life { lanes: lanes(life), milestones: milestones(life) }).collect()
+    lives
+        .iter()
+        .map(|life| Life { lanes: lanes(life), milestones: milestones(history, life) })
+        .collect()
 }
 
 pub(super) fn of_workloads(downtimes: &Downtimes, end: Timestamp) -> Vec<Lane> {
@@ -211,7 +214,7 @@ fn instance_state(state: InstanceState) -> State {
     Some((state.name(), tone))
 }
 
-fn milestones(life: &Lifecycle) -> Vec<(Moment, String)> {
+fn milestones(history: &History, life: &Lifecycle) -> Vec<(Moment, String)> {
     use Milestone::*;
     let node = life.node.as_ref().map(|name| format!("node {name}"));
     let instance = life.instance.as_ref().map(|id| format!("instance {id}"));
@@ -231,7 +234,9 @@ fn milestones(life: &Lifecycle) -> Vec<(Moment, String)> {
     ];
     let mut milestones: Vec<_> = (told.into_iter())
         .filter_map(|(milestone, object, what)| {
-            Some((life.reached(milestone)?, format!("{} {what}", object.as_ref()?)))
+            let moment = life.reached(milestone)?;
+            let doubt = if is_exact(history, milestone, moment) { "" } else { " by then" };
+            Some((moment, format!("{} {what}{doubt}", object.as_ref()?)))
         })
         .collect();
     milestones.sort_by_key(|(moment, _)| moment.at);

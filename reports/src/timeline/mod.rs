@@ -19,6 +19,8 @@ pub(crate) struct Timeline {
     pub lives: Vec<Life>,
     pub workloads: Vec<Lane>,
     pub marks: Vec<Mark>,
+    /// How often the harness itself did not get to run.
+    stalls: usize,
     /// Kept only for a scenario that did not hold.
     log: Vec<(Timestamp, LogLine)>,
 }
@@ -45,8 +47,19 @@ impl Timeline {
             lives: lanes::of_lives(history, lives, end),
             workloads: lanes::of_workloads(downtimes, end),
             marks: history.records.iter().enumerate().filter_map(mark).collect(),
+            stalls: history
+                .records
+                .iter()
+                .filter(|each| matches!(each.event, Event::Stall(_)))
+                .count(),
             log: Vec::new(),
         }
+    }
+
+    pub fn stall_warning(&self) -> Option<String> {
+        let times = crate::text::count(self.stalls, "time");
+        (self.stalls > 0)
+            .then(|| format!("The machine stalled {times}, so it was starved or asleep."))
     }
 
     pub fn keep_log(&mut self, history: &History) {
@@ -68,8 +81,7 @@ fn mark((index, record): (usize, &Record)) -> Option<Mark> {
         Event::Script(Script::Act(_))
         | Event::Fault(FaultEvent::Injected { .. } | FaultEvent::Healed { .. })
         | Event::Controller(ControllerEvent::Crashed { .. })
-        | Event::Gap { .. }
-        | Event::Stall(_) => (MarkKind::Fault, describe(record)),
+        | Event::Gap { .. } => (MarkKind::Fault, describe(record)),
         _ => return None,
     };
     Some(Mark { at: record.at, record: index, kind, what })

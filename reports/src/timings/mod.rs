@@ -3,6 +3,7 @@
 mod activity;
 mod disturbances;
 mod downtime;
+mod exact;
 mod node;
 mod phase;
 mod removal;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use downtime::WorkloadTimings;
 pub(crate) use downtime::{Availability, Downtimes};
+pub(crate) use exact::is_exact;
 pub use phase::{Owner, Phase};
 pub use removal::Removal;
 pub use summary::PhaseSummary;

@@ -7,6 +7,7 @@ use super::{
     NodeTimings, Phase, Span,
     activity::{Activity, NodeActivity, PodStay},
     disturbances::Disturbances,
+    is_exact,
     removal::Causes,
 };
 use crate::text::seconds_between;
@@ -18,6 +19,7 @@ const WATCH_SKEW_SECONDS: f64 = 0.1;
 type Time = Option<Timestamp>;
 
 struct Scene<'a> {
+    history: &'a History,
     lives: &'a Lifecycles,
     activity: Activity<'a>,
     causes: Causes<'a>,
@@ -29,21 +31,25 @@ struct Scene<'a> {
 }
 
 pub(super) fn time_all(history: &History, lives: &Lifecycles) -> Vec<NodeTimings> {
-    let failed = lives.iter().filter(|life| at(life, Milestone::Initialized).is_none());
+    let failed = lives.iter().filter(|life| life.reached(Milestone::Initialized).is_none());
     let scene = Scene {
+        history,
         lives,
         activity: Activity::of(history),
         causes: Causes::of(history),
         disturbances: Disturbances::of(history),
-        failures: failed.filter_map(|life| at(life, Milestone::Deleting)).collect(),
+        failures: failed.filter_map(|life| Some(life.reached(Milestone::Deleting)?.at)).collect(),
         start: history.records.first().map_or(Timestamp::MIN, |record| record.at),
         is_watched: history.header.coverage.contains(&Source::Claims),
     };
     lives.iter().map(|life| Stopwatch::new(&scene, life).timings()).collect()
 }
 
-fn at(life: &Lifecycle, milestone: Milestone) -> Time {
-    life.reached(milestone).map(|moment| moment.at)
+impl Scene<'_> {
+    fn at(&self, life: &Lifecycle, milestone: Milestone) -> Time {
+        let moment = life.reached(milestone)?;
+        is_exact(self.history, milestone, moment).then_some(moment.at)
+    }
 }
 
 struct Stopwatch<'a> {
@@ -138,7 +144,8 @@ impl<'a> Stopwatch<'a> {
 
     fn time_replacement(&mut self, deleting: Timestamp) {
         let Some((decided, replacements)) = self.replacements(deleting) else { return };
-        let initialized = replacements.iter().map(|life| at(life, Milestone::Initialized));
+        let initialized =
+            replacements.iter().map(|life| self.scene.at(life, Milestone::Initialized));
         let initialized = initialized.reduce(|a, b| Some(a?.max(b?))).flatten();
         self.add_for(Phase::Replacement, Some(decided), initialized, &replacements);
         self.add(Phase::Handover, initialized, Some(deleting));
@@ -157,7 +164,7 @@ impl<'a> Stopwatch<'a> {
                 let tainted = || self.taints().filter(|at| *at < deleting).max();
                 let decided = decision.map(|decision| decision.at).or_else(tainted)?;
                 let is_new = |life: &&Lifecycle| {
-                    at(life, Milestone::Created).is_some_and(|created| {
+                    self.scene.at(life, Milestone::Created).is_some_and(|created| {
                         seconds_between(decided, created) > -WATCH_SKEW_SECONDS
                             && created < deleting
                     })
@@ -230,7 +237,7 @@ impl<'a> Stopwatch<'a> {
     }
 
     fn at(&self, milestone: Milestone) -> Time {
-        at(self.life, milestone)
+        self.scene.at(self.life, milestone)
     }
 
     fn add(&mut self, phase: Phase, from: Time, to: Time) {

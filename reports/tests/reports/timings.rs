@@ -206,3 +206,22 @@ fn the_controllers_cpu_adds_up_over_a_restart() {
     assert_eq!((total.cpu_seconds, total.peak_memory_bytes), (5.0, 9));
     assert_eq!(joined(|_| {}).controller, None);
 }
+
+#[test]
+fn a_dump_gives_spans_only_between_the_times_that_it_states() {
+    let mut claim = Claim::default();
+    (claim.meta.name, claim.meta.created) = ("a".into(), Some(time(-900.0)));
+    for (kind, since) in
+        [(Conditions::LAUNCHED, Some(time(-897.0))), (Conditions::REGISTERED, None)]
+    {
+        claim
+            .conditions
+            .0
+            .insert(kind.into(), Condition { status: Status::True, since, ..Condition::default() });
+    }
+    let records = vec![Record { at: time(0.0), event: Event::Claim(Change::seen(claim)) }];
+    let history = History { header: Header::default(), records };
+    assert_eq!(times(&Timings::of(&history).nodes[0]), [(Launch, 3.0)]);
+    let told = plumbline_reports::terminal::timelines(&history);
+    assert!(told.contains("a launched\n") && told.contains("a registered by then"), "{told}");
+}

@@ -61,7 +61,10 @@ fn told(scenario: &ScenarioReport, story: &Story) -> Markup {
     let pins = pins(story);
     let chart = Chart {
         scenario,
-        window: window(scenario, &pins),
+        window: match story.finding {
+            Some(_) => around(scenario, &pins),
+            None => (0.0, scenario.seconds().unwrap_or(0.0)),
+        },
         lanes: story.lanes.clone(),
         pins: pins.iter().filter(|pin| pin.class != "context").cloned().collect(),
         bands: story.finding.and_then(proof_span).into_iter().collect(),
@@ -108,7 +111,7 @@ fn pins<'a>(story: &Story<'a>) -> Vec<Pin<'a>> {
 }
 
 /// The story's own stretch of time, and enough after it to show what followed.
-fn window(scenario: &ScenarioReport, pins: &[Pin]) -> (f64, f64) {
+fn around(scenario: &ScenarioReport, pins: &[Pin]) -> (f64, f64) {
     let end = scenario.seconds().unwrap_or(0.0);
     let Some((first, last)) = pins.first().zip(pins.last()) else { return (0.0, end) };
     let (from, to) = (scenario.seconds_to(first.at), scenario.seconds_to(last.at));

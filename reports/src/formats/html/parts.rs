@@ -59,6 +59,7 @@ pub(super) fn table(table: &Table) -> Markup {
 pub(super) fn follow_up(scenario: &ScenarioReport) -> Markup {
     const MOST_FILES: usize = 40;
     html! {
+        @if let Some(warning) = scenario.timeline.stall_warning() { p.muted { (warning) } }
         dl.follow-up {
             @if let Some(command) = scenario.rerun_command() {
                 dt { "Rerun" }
