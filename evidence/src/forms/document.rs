@@ -72,9 +72,11 @@ impl Reader<'_, '_> {
     pub(super) fn document(&mut self, value: &Value, within: Within<'_>) -> bool {
         match value {
             Value::Array(items) => self.each(items, within),
+            Value::Object(_) if value["metadata"]["name"].text().is_some() => {
+                self.event(value, within) || self.manifest(value, within)
+            }
             Value::Object(members) => {
                 self.event(value, within)
-                    || self.manifest(value, within)
                     || self.fragment(value)
                     || ec2::instance(value)
                         .map(|found| self.found.dump.add_instance(found))

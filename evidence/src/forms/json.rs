@@ -172,7 +172,8 @@ fn value_start(text: &str) -> Option<usize> {
 /// Where a second record begins, if the text before it is not the whole of a value that holds it.
 fn glued_record(text: &str) -> Option<usize> {
     let next = text[1..].find(logs::RECORD_START)? + 1;
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    // As a `Value`, whose depth is limited, so that a line of open records is not read over and over.
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>();
     (!matches!(values.next(), Some(Ok(_)))).then_some(next)
 }
 

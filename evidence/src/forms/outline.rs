@@ -68,8 +68,8 @@ impl Outline {
             "finalizers" => Section::Finalizers,
             "taints" if !value.is_empty() => Section::Taints,
             _ if !value.is_empty() => return None,
-            "metadata" | "lease" => Section::Top,
-            "ownerreferences" | "managedfields" => Section::Owners,
+            "metadata" | "managedfields" | "lease" => Section::Top,
+            "ownerreferences" => Section::Owners,
             "spec" | "requirements" => Section::Spec,
             "nodeclassref" | "machinetemplateref" => Section::ClassReference,
             "requests" => Section::Requests,
@@ -81,7 +81,7 @@ impl Outline {
 
     /// Whether the key is one that a manifest needs.
     fn field(&mut self, key: &str, value: &str) -> bool {
-        use Section::{ClassReference, Conditions, Labels, Owners, Requests, Spec, Status, Top};
+        use Section::{ClassReference, Conditions, Owners, Requests, Spec, Status, Top};
         let is_own = !matches!(self.section, Owners | Spec | ClassReference | Status | Conditions);
         let path: &[&str] = match (key, self.section) {
             ("lasttransitiontime", _) => return self.condition("lastTransitionTime", value),
@@ -90,7 +90,7 @@ impl Outline {
                 return self.condition(key, value);
             }
             ("name", ClassReference) => &["spec", "nodeClassRef", "name"],
-            ("name", Top | Labels) if self.manifest["metadata"]["name"].is_null() => {
+            ("name", _) if is_own && self.manifest["metadata"]["name"].is_null() => {
                 &["metadata", "name"]
             }
             ("kind", _) if is_own => &["kind"],

@@ -32,6 +32,7 @@ const NODE_HEADER: &str = "NAME STATUS ROLES AGE VERSION";
 pub struct Header {
     /// Each with the offset at which its title begins.
     columns: Vec<(usize, Column)>,
+    kind: Option<Kind>,
 }
 
 type Cells<'a> = Vec<(Column, &'a str)>;
@@ -82,8 +83,11 @@ impl Column {
 }
 
 impl Header {
-    fn new(text: &str) -> Self {
-        Self { columns: words(text).map(|(at, title)| (at, Column::titled(title))).collect() }
+    /// `asked_for` is the kind in the command that printed the table.
+    fn new(text: &str, asked_for: Option<Kind>) -> Self {
+        let columns = words(text).map(|(at, title)| (at, Column::titled(title))).collect();
+        let header = Self { columns, kind: None };
+        Self { kind: header.kind_by_columns().or(asked_for), ..header }
     }
 
     fn has(&self, wanted: Column) -> bool {
@@ -91,7 +95,7 @@ impl Header {
     }
 
     /// Pods have READY and STATUS together, and NodePools have READY without TYPE or NODE.
-    fn kind(&self) -> Option<Kind> {
+    fn kind_by_columns(&self) -> Option<Kind> {
         let is_claim_column = |(_, column): &(usize, Column)| {
             matches!(
                 column,
@@ -131,10 +135,9 @@ fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 pub fn is_header(text: &str) -> bool {
-    pattern!(
-        r"^\s*(?:NAMESPACE\s+)?(?:NAME|NODECLAIM|MACHINE)[↑↓]?(?:\s+[A-Z(%][A-Z0-9_/()%↑↓-]*)+\s*$"
-    )
-    .is_match(text)
+    const TITLE: &str = "[A-Z(%][A-Z0-9_/()%↑↓-]*";
+    pattern!(r"^\s*(?:", TITLE, r"\s+)*(?:NAME|NODECLAIM|MACHINE)[↑↓]?(?:\s+", TITLE, r")+\s*$")
+        .is_match(text)
 }
 
 impl Reader<'_, '_> {
@@ -142,9 +145,9 @@ impl Reader<'_, '_> {
         if !is_header(text) {
             return false;
         }
-        let header = Header::new(&text.replace(['↑', '↓'], " "));
-        let kind = header.kind().or(self.subject.kind);
-        let is_known = matches!(kind, Some(Kind::Claim | Kind::Node));
+        let asked_for = self.subject.kind.filter(|_| self.table.is_none());
+        let header = Header::new(&text.replace(['↑', '↓'], " "), asked_for);
+        let is_known = matches!(header.kind, Some(Kind::Claim | Kind::Node));
         self.table = Some(header);
         is_known
     }
@@ -153,7 +156,7 @@ impl Reader<'_, '_> {
         let assumed = assumed_header(text);
         let headers = self.table.iter().chain(&assumed);
         let row = headers.filter_map(|header| Some((header, header.cells(text)?))).find_map(
-            |(header, cells)| match header.kind().or(self.subject.kind)? {
+            |(header, cells)| match header.kind? {
                 Kind::Claim => Some((Kind::Claim, claim(header, &cells), cells)),
                 Kind::Node => Some((Kind::Node, node(&cells), cells)),
                 _ => None,
@@ -171,7 +174,10 @@ fn assumed_header(row: &str) -> Option<Header> {
         pattern!(r"^\s*\S+-\w{5}\s+[a-z][\w-]*\.\w+\s.*\s(?:True|False|Unknown)", AGE, r"(?:\s|$)");
     let node = pattern!(r"^\s*\S+\s+(?:Not)?Ready\S*\s+\S+", AGE, r"\s+v1\.\d+");
     let titles = [(claim, CLAIM_HEADER), (node, NODE_HEADER)];
-    titles.into_iter().find(|(look, _)| look.is_match(row)).map(|(_, titles)| Header::new(titles))
+    titles
+        .into_iter()
+        .find(|(look, _)| look.is_match(row))
+        .map(|(_, titles)| Header::new(titles, None))
 }
 
 fn cell<'a>(cells: &Cells<'a>, wanted: Column) -> Option<&'a str> {

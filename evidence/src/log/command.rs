@@ -15,11 +15,13 @@ pub fn from_sentence(fields: &Fields) -> Command {
     let nodes = nodes.split(", ").filter_map(|entry| entry.split('/').next()?.rsplit(' ').next());
     let nodes = nodes.filter(|word| !["nodes", "machines", "candidates", "pods)"].contains(word));
     let stated = from_fields(fields);
+    // Some builds say `replace` although the pods need no new node.
+    let replaces = head.ends_with(" replace") && (!replacing.is_empty() || fields.partial);
     Command {
         id: stated.id,
         reason: stated.reason.or_else(|| head.split(' ').find_map(reason)),
         candidates: candidates(nodes),
-        replacements: if head.ends_with(" replace") { fewest_replacements(replacing) } else { 0 },
+        replacements: if replaces { fewest_replacements(replacing) } else { 0 },
     }
 }
 

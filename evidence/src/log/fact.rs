@@ -11,9 +11,10 @@ pub fn of(fields: &Fields) -> Option<Fact> {
     };
     Some(match fields.message() {
         "created nodeclaim" | "created machine" => Fact::Created { replacement: replacement() },
-        "launched nodeclaim" | "launched machine" | "launched new instance" => {
-            Fact::Launched { replacement: replacement() }
-        }
+        "launched nodeclaim"
+        | "launched machine"
+        | "launched new instance"
+        | "launched instance" => Fact::Launched { replacement: replacement() },
         "failed launching nodeclaim" => Fact::LaunchFailed,
         "registered nodeclaim" | "registered machine" => Fact::Registered,
         "initialized nodeclaim" | "initialized machine" | "node initialized" => Fact::Initialized,

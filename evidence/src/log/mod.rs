@@ -68,7 +68,7 @@ impl Fields<'_> {
 
     /// Releases without claims give only the instance's id, under a key that other lines use too.
     pub fn provider_id(&self) -> Option<&str> {
-        let launched = || self.id.as_deref().filter(|_| self.message() == "launched new instance");
+        let launched = || self.id.as_deref().filter(|_| self.message().starts_with("launched "));
         self.provider_id.as_deref().or_else(launched).and_then(distinct_provider_id)
     }
 

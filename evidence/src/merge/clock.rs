@@ -13,7 +13,7 @@ use super::dump::{Dump, Occurrence, Sighting, When};
 #[derive(Default)]
 pub struct Placed {
     pub records: Vec<Record>,
-    /// Some object may have been seen later than it stands.
+    /// Some claim, Node or instance may have been seen later than it stands.
     pub clockless: bool,
     /// Ages had to be counted back from this time, for want of any that they relate to.
     pub assumed: Option<Timestamp>,
@@ -55,7 +55,8 @@ impl Clock {
                 (None, Some(_)) if sighting.is_row => capture,
                 (None, Some(_)) => self.by_age(&sighting).max(dump.latest).unwrap_or(capture),
                 (None, None) => {
-                    placed.clockless = true;
+                    placed.clockless |= sighting.identity().is_some()
+                        || matches!(sighting.object, Event::Instance(_));
                     dump.latest.unwrap_or(capture)
                 }
             };

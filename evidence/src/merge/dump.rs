@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use plumbline_history::{Change, Conditions, Event, Kind, KubeEvent, Meta};
 use serde_json::{Value, json};
 
-use crate::{forms::Listed, objects::Lenient, snapshot};
+use crate::{forms::Listed, objects::Lenient, redaction::distinct_name, snapshot};
 
 const UNNAMED: &str = "(unnamed)";
 
@@ -39,7 +39,7 @@ pub struct Dump {
     pub latest: Option<Timestamp>,
     rows: HashMap<(Kind, String), usize>,
     last: Option<usize>,
-    unnamed: usize,
+    shared_names: HashMap<String, usize>,
 }
 
 impl Sighting {
@@ -84,6 +84,7 @@ impl Dump {
     ) -> bool {
         let Ok(object) = snapshot(kind, manifest, gone) else { return false };
         let mut sighting = Sighting { object, age: None, is_row: false };
+        self.tell_apart(&mut sighting);
         if partial {
             sighting.mark_partial();
         }
@@ -96,8 +97,9 @@ impl Dump {
     pub fn add_row(&mut self, kind: Kind, manifest: &Value, age: Option<SignedDuration>) -> bool {
         let Ok(object) = snapshot(kind, manifest, false) else { return false };
         self.observe(latest_in(kind, manifest));
-        let sighting = Sighting { object, age, is_row: true };
-        let name = manifest["metadata"]["name"].text_or_empty();
+        let mut sighting = Sighting { object, age, is_row: true };
+        self.tell_apart(&mut sighting);
+        let name = sighting.identity().map(|(_, meta)| meta.name.clone()).unwrap_or_default();
         let index = *self.rows.entry((kind, name)).or_insert(self.sightings.len());
         match self.sightings.get_mut(index) {
             Some(earlier) => *earlier = sighting,
@@ -115,7 +117,7 @@ impl Dump {
         whole: &Value,
         status: &Value,
     ) -> bool {
-        let name = name.unwrap_or_else(|| self.next_unnamed());
+        let name = name.unwrap_or_else(|| self.numbered(UNNAMED));
         let mut manifest = json!({ "metadata": {}, "spec": whole["spec"], "status": status });
         if whole["metadata"].is_object() {
             manifest["metadata"] = whole["metadata"].clone();
@@ -146,12 +148,25 @@ impl Dump {
         (is_sole_row || meta.name.starts_with(UNNAMED)).then(|| (kind, meta.name.clone()))
     }
 
-    fn next_unnamed(&mut self) -> String {
-        self.unnamed += 1;
-        match self.unnamed {
-            1 => UNNAMED.into(),
-            number => format!("{UNNAMED} {number}"),
+    /// The name by itself at first, then with a number.
+    fn numbered(&mut self, name: &str) -> String {
+        let uses = self.shared_names.entry(name.to_owned()).or_default();
+        *uses += 1;
+        if *uses == 1 { name.to_owned() } else { format!("{name} ({uses})") }
+    }
+
+    /// Objects whose names were masked alike must not pass for one.
+    fn tell_apart(&mut self, sighting: &mut Sighting) {
+        if let Some((meta, _)) = sighting.parts_mut()
+            && distinct_name(&meta.name).is_none()
+        {
+            meta.name = self.numbered(&meta.name);
         }
+    }
+
+    /// An empty dump for the next file, which will not use the same numbers again.
+    pub fn successor(&self) -> Self {
+        Self { shared_names: self.shared_names.clone(), ..Self::default() }
     }
 
     pub fn add_instance(&mut self, listed: Listed) {

@@ -131,7 +131,8 @@ impl Evidence {
         }
         self.found.summary.files += 1;
         self.found.log.end_file();
-        self.dumps.push((name.to_owned(), std::mem::take(&mut self.found.dump)));
+        let next = self.found.dump.successor();
+        self.dumps.push((name.to_owned(), std::mem::replace(&mut self.found.dump, next)));
         Ok(())
     }
 

@@ -120,7 +120,7 @@ fn damaged_yaml_still_gives_its_claim_but_as_a_partial_one() {
 
 #[test]
 fn another_projects_machine_is_no_claim() {
-    let machine = "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Machine\nmetadata:\n  name: m\n";
+    let machine = "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Machine\nmetadata:\n  name: m\nstatus:\n  conditions:\n  - type: Registered\n";
     assert!(matches!(try_read(machine), Err(EvidenceError::NothingRecognised { .. })));
 }
 
@@ -341,4 +341,29 @@ fn instances_are_read_from_json_yaml_and_text_without_private_tags() {
 fn the_controllers_own_pod_names_the_release() {
     let pod = "kind: Pod\nmetadata:\n  name: k\nspec:\n  containers:\n  - image: public.ecr.aws/karpenter/controller:1.0.1\n";
     assert_eq!(read(pod).header.autoscaler.to_string(), "Karpenter v1.0.1");
+}
+
+#[test]
+fn objects_whose_names_were_masked_alike_stay_apart() {
+    let yaml = sample(DELETING_CLAIM).replace("steady-m5a-f8c4t", "***");
+    let row = "NAME NODE READY AGE\n*** ip-1 True 5m\n";
+    let (history, _) =
+        read_files(&[yaml.repeat(2).as_bytes(), row.as_bytes()], &Options::default()).unwrap();
+    let names: Vec<_> = claims(&history).into_iter().map(|(_, claim)| claim.meta.name).collect();
+    assert_eq!(names, ["***", "*** (2)", "*** (3)"]);
+}
+
+#[test]
+fn a_command_names_the_kind_of_its_own_table_only() {
+    let text = "% kubectl get nodeclaims -o custom-columns=...\nAPIVER NAME OWNER\nkarpenter.sh/v1 a-11111 p\n\
+                NAME NODECLASS NODES READY AGE\np k 3 True 9d\n";
+    let (history, summary) = try_read(text).unwrap();
+    assert_eq!((claims(&history)[0].1.meta.name.as_str(), summary.objects), ("a-11111", 1));
+    assert_eq!(summary.unread_lines, 2);
+}
+
+#[test]
+fn a_pool_beside_a_log_needs_no_clock() {
+    let pool = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata:\n  name: p\n";
+    assert!(!read(format!("{pool}{}", sample(SPOT))).header.clockless);
 }

@@ -202,3 +202,29 @@ fn other_text_is_no_log_line() {
         assert_eq!(log_line(text), None, "{text}");
     }
 }
+
+#[test]
+fn a_replace_that_names_no_replacement_owes_none() {
+    let message = "deprovisioning via expiration replace, terminating 1 machines a/m5.large/spot";
+    let Some(Fact::Decided(command)) = fact(&console("INFO", "deprovisioning", message)) else {
+        panic!("no decision")
+    };
+    assert_eq!((command.replacements, command.candidates), (0, nodes(&["a"])));
+}
+
+#[test]
+fn a_launch_before_claims_existed_names_its_node_and_instance() {
+    for (message, key) in [
+        ("launched new instance", "launched-instance"),
+        ("launched new instance", "id"),
+        ("launched instance", "id"),
+    ] {
+        let line =
+            log_line(&json(message, &format!(r#""{key}":"i-0123456789","hostname":"a""#))).unwrap();
+        assert_eq!(line.fact, Some(Fact::Launched { replacement: false }));
+        assert_eq!(
+            (line.node.as_deref(), line.provider_id.as_deref()),
+            (Some("a"), Some("i-0123456789"))
+        );
+    }
+}

@@ -33,6 +33,7 @@ fn prefixes_and_suffixes_change_nothing() {
         ("2031-01-01 05:00:00.000\t", ""),
         ("2031-01-01T05:00:00.123456789Z stdout F ", ""),
         ("|  1925010000000 | 2031-01-01T05:00:00.123456789Z stdout F ", "   |"),
+        ("| 1925010000000 | ", "  \n      | karpenter-0.controller.9427c2d4 |"),
         ("controller.log:17:", ""),
         ("\x1b[32mkarpenter-0\x1b[0m ", "\x1b[0m"),
         ("> `", "`\n>"),
