@@ -164,8 +164,11 @@ impl<'a> Notes<'a> {
 
     pub fn finish(mut self) -> Vec<Finding> {
         if let Some((note, others)) = self.held.take() {
-            let note =
-                if others > 0 { note.adding(&format!("It held in {others} more.")) } else { note };
+            let note = if others > 0 {
+                note.adding(&format!("The same goes for {others} more."))
+            } else {
+                note
+            };
             self.push(Verdict::Held, note);
         }
         self.findings
@@ -177,7 +180,8 @@ impl<'a> Notes<'a> {
         if release.zip(self.invariant.since).is_some_and(|(release, since)| release < since) {
             return;
         }
-        if let Some(hint) = note.bug.and_then(|bug| bug.hint(release)) {
+        let may_be_a_bug = verdict == Verdict::Violated || !self.case.is_live();
+        if let Some(hint) = note.bug.filter(|_| may_be_a_bug).and_then(|bug| bug.hint(release)) {
             note = note.adding(&hint);
         }
         let mut named = HashSet::new();

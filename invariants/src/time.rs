@@ -32,7 +32,7 @@ impl Shift for Timestamp {
     }
 }
 
-/// A duration in its two largest units: `0.7s`, `42s`, `15m3s`, `2d15h`.
+/// A duration in its two largest units: `674ms`, `1.5s`, `42s`, `15m3s`, `2d15h`.
 pub(crate) fn spoken(duration: SignedDuration) -> String {
     let seconds = duration.as_secs().unsigned_abs();
     let pair = |large, large_unit, small, small_unit| match small {
@@ -40,7 +40,8 @@ pub(crate) fn spoken(duration: SignedDuration) -> String {
         _ => format!("{large}{large_unit}{small}{small_unit}"),
     };
     match seconds {
-        0..10 if duration.subsec_nanos() != 0 => format!("{:.1}s", duration.as_secs_f64().abs()),
+        0 if duration.subsec_millis() != 0 => format!("{}ms", duration.subsec_millis().abs()),
+        1..10 if duration.subsec_nanos() != 0 => format!("{:.1}s", duration.as_secs_f64().abs()),
         0..60 => format!("{seconds}s"),
         60..3600 => pair(seconds / 60, 'm', seconds % 60, 's'),
         3600..86400 => pair(seconds / 3600, 'h', seconds % 3600 / 60, 'm'),

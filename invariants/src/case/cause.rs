@@ -136,7 +136,7 @@ impl Deletion<'_> {
 
     fn instance_gone(&self) -> Option<Moment> {
         let ended = self.life.reached(Milestone::InstanceTerminating);
-        let ended = ended.filter(|ended| ended.at <= self.began.at.plus(self.case.cloud_lag()));
+        let ended = ended.filter(|ended| ended.record < self.began.record);
         let by_itself = |ended: &Moment| {
             // The call that follows from this very deletion can be recorded before it.
             let call = self.life.terminate_call();

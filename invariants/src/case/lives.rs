@@ -25,7 +25,9 @@ impl<'h> Lives<'h> {
             by_node: HashMap::new(),
         };
         Lifecycles::of(history).iter().for_each(|cycle| lives.add(cycle, sorted));
-        lives.add_those_only_events_name(sorted);
+        if !history.header.coverage.contains(&Source::Claims) {
+            lives.add_those_only_events_name(sorted);
+        }
         lives.house_pods(sorted);
         lives.attach_volumes(sorted);
         lives.share_cluster_records(sorted);

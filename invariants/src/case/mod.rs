@@ -146,11 +146,13 @@ impl<'h> Case<'h> {
         self.release(at).is_some_and(|release| release >= Version::new(1, minor, 0))
     }
 
-    /// How late a change of an instance can be recorded. A real cloud is polled.
+    /// How late a change of an instance can be recorded. A cloud that records the calls to it
+    /// records their effects at once, and any other is polled.
     pub fn cloud_lag(&self) -> SignedDuration {
-        match &self.history.header.environment {
-            Some(environment) if environment.simulated => SignedDuration::ZERO,
-            _ => self.limits().reaction,
+        if self.covers(&[Source::CloudCalls]) {
+            SignedDuration::ZERO
+        } else {
+            self.limits().reaction
         }
     }
 

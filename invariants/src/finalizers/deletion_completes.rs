@@ -62,6 +62,9 @@ fn judge_deletion(case: &Case, life: &Life, began: Moment, notes: &mut Notes) {
         Some(_) => {
             note(format!("The deletion of {name} took {took}; the limit is {}.", spoken(limit)))
         }
+        None if seen_until == began.at => {
+            note(format!("{name} is deleting, and is not seen to go."))
+        }
         None => {
             let blocker = life.events.iter().rfind(|it| it.reason == "FailedDraining").copied();
             let why = aside(blocker.map(|event| one_line(&event.message)).as_deref());

@@ -31,9 +31,7 @@ pub fn check(case: &Case, notes: &mut Notes) {
             .cite(request)
             .like(&EMPTY_PROVIDER_ID_MATCHES, was_unlaunched);
         if case.covers(&[Source::ApiWrites]) {
-            let window =
-                Span::new(deleted.at.minus(SKEW), deleted.at.plus(SKEW.max(case.cloud_lag())));
-            notes.violated_unless_missed(window, SOURCES, note);
+            notes.violated_unless_missed(Span::around(deleted.at), SOURCES, note);
         } else {
             notes.inconclusive(note.adding("The API server's audit log tells who deleted it."));
         }

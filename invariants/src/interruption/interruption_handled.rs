@@ -45,8 +45,9 @@ pub fn check(case: &Case, notes: &mut Notes) {
 
 fn is_news(life: &Life, notice: Seen<Notice>) -> bool {
     // A real cloud's notices can be recorded after the reaction to them.
+    let first = life.notices.iter().find(|it| is_actionable(it));
     let caused_it = matches!(life.cause, Some((Cause::Interrupted, _)))
-        && life.notices.first().is_some_and(|first| first.record == notice.record);
+        && first.is_some_and(|it| it.record == notice.record);
     life.terminate_call().is_none_or(|call| call.record > notice.record)
         && (caused_it || life.claim_deleted().is_none_or(|deleted| deleted.record > notice.record))
 }

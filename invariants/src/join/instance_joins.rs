@@ -33,7 +33,7 @@ pub fn check(case: &Case, notes: &mut Notes) {
             (None, Some(_)) => {}
         }
         if !case.is_live() && launched.is_none() && life.cycle.node.is_none() {
-            from_events(case, life, notes);
+            from_events(life, notes);
         }
     }
 }
@@ -150,13 +150,14 @@ fn from_log(case: &Case, life: &Life, launched: Option<Moment>, notes: &mut Note
     }
 }
 
-/// Karpenter repeats this event for as long as a claim has no Node.
-fn from_events(case: &Case, life: &Life, notes: &mut Notes) {
+/// Karpenter repeats this event while a claim has no Node, but also once its Node has gone.
+fn from_events(life: &Life, notes: &mut Notes) {
     const NO_NODE: [&str; 2] =
         ["doesn't contain both a node and a nodeclaim", "does not have an associated node"];
     let says_so = |event: &KubeEvent| NO_NODE.iter().any(|it| event.message.contains(it));
     let Some((event, span)) = life.repeated(says_so) else { return };
-    let message = format!("{} had no Node for {}.", life.name(), spoken(span.length()));
-    let note = Note::on(life, message).cite(event);
-    if span.length() > case.limits().join { notes.violated(note) } else { notes.unfinished(note) }
+    let (name, age) = (life.name(), spoken(span.length()));
+    let message =
+        format!("{name} had no Node for {age}. See whether it ever had one with {GET_CLAIMS}.");
+    notes.inconclusive(Note::on(life, message).cite(event));
 }

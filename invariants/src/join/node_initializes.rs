@@ -41,7 +41,10 @@ pub fn check(case: &Case, notes: &mut Notes) {
 fn finished(case: &Case, life: &Life, registered: Moment, initialized: Moment, notes: &mut Notes) {
     let name = life.name();
     let note = |message| Note::on(life, message).cite(registered).cite(initialized);
-    if !life.is_timed(Conditions::REGISTERED) || !life.is_timed(Conditions::INITIALIZED) {
+    if registered.at == initialized.at
+        || !life.is_timed(Conditions::REGISTERED)
+        || !life.is_timed(Conditions::INITIALIZED)
+    {
         return notes.held(note(format!("{name} is initialized.")));
     }
     let (took, limit) = (between(registered.at, initialized.at), case.limits().initialize);
@@ -63,6 +66,16 @@ fn waiting(case: &Case, life: &Life, registered: Moment, claim: Seen<Claim>, not
     let Some(condition) = condition.filter(|condition| condition.status != Status::True) else {
         return;
     };
+    if claim.conditions.get(Conditions::INITIALIZED).is_none()
+        && condition.status == Status::Unknown
+    {
+        let message = format!(
+            "{} has a Node and is not Ready, as when it is starting or being deleted. \
+             See which with {GET_CLAIMS}.",
+            life.name()
+        );
+        return notes.inconclusive(Note::on(life, message).cite(claim));
+    }
     let from = life.stated_time(Conditions::REGISTERED, registered);
     let (origin, limit) = match life.is_timed(Conditions::REGISTERED) {
         true => ("it registered", case.limits().initialize),

@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::prelude::*;
 
@@ -26,37 +26,60 @@ pub fn check(case: &Case, notes: &mut Notes) {
             suspects.extend([first, second]);
         }
     }
+    let mut by_owners = BTreeMap::<Vec<_>, Vec<_>>::new();
     for orphan in orphans(case) {
-        if let Some(note) = second_launch(case, &orphan) {
-            notes.violated_unless_missed(Span::around(orphan.launch.sent), &[Source::Claims], note);
-            suspects.extend(orphan.owners.iter().map(|owner| owner.name()));
+        let owners = orphan.owners.iter().map(|owner| owner.name()).collect();
+        by_owners.entry(owners).or_default().push(orphan);
+    }
+    for (names, orphans) in &by_owners {
+        let first = &orphans[0];
+        if let Some(note) = second_launch(case, orphans) {
+            notes.violated_unless_missed(Span::around(first.launch.sent), &[Source::Claims], note);
+            suspects.extend(names);
+        } else if let ([owner], 1) = (&first.owners[..], orphans.len())
+            && owner.bound().is_none()
+        {
+            notes.held(launched_once(owner, first.life).cite(first.launch));
         }
     }
     for life in case.watched_lives().filter(|life| !suspects.contains(life.name())) {
         if let Some(bound) = life.bound() {
-            let message = format!("{} has {} to itself.", life.name(), life.instance_name());
-            notes.held(Note::on(life, message).cite(bound));
+            notes.held(launched_once(life, life).cite(bound));
         }
     }
 }
 
-/// Every claim that the orphan can have been launched for ended up with another instance.
-fn second_launch(case: &Case, orphan: &Orphan) -> Option<Note> {
-    let launches = orphan.owners.iter().map(|owner| Some((owner.call("CreateFleet")?, *owner)));
-    let launches: Vec<_> = launches.collect::<Option<_>>()?;
-    let (again, owner) = launches.into_iter().max_by_key(|(call, _)| call.record)?;
-    let meanwhile = Span::new(orphan.launch.sent, again.at);
-    if again.record <= orphan.launch.record || case.may_have_missed_a_launch(meanwhile) {
+fn launched_once(owner: &Life, instance: &Life) -> Note {
+    let message = format!("{} had {} to itself.", owner.name(), instance.instance_name());
+    Note::on(owner, message).about(instance)
+}
+
+/// The claims that these orphans can have been launched for are too few to account for them.
+fn second_launch(case: &Case, orphans: &[Orphan]) -> Option<Note> {
+    let first = orphans.iter().min_by_key(|orphan| orphan.launch.record)?;
+    let (bound, unbound): (Vec<&Life>, Vec<_>) =
+        first.owners.iter().partition(|owner| owner.bound().is_some());
+    if orphans.len() <= unbound.len() {
         return None;
     }
+    let launches = bound.into_iter().chain(orphans.iter().map(|orphan| orphan.life));
+    let launches = launches.filter_map(|life| Some((life.call("CreateFleet")?, life)));
+    let (again, second) = launches.max_by_key(|(call, _)| call.record)?;
+    let meanwhile = Span::new(first.launch.sent, again.at);
+    if again.record == first.launch.record || case.may_have_missed_a_launch(meanwhile) {
+        return None;
+    }
+    let owner = if second.bound().is_some() { second } else { first.owners.first()? };
     let message = format!(
         "{}{} was launched twice: {} and, {} later, {}.",
         owner.name(),
-        if orphan.owners.len() > 1 { " or a claim beside it" } else { "" },
-        orphan.life.instance_name(),
-        between(orphan.launch.at, again.at),
-        owner.instance_name()
+        if first.owners.len() > 1 { " or a claim beside it" } else { "" },
+        first.life.instance_name(),
+        spoken(meanwhile.length()),
+        second.instance_name()
     );
-    let note = Note::on(owner, message).about(orphan.life).like(&LAUNCH_FORGOTTEN, true);
-    Some(note.cite(orphan.launch).cite(again).cite(owner.bound()))
+    let note = Note::on(owner, message).about(first.life).about(second);
+    Some(
+        note.cite(owner.claim.first()).cite(first.launch).cite(again).like(&LAUNCH_FORGOTTEN, true),
+    )
 }

@@ -45,8 +45,7 @@ fn instance_ends_before_claim() -> Examples {
             .release_claim("a")
     };
     let left = || drained().release_node("a").release_claim("a");
-    let polled =
-        left().header(|it| it.environment = None).at(50).instance("a", InstanceState::Terminated);
+    let polled = left().without(Source::CloudCalls).at(50).instance("a", InstanceState::Terminated);
     of(INSTANCE_ENDS_BEFORE_CLAIM)
         .holds("a deletion", deleted().end(60))
         .holds("a real cloud is polled late", polled.end(100))

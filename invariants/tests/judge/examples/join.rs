@@ -84,18 +84,19 @@ fn instance_joins_offline() -> Examples {
 }
 
 fn node_initializes() -> Examples {
-    let row = |age| {
-        dump(age, |claim| {
+    let row = |age, status| {
+        dump(age, move |claim| {
             (claim.meta.uid, claim.node) = (String::new(), Some(node_of("a")));
-            claim.conditions =
-                Conditions([(Conditions::READY.into(), Condition::default())].into());
+            let ready = Condition { status, ..Condition::default() };
+            claim.conditions = Conditions([(Conditions::READY.into(), ready)].into());
         })
     };
     of(NODE_INITIALIZES)
         .holds("it turns Ready", one_node().end(10))
         .breaks_unless_stalled("it stays not Ready", registered(), 100)
-        .breaks("a table shows it after two days", row(172_800))
-        .unsure("a table shows it after 20 minutes", row(1200))
+        .breaks("a table shows it after two days", row(172_800, Status::False))
+        .unsure("a table may be showing its deletion", row(172_800, Status::Unknown))
+        .unsure("a table shows it after 20 minutes", row(1200, Status::False))
         .silent("the scenario deletes it", registered().at(9).request_deletion("a").end(200))
 }
 
@@ -148,6 +149,8 @@ fn one_instance_per_claim() -> Examples {
         live().release("v1.4.0").create("a").at(1).fleet("lost").at(90).fleet("a").bind("a", "a")
     };
     let beside = twice().at(0).create("b").at(95).bind("b", "lost");
+    let unnamed =
+        || live().create("a").at(1).fleet("lost").at(100).request_deletion("a").release_claim("a");
     of(ONE_INSTANCE_PER_CLAIM)
         .holds("one launch", launched().end(10))
         .holds(
@@ -156,6 +159,8 @@ fn one_instance_per_claim() -> Examples {
         )
         .holds("the first launch was another claim's", beside.end(100))
         .breaks_unless_stalled("a second launch", twice(), 100)
+        .holds("the claim goes without naming its one launch", unnamed().end(110))
+        .breaks("the claim goes without naming either", unnamed().at(90).fleet("b").end(110))
         .breaks("two claims share one", launched().create("b").bind("b", "a").end(10))
 }
 

@@ -53,7 +53,6 @@ pub fn time(second: i64) -> Timestamp {
 pub fn live() -> Story {
     let header = Header {
         scenario: Some(ScenarioInfo::default()),
-        environment: Some(EnvironmentInfo { simulated: true, ..EnvironmentInfo::default() }),
         coverage: ALL_SOURCES.into(),
         limits: Limits {
             reaction: secs(30),
