@@ -26,9 +26,9 @@ pub struct Within<'a> {
     /// OpenTelemetry names an event's object once for several events.
     pub resource: Option<&'a Value>,
     /// A watch said that the object was deleted.
-    gone: bool,
+    pub gone: bool,
     /// How many strings had to be parsed to get here.
-    unwrapped: u8,
+    pub unwrapped: u8,
 }
 
 #[derive(Deserialize)]
@@ -130,7 +130,11 @@ impl Reader<'_, '_> {
     /// A status, or one condition of it, without the object around it.
     pub(super) fn fragment(&mut self, value: &Value) -> bool {
         let status = match (&value["status"], &value["conditions"]) {
-            _ if value["metadata"]["name"].is_string() => return false,
+            _ if value["metadata"]["name"].is_string()
+                || value["kind"].as_str().is_some_and(|kind| kind_named(kind).is_none()) =>
+            {
+                return false;
+            }
             (Value::String(_) | Value::Bool(_), _) if value["type"].is_string() => {
                 &json!({ "conditions": [value] })
             }
@@ -139,7 +143,7 @@ impl Reader<'_, '_> {
             _ => return false,
         };
         let conditions = status["conditions"].items();
-        let last = self.found.dump.last_subject();
+        let last = self.found.dump.continued_by(conditions);
         let Some(kind) = kind_by_conditions(conditions)
             .or(self.subject.kind)
             .or(last.as_ref().map(|(kind, _)| *kind))

@@ -21,7 +21,7 @@ use crate::{
     merge::Found,
 };
 
-/// Whether a form took the line, and with it any that belong to it.
+/// Whether a form understood the line, and with it any others that it took.
 type Taken = Result<bool, EvidenceError>;
 type Done = Result<(), EvidenceError>;
 
@@ -52,8 +52,9 @@ pub fn read(lines: &mut Lines<'_>, found: &mut Found) -> Done {
         wrap_width: 0,
     };
     while let Some(line) = reader.lines.next()? {
+        let before = reader.lines.taken();
         if !reader.take(&line)? {
-            reader.unread(&line, 1);
+            reader.unread(&line, 1 + reader.lines.taken() - before);
         }
     }
     Ok(())

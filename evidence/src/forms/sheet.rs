@@ -98,8 +98,7 @@ impl Reader<'_, '_> {
         let of = |wanted| filled().filter(move |(key, _)| *key == wanted).map(|(_, cell)| cell);
         let times = of("time").filter_map(|cell| time::parse(unquoted(cell)));
         let collected = times.max_by_key(|time| time.zoned);
-        let mut within = Within::default();
-        within.collected = collected;
+        let within = Within { collected, ..Within::default() };
         if of("message").any(|cell| self.wrapped_line(cell, within)) {
             return true;
         }

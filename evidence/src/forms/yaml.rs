@@ -5,6 +5,7 @@ use serde_saphyr::{DuplicateKeyPolicy, Error, Options, budget::BudgetBreach};
 
 use super::{Done, Reader, Taken, document::Within, is_boundary, is_elision, pattern};
 use crate::{
+    EvidenceError,
     input::Line,
     limits::{self, Limit},
 };
@@ -91,20 +92,16 @@ impl Reader<'_, '_> {
         }
         self.lines.give_back([line.clone()]);
         let mut block = Block::default();
-        let mut is_list = false;
+
         while let Some(line) = self.next_of(&mut block)? {
             if opens_list(&line)
                 && block.lines.first().is_none_or(|top| top.indent() == line.indent())
             {
-                is_list = true;
-                self.yaml_items()?;
-            } else {
-                block.push(line);
+                return self.yaml_items().map(|()| true);
             }
+            block.push(line);
         }
-        if !is_list {
-            self.yaml_block(&block)?;
-        }
+        self.yaml_block(&block)?;
         Ok(true)
     }
 
@@ -117,10 +114,15 @@ impl Reader<'_, '_> {
             }
             self.yaml_block(&item)?;
         }
+        if self.lines.next_if(|line| pattern!(r"^\s*kind: \w*List").is_match(&line.text))?.is_some()
+        {
+            let tail = pattern!(r"^\s*(?:metadata|resourceVersion|selfLink|continue):");
+            while self.lines.next_if(|line| tail.is_match(&line.text))?.is_some() {}
+        }
         Ok(())
     }
 
-    fn next_of(&mut self, block: &mut Block) -> Result<Option<Line>, crate::EvidenceError> {
+    fn next_of(&mut self, block: &mut Block) -> Result<Option<Line>, EvidenceError> {
         while let Some(line) = self.lines.next_if(|line| block.continues_with(line))? {
             if block.bytes > limits::DOCUMENT_BYTES {
                 return Err(self.lines.past(Limit::Document, line.number));
@@ -138,8 +140,7 @@ impl Reader<'_, '_> {
 
     fn yaml_block(&mut self, block: &Block) -> Done {
         let Some(first) = block.lines.first() else { return Ok(()) };
-        let mut within = Within::default();
-        within.partial = block.elided;
+        let within = Within { partial: block.elided, ..Within::default() };
         let parsed = match serde_saphyr::from_str_with_options::<Value>(&block.text(), options()) {
             Ok(value) => Some(value),
             Err(error) => match breached(&error) {
@@ -148,10 +149,10 @@ impl Reader<'_, '_> {
             },
         };
         let read = match parsed {
-            Some(value) if block.indented => {
-                self.document(&value, within) || value["kind"] == "List"
+            Some(value) if value["kind"] == "List" && value["items"] == serde_json::json!([]) => {
+                true
             }
-            Some(value) if value["kind"] == "List" => true,
+            Some(value) if block.indented => self.document(&value, within),
             _ => self.outline(&block.lines, true),
         };
         if !read {

@@ -25,6 +25,8 @@ pub struct Lines<'a> {
     file: &'a str,
     number: usize,
     after_carriage_return: bool,
+    /// How many lines that are not blank have been read from the input.
+    fetched: usize,
     /// The next line is the last.
     returned: Vec<Line>,
     /// The compressed data ended early.
@@ -33,8 +35,20 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(file: &'a str, input: Box<dyn BufRead + 'a>) -> Self {
-        let returned = Vec::new();
-        Self { input, file, number: 0, after_carriage_return: false, returned, cut_short: false }
+        Self {
+            input,
+            file,
+            number: 0,
+            after_carriage_return: false,
+            fetched: 0,
+            returned: Vec::new(),
+            cut_short: false,
+        }
+    }
+
+    /// How many lines have been taken and not given back.
+    pub fn taken(&self) -> usize {
+        self.fetched - self.returned.len()
     }
 
     pub fn next(&mut self) -> Result<Option<Line>, EvidenceError> {
@@ -46,6 +60,7 @@ impl<'a> Lines<'a> {
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
             let text = clean(text);
             if !text.trim_start().is_empty() {
+                self.fetched += 1;
                 return Ok(Some(Line { number: self.number, text }));
             }
         }

@@ -123,7 +123,12 @@ impl Dump {
             manifest["metadata"] = whole["metadata"].clone();
         }
         manifest["metadata"]["name"] = name.as_str().into();
-        let continued = self.last.filter(|_| self.last_subject() == Some((kind, name.clone())));
+        let is_continued = |last: &usize| {
+            self.sightings[*last]
+                .identity()
+                .is_some_and(|(its_kind, meta)| (its_kind, &meta.name) == (kind, &name))
+        };
+        let continued = self.last.filter(is_continued);
         let target = self.rows.get(&(kind, name)).copied().or(continued);
         if !self.add_manifest(kind, &manifest, true, false) {
             return false;
@@ -139,13 +144,17 @@ impl Dump {
         true
     }
 
-    /// What a fragment without a name can be taken to describe: the only row, or the fragment
-    /// before it.
-    pub fn last_subject(&self) -> Option<(Kind, String)> {
-        let last = &self.sightings[self.last?];
-        let (kind, meta) = last.identity()?;
+    /// What conditions without a name can be taken to describe: the only row, or the fragment
+    /// before them unless that has them already.
+    pub fn continued_by(&mut self, conditions: &[Value]) -> Option<(Kind, String)> {
+        let last = &mut self.sightings[self.last?];
         let is_sole_row = last.is_row && self.rows.len() == 1;
-        (is_sole_row || meta.name.starts_with(UNNAMED)).then(|| (kind, meta.name.clone()))
+        let kind = last.identity()?.0;
+        let (meta, known) = last.parts_mut()?;
+        let are_new =
+            conditions.iter().all(|one| known.get(&one["type"].text_or_empty()).is_none());
+        (is_sole_row || meta.name.starts_with(UNNAMED) && are_new)
+            .then(|| (kind, meta.name.clone()))
     }
 
     /// The name by itself at first, then with a number.

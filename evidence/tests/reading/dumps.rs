@@ -367,3 +367,26 @@ fn a_pool_beside_a_log_needs_no_clock() {
     let pool = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata:\n  name: p\n";
     assert!(!read(format!("{pool}{}", sample(SPOT))).header.clockless);
 }
+
+#[test]
+fn lone_conditions_that_repeat_belong_to_another_claim() {
+    let condition = |kind| format!(r#"{{"type":"{kind}","status":"False"}}"#);
+    let history = read(["Launched", "Registered", "Launched"].map(condition).join("\n"));
+    let sizes: Vec<_> =
+        claims(&history).iter().map(|(_, claim)| claim.conditions.0.len()).collect();
+    assert_eq!(sizes, [2, 1]);
+}
+
+#[test]
+fn a_list_that_lost_its_end_does_not_swallow_what_follows() {
+    let list = "items:\n- kind: Node\n  metadata:\n    name: a\n";
+    assert_eq!(read(format!("{list}{}", sample(DELETING_CLAIM))).records.len(), 2);
+}
+
+#[test]
+fn every_line_of_a_document_that_is_not_understood_is_counted() {
+    let other = json!({ "kind": "ConfigMap", "metadata": { "name": "a" } });
+    let (_, summary) =
+        try_read(format!("{other:#}\nkind: Secret\ndata: {{}}\n---\n{}", sample(SPOT))).unwrap();
+    assert_eq!(summary.unread_lines, 8);
+}
