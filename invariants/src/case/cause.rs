@@ -73,7 +73,6 @@ pub fn of(case: &Case, life: &Life) -> Option<(Cause, Moment)> {
         .or_else(|| because(Cause::Unhealthy, deletion.unhealthy()))
         .or_else(|| because(Cause::ScaledDown, deletion.scaled_down()))
         .or_else(|| because(Cause::Command, case.commands_of(life).last().map(|it| it.start)))
-        .or_else(|| because(Cause::ScaledDown, deletion.static_pool()))
 }
 
 struct Deletion<'a> {
@@ -224,14 +223,15 @@ impl Deletion<'_> {
         state.map(|state| state.moment()).or_else(logged)
     }
 
+    /// A static pool sheds any surplus, also one that a failed command left. So only a command that
+    /// is still in force, in a pool that has not just shrunk, is the likelier cause.
     fn scaled_down(&self) -> Option<Moment> {
+        let pool = self.case.pool_of(self.life)?;
+        let state = pool.at(self.began.at).filter(|pool| pool.replicas.is_some())?;
         let recently = Span::new(self.began.at.minus(self.case.limits().reaction), self.latest());
-        let mut changes = self.case.pool_of(self.life)?.during(recently).windows(2);
-        changes.find(|pair| pair[1].replicas < pair[0].replicas).map(|pair| pair[1].moment())
-    }
-
-    /// A static pool also sheds what a failed command or a race left over.
-    fn static_pool(&self) -> Option<Moment> {
-        self.case.pool_of(self.life)?.find(|pool| pool.replicas.is_some()).map(|pool| pool.moment())
+        let command = self.case.commands_of(self.life).last();
+        let in_force = command
+            .is_some_and(|it| self.case.failure_of(it).is_none_or(|failed| failed > self.began));
+        (!in_force || pool.changes(recently, |it| it.replicas)).then(|| state.moment())
     }
 }

@@ -139,16 +139,18 @@ fn judge_restraint(case: &Case, life: &Life, notes: &mut Notes) {
     let Some(pool) = case.pool_of(life) else { return };
     let reasons =
         [DisruptionReason::Drifted, DisruptionReason::Empty, DisruptionReason::Underutilized];
+    let is_closed = |pool: &Pool, at: Timestamp| {
+        let first_pass = Span::new(at, at.plus(DISRUPTION_POLL));
+        reasons.iter().any(|&it| budgets::limit(pool, Some(it), 1, first_pass) == Some(0))
+    };
     let closed = life.eligible().flat_map(|eligible| {
-        let eligible = eligible.ending_by(case.end);
-        let is_closed = move |pool: &Pool| {
-            reasons.iter().any(|&it| budgets::limit(pool, Some(it), 1, eligible) == Some(0))
-        };
-        pool.spans(is_closed)
+        let periods = pool
+            .periods()
+            .filter(move |(state, span)| is_closed(state, span.from.max(eligible.from)));
+        periods.map(|(_, span)| span)
     });
     if let Some(span) = spared(case, life, &closed.collect()) {
-        let message =
-            format!("A budget of zero held {} back for {}.", life.name(), spoken(span.length()));
+        let message = format!("A budget of zero held {} back.", life.name());
         notes.held(Note::on(life, message).cite(pool.at(span.from)).cite(life.claim.at(span.from)));
     }
 }

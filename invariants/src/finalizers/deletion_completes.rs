@@ -66,7 +66,9 @@ fn judge_deletion(case: &Case, life: &Life, began: Moment, notes: &mut Notes) {
             note(format!("{name} is deleting, and is not seen to go."))
         }
         None => {
-            let blocker = life.events.iter().rfind(|it| it.reason == "FailedDraining").copied();
+            let blocker = life.events.iter().copied().rfind(|it| {
+                matches!(it.reason.as_str(), "FailedDraining" | "AwaitingVolumeDetachment")
+            });
             let why = aside(blocker.map(|event| one_line(&event.message)).as_deref());
             note(format!("{name} was still there {took} after its deletion began{why}."))
                 .cite(blocker)

@@ -17,17 +17,24 @@ pub const REPLACEMENT_BEFORE_DRAIN: Invariant = Invariant {
 
 pub fn check(case: &Case, notes: &mut Notes) {
     for old in &case.lives {
-        let Some(command) = binding_command(case, old) else { continue };
+        let Some(latest) = case.commands_of(old).last() else { continue };
+        let replacing = case.commands_of(old).rfind(|command| command.owed > 0);
         match (old.reached(Milestone::Deleting), old.cause) {
             (Some(deleted), Some((Cause::Command, _))) => {
-                Swap { case, old, command, deleted }.judge(notes)
+                let swap = Swap { case, old, command: replacing.unwrap_or(latest), deleted };
+                // A plain delete is believed, unless its pods are known to have had nowhere to go.
+                let is_bound = latest.owed > 0 || replacing.and(stranding(old, latest)).is_some();
+                match swap.in_order() {
+                    Some(note) => notes.held(note),
+                    None if is_bound => swap.out_of_order(notes),
+                    None => swap.last_node_deleted(latest, notes),
+                }
             }
-            (None, _) if !case.is_live() && command.failed.is_none() => {
-                let message = format!(
-                    "A replacement of {} began, and the log does not show its drain.",
-                    old.node_name()
-                );
-                notes.unfinished(Note::on(old, message).with_command(case, command));
+            (None, _) if !case.is_live() && latest.owed > 0 && latest.failed.is_none() => {
+                let node = old.node_name();
+                let message =
+                    format!("A replacement of {node} began, and the log does not show its drain.");
+                notes.unfinished(Note::on(old, message).with_command(case, latest));
             }
             _ => {}
         }
@@ -37,16 +44,6 @@ pub fn check(case: &Case, notes: &mut Notes) {
     if let Some(line) = drains.find(|line| is_nameless(line)) {
         let note = Note::new("A node was drained, but the line does not say which.");
         notes.inconclusive(note.adding(ASK_FOR_NAMES).cite(*line));
-    }
-}
-
-/// The latest command, unless that only deletes a node whose pods are known to have nowhere to go.
-fn binding_command<'a>(case: &'a Case, old: &Life) -> Option<&'a Disruption> {
-    let mut commands = case.commands_of(old).rev();
-    let latest = commands.next()?;
-    match stranding(old, latest) {
-        Some(_) => commands.find(|command| command.owed > 0),
-        None => (latest.owed > 0).then_some(latest),
     }
 }
 
@@ -65,7 +62,7 @@ struct Swap<'a> {
 }
 
 impl Swap<'_> {
-    fn judge(&self, notes: &mut Notes) {
+    fn in_order(&self) -> Option<Note> {
         let Self { case, old, command, deleted } = *self;
         let (ready, unready): (Vec<_>, Vec<_>) =
             case.replacements(command).partition(|new| self.came_first(new));
@@ -73,15 +70,44 @@ impl Swap<'_> {
             ready.len() >= command.owed && (unready.is_empty() || command.shares_replacements);
         let initialized =
             ready.iter().filter_map(|new| Some((new.reached(Milestone::Initialized)?, new.name())));
-        if let Some((initialized, new)) = initialized.max().filter(|_| enough) {
-            let (lead, old) = (between(initialized.at, deleted.at), old.node_name());
-            let message =
-                format!("{new} was initialized {lead} before the deletion of {old} began.");
-            notes.held(self.note(message).cite(initialized));
-        } else if let Some(new) = unready.first() {
-            self.too_early(new, notes);
-        } else {
-            self.unreplaced(notes);
+        let (initialized, new) = initialized.max().filter(|_| enough)?;
+        let (lead, old) = (between(initialized.at, deleted.at), old.node_name());
+        let message = format!("{new} was initialized {lead} before the deletion of {old} began.");
+        Some(self.note(message).cite(initialized))
+    }
+
+    fn out_of_order(&self, notes: &mut Notes) {
+        match self.case.replacements(self.command).find(|new| !self.came_first(new)) {
+            Some(new) => self.too_early(new, notes),
+            None => self.unreplaced(notes),
+        }
+    }
+
+    /// Pods cannot fit elsewhere if no other node is initialized.
+    fn last_node_deleted(&self, delete: &Disruption, notes: &mut Notes) {
+        let Self { case, old, .. } = *self;
+        let window = case.as_read_at(delete.start.at);
+        let until_picked = window.ending_by(delete.start.at);
+        let is_owed_room = |pod: &&Tenant| {
+            pod.occupies(until_picked)
+                && !Spans::from_iter(pod.may_refuse_eviction(case)).touch(window)
+        };
+        let Some(pod) = old.pods.iter().find(is_owed_room).filter(|_| case.is_live()) else {
+            return;
+        };
+        let takes_pods = |node: &Node| {
+            node.meta.pool().is_none() || node.meta.label(keys::INITIALIZED).is_some()
+        };
+        let mut others = case.lives.iter().rev().filter(|life| life.name() != old.name());
+        if !others.any(|life| life.node.ever(window, takes_pods)) {
+            let (node, pod) = (old.node_name(), pod.name());
+            let note =
+                self.note(format!("{node} was deleted while no other node could take {pod}."));
+            notes.violated_unless_missed(
+                window,
+                &[Source::Nodes, Source::Pods],
+                note.naming(pod).cite(delete.start),
+            );
         }
     }
 

@@ -18,12 +18,17 @@ fn budget_respected() -> Examples {
     let both = |budget| pair(budget).at(101).pick("b", Drifted, &[]);
     let in_turn = pair("1").delete("a").at(105).dismantle("a").at(110).pick("b", Drifted, &[]);
     let failing = |second| pair("1").at(second).ready("b", Status::False);
+    let scheduled = drifted().at(0).budget("0").pool(|pool| {
+        (pool.budgets[0].schedule, pool.budgets[0].duration) =
+            (Some("@daily".into()), Some(secs(60)));
+    });
     of(BUDGET_RESPECTED)
         .holds("one at a time", in_turn.end(120))
         .holds("60% of two is two", both("60%").end(120))
         .holds("the budget has just shrunk", both("2").at(90).budget("1").end(120))
         .holds("another node has just failed", failing(90).end(120))
         .holds("a budget of zero holds a node back", drifted().at(0).budget("0").end(60))
+        .holds("a schedule holds a node back", scheduled.end(200))
         .breaks_unless_stalled("two at once", both("1"), 120)
         .breaks("another node has long been not Ready", failing(20).end(120))
         .silent("there is no budget", replacing().end(60))

@@ -26,7 +26,16 @@ fn replacement_before_drain() -> Examples {
     let same_second = replacing().at(45).delete("a").at(40).join("b");
     let warned = slow().notice(Notice::SpotWarning(instance_of("a"))).delete("a");
     let unmade = one_node().at(40).decide("a", Drifted, &["b"]).taint("a").at(41).delete("a");
-    let later_delete = failed().at(52).untaint("a").at(60).pick("a", Drifted, &[]).delete("a");
+    let restarted = replacing()
+        .join("b")
+        .at(42)
+        .stop_controller()
+        .start_controller()
+        .at(60)
+        .pick("a", Drifted, &[])
+        .delete("a");
+    let shed = failed().at(0).pool(|it| it.replicas = Some(1)).at(60).delete("a");
+    let later_delete = || failed().at(52).untaint("a").at(60).pick("a", Drifted, &[]).delete("a");
     of(REPLACEMENT_BEFORE_DRAIN)
         .holds("the replacement is initialized first", replaced().end(60))
         .breaks_unless_stalled("the replacement has not joined", slow().delete("a"), 60)
@@ -34,7 +43,10 @@ fn replacement_before_drain() -> Examples {
         .breaks("no replacement is made", unmade.end(60))
         .silent("the scenario deletes the candidate", slow().request_deletion("a").end(60))
         .silent("the candidate is interrupted", warned.end(60))
-        .silent("a later command owes nothing", later_delete.end(70))
+        .holds("a later command finds the replacement ready", restarted.end(70))
+        .breaks("a later command deletes the only node", later_delete().end(70))
+        .silent("a later command finds room elsewhere", later_delete().at(0).join("c").end(70))
+        .silent("a static pool sheds it after a failure", shed.end(70))
 }
 
 fn replacement_before_drain_offline() -> Examples {
