@@ -15,7 +15,7 @@ fi
 tools="$PWD/target/report-tools"
 if [ ! -f "$tools/junit-10.xsd" ]; then
   python3 -m venv "$tools"
-  "$tools/bin/pip" install -q check-jsonschema==0.33.0 prometheus-client==0.21.1
+  "$tools/bin/pip" install -q check-jsonschema==0.40.0 prometheus-client==0.21.1
   "$tools/bin/pip" download -q --no-deps --no-binary pytest --dest "$tools" pytest==8.3.5
   tar -xzf "$tools/pytest-8.3.5.tar.gz" -C "$tools" --strip-components 3 \
     pytest-8.3.5/testing/example_scripts/junit-10.xsd

@@ -8,7 +8,7 @@ use plumbline_invariants::Verdict;
 
 use super::tables;
 use crate::{
-    NodeTimings, Report, ScenarioReport, Timings,
+    Basis, NodeTimings, Report, ScenarioReport, Timings,
     table::Table,
     text,
     timeline::{Life, Role, Story, Timeline},
@@ -99,9 +99,16 @@ fn node_timeline(life: &Life, timings: &NodeTimings) -> String {
         out += &format!("  {DIM}{day:>10} {time}{DIM:#}  {}\n", text::line(what));
     }
     let phases: Vec<_> = (timings.spans.iter())
-        .map(|span| format!("{} {}", span.phase.name(), text::duration(span.seconds)))
+        .map(|span| {
+            let mark = if span.basis == Basis::Real {
+                String::new()
+            } else {
+                format!(" ({})", span.basis.name())
+            };
+            format!("{} {}{mark}", span.phase.name(), text::duration(span.seconds))
+        })
         .collect();
-    for phases in phases.chunks(4) {
+    for phases in phases.chunks(3) {
         out += &format!("  {}\n", phases.join(", "));
     }
     if let Some(removal) = timings.removal {

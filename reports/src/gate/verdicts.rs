@@ -21,11 +21,12 @@ pub(super) fn check(run: &Report, baselines: &[&Report], policy: &Policy, decisi
         for finding in scenario.problems() {
             check_finding(scenario, finding, policy.outcomes, decision);
         }
-        match missing_answer(scenario) {
-            Some(block) if policy.require.includes(scenario) => decision.block(block),
-            Some(block) if block.kind == BlockKind::Skipped => excused.push(&scenario.name),
-            Some(block) => decision.note(format!("not required: {}", block.reason)),
-            None => {}
+        for block in missing_answers(scenario) {
+            match block.kind {
+                _ if policy.require.includes(scenario) => decision.block(block),
+                BlockKind::Skipped => excused.push(&scenario.name),
+                _ => decision.note(format!("not required: {}", block.reason)),
+            }
         }
     }
     excused.dedup();
@@ -71,25 +72,29 @@ fn check_finding(
 }
 
 /// A violation outweighs other verdicts, but once it is waived they must show again.
-fn missing_answer(scenario: &ScenarioReport) -> Option<Block> {
-    let doubt = scenario.problems().into_iter().find(|each| each.verdict == Verdict::Inconclusive);
+fn missing_answers(scenario: &ScenarioReport) -> Vec<Block> {
+    let block = |kind, what: String| {
+        Block::new(kind, format!("{} {what}", scenario.name)).in_scenario(&scenario.name)
+    };
+    let doubts =
+        scenario.problems().into_iter().filter(|each| each.verdict == Verdict::Inconclusive);
+    let doubts = doubts.map(|Finding { invariant, message, .. }| Block {
+        invariant: Some(invariant.clone()),
+        ..block(BlockKind::Inconclusive, format!("was inconclusive on {invariant}: {message}"))
+    });
+    let doubts: Vec<_> = doubts.collect();
+    let has_reason = scenario.reason.is_some() || scenario.cut_short;
     let (kind, what) = match scenario.verdict {
-        Verdict::Held => return None,
         Verdict::Skipped => (BlockKind::Skipped, "was skipped"),
         Verdict::Error => (BlockKind::Error, "ended in an error"),
-        Verdict::Violated if scenario.reason.is_some() || scenario.cut_short => {
-            (BlockKind::Error, "did not finish")
+        Verdict::Violated if has_reason => (BlockKind::Error, "did not finish"),
+        Verdict::Inconclusive if has_reason || doubts.is_empty() => {
+            (BlockKind::Inconclusive, "was inconclusive")
         }
-        Verdict::Violated if doubt.is_none() => return None,
-        Verdict::Violated | Verdict::Inconclusive => (BlockKind::Inconclusive, "was inconclusive"),
+        Verdict::Held | Verdict::Violated | Verdict::Inconclusive => return doubts,
     };
-    let doubt = doubt.filter(|_| kind == BlockKind::Inconclusive && scenario.reason.is_none());
-    let why = match (doubt, &scenario.reason) {
-        (Some(finding), _) => format!(" on {}: {}", finding.invariant, finding.message),
-        (None, Some(reason)) => format!(": {}", text::first_line(reason)),
-        (None, None) => String::new(),
-    };
-    Some(Block::new(kind, format!("{} {what}{why}", scenario.name)).in_scenario(&scenario.name))
+    let why = scenario.reason.as_ref().map(|reason| format!(": {}", text::first_line(reason)));
+    vec![block(kind, format!("{what}{}", why.unwrap_or_default()))]
 }
 
 fn check_profiles(run: &Report, required: &Required, decision: &mut Decision) {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use plumbline_history::{Level, LogLine};
-use plumbline_invariants::Finding;
+use plumbline_invariants::{Finding, Verdict};
 
 use super::{Lane, Life, MarkKind, Timeline};
 use crate::ScenarioReport;
@@ -52,14 +52,28 @@ impl<'a> Story<'a> {
             };
             match stories.iter_mut().filter(is_alike).nth(MOST_PER_INVARIANT - 1) {
                 Some(last) => last.untold += 1,
+                None if finding.verdict < scenario.verdict => stories.push(Self::aside(finding)),
                 None => stories.push(Self::of_finding(timeline, finding)),
             }
         }
-        if stories.is_empty() && scenario.needs_attention() {
+        if scenario.needs_attention()
+            && scenario.problems().iter().all(|each| each.verdict < scenario.verdict)
+        {
             let latest = last(timeline.lives.iter().collect(), MOST_LIVES);
-            stories.push(Self::tell(timeline, None, latest));
+            stories.insert(0, Self::tell(timeline, None, latest));
         }
         stories
+    }
+
+    /// A doubt beside a graver verdict is mostly its echo, so it gets no timeline of its own.
+    fn aside(finding: &'a Finding) -> Self {
+        Self {
+            finding: Some(finding),
+            untold: 0,
+            lanes: Vec::new(),
+            beats: Vec::new(),
+            log: Vec::new(),
+        }
     }
 
     fn of_finding(timeline: &'a Timeline, finding: &'a Finding) -> Self {
@@ -91,7 +105,7 @@ impl<'a> Story<'a> {
 
     /// What the broken invariant demands.
     pub fn statement(&self) -> Option<&'static str> {
-        let name = &self.finding?.invariant;
+        let name = &self.finding.filter(|each| each.verdict == Verdict::Violated)?.invariant;
         Some(plumbline_invariants::all().iter().find(|each| each.name == name)?.statement)
     }
 }

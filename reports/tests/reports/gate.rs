@@ -1,4 +1,6 @@
-use plumbline_invariants::{InvariantKind, NOTHING_LEAKS, REPLACEMENT_BEFORE_DRAIN, Verdict};
+use plumbline_invariants::{
+    Finding, InvariantKind, NOTHING_LEAKS, REPLACEMENT_BEFORE_DRAIN, Verdict,
+};
 use plumbline_reports::{
     Basis, Format, NamedRun, Phase, Report, WorkloadTimings,
     gate::{BlockKind, BlockKind::*, Change, Decision, Gate, Policy, Refusal, Unlike},
@@ -115,6 +117,12 @@ fn a_waiver_lifts_only_what_it_names_and_only_until_it_expires() {
         let unfit = decide(&run, &waiver(names, "2030-01-01"), &[]);
         assert!(!unfit.passed && notes(&unfit, "lifted nothing"), "{names}");
     }
+    let doubt = Finding {
+        verdict: Verdict::Inconclusive,
+        ..violation(NOTHING_LEAKS.name, InvariantKind::Promise)
+    };
+    run.scenarios[0].findings.push(doubt);
+    assert_eq!(blocks(&run, &fitting), [Inconclusive], "a waived violation must not hide a doubt");
     run.scenarios[0].cut_short = true;
     assert_eq!(blocks(&run, &fitting), [Error], "a waived violation must not hide a killed run");
 }

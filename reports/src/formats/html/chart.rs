@@ -11,6 +11,7 @@ use crate::{
 
 /// Pins closer than this share of the width, in percent, would cover each other.
 const PIN_WIDTH: f64 = 2.6;
+const LANES_ON_A_SCREEN: usize = 20;
 const MOST_PIN_ROWS: usize = 4;
 /// A narrower segment has no room for its words.
 const PERCENT_PER_LETTER: f64 = 0.85;
@@ -48,6 +49,11 @@ impl Chart<'_> {
         let ticks = ticks(self.window);
         let pins = self.placed_pins();
         let rows = pins.iter().map(|(_, row, _)| row + 1).max().unwrap_or(0);
+        let axis = html! {
+            div.axis aria-hidden="true" {
+                @for &tick in &ticks { span style=(left(self.percent(tick))) { (tick_label(tick)) } }
+            }
+        };
         let chart = html! {
             div.chart {
                 div.overlay aria-hidden="true" {
@@ -62,10 +68,9 @@ impl Chart<'_> {
                         }
                     }
                 }
+                @if self.lanes.len() > LANES_ON_A_SCREEN { (axis) }
                 @for lane in &self.lanes { (self.lane(lane)) }
-                div.axis aria-hidden="true" {
-                    @for &tick in &ticks { span style=(left(self.percent(tick))) { (tick_label(tick)) } }
-                }
+                (axis)
             }
         };
         html! { @if !self.lanes.is_empty() { (parts::scrolling("Timeline", chart)) } }

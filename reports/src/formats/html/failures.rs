@@ -72,9 +72,9 @@ fn told(scenario: &ScenarioReport, story: &Story) -> Markup {
     html! {
         div.story.(text::verdict(story.finding.map_or(scenario.verdict, |finding| finding.verdict))) {
             @if let Some(finding) = story.finding {
-                p.message { (finding.message) }
+                p.message.aside[finding.verdict < scenario.verdict] { (finding.message) }
                 p.rule-broken {
-                    b { (text::kind(finding.kind)) } " " code { (finding.invariant) } " "
+                    b { (text::kind(finding.kind)) " " (text::verdict(finding.verdict)) } " " code { (finding.invariant) } " "
                     (story.statement().unwrap_or_default())
                 }
             }
