@@ -10,12 +10,24 @@ pub async fn replacement_ends_safely(world: &World, upset: impl Future<Output = 
     world.claim_besides(&[&old]).await?.reaches(Milestone::Registered).await?;
 
     upset.await?;
-    world.pause(secs(3), "with the replacement not Ready").await;
+    // Whoever leads next knows of no command, and starts by taking its taint away.
+    old.released().await?;
     stall.heal().await?;
 
+    let evicted = app.stopping().await?;
+    let home = app.ready_besides(&old).await?.only_node()?;
+    let others = world.look(|view| {
+        let others =
+            view.lives.iter().filter(|life| life.claim.as_deref() != Some(old.claim_name()));
+        others.filter_map(|life| life.reached(Milestone::Initialized)).map(|it| it.at).min()
+    });
+    home.check(
+        "or another new node is initialized before the eviction",
+        others.is_some_and(|it| it <= evicted),
+        others,
+    );
     old.gone().await?;
-    app.ready().await?;
-    world.expect_exercised(REPLACEMENT_BEFORE_DRAIN)
+    world.expect_exercised(DRAINED_BEFORE_TERMINATE)
 }
 
 /// One small pod on each of `count` two-CPU nodes, with nothing to keep the pods apart.

@@ -48,7 +48,7 @@ impl World {
 
     /// Waits until the controller has deleted every message that was sent so far.
     pub async fn queue_drained(&self) -> Result {
-        if !self.look(|view| view.history.header.coverage.contains(&Source::Queue)) {
+        if !self.records(Source::Queue) {
             self.pause(self.deadlines.limits.reaction, "for the queue to be read").await;
             return Ok(());
         }

@@ -25,7 +25,7 @@ pub use faults::{Faults, Injected};
 pub use node::Node;
 pub use nodes::Nodes;
 pub use object::Object;
-use plumbline_history::{Event, Header, History, Recorder, Script};
+use plumbline_history::{Event, Header, History, Recorder, Script, Source};
 pub use pool::Pool;
 pub use scenario::{Profile, Scenario};
 use tokio::sync::watch;
@@ -96,6 +96,11 @@ impl World {
 
     pub fn scope(&self) -> &Scope {
         self.stage.scope()
+    }
+
+    /// Whether this environment lets the history follow that source.
+    pub fn records(&self, source: Source) -> bool {
+        self.look(|view| view.history.header.coverage.contains(&source))
     }
 
     pub fn now(&self) -> jiff::Timestamp {

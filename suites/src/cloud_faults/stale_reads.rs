@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario =
     scenario!(Faults, "A node that EC2 does not list yet still joins, and is not taken for gone.")
-        .needs(&[Aws, FakeCloud]);
+        .needs(&[Aws, FakeCloud, OwnController]);
 
 async fn run(world: &World) -> Result {
     let staleness = world.faults().once(Fault::StaleReads).await?;

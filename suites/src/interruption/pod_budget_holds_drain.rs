@@ -3,9 +3,7 @@ use crate::prelude::*;
 pub const SCENARIO: Scenario = scenario!(Aws, "An interrupted node gets a replacement at once, while a strict budget still holds up its drain.").needs(&[InterruptionQueue]);
 
 async fn run(world: &World) -> Result {
-    let (_, app, node) = world
-        .occupied_pool(fixtures::spot(), fixtures::web().replicas(2))
-        .await?;
+    let (_, app, node) = world.occupied_pool(fixtures::spot(), fixtures::web().replicas(2)).await?;
     let budget = app.allow_unavailable(0).await?;
 
     world.notify(Notice::SpotWarning(node.instance_id().await?)).await?;

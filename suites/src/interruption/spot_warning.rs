@@ -18,6 +18,8 @@ async fn run(world: &World) -> Result {
 
     node.gone().await?;
     app.ready().await?;
-    world.expect_exercised(INTERRUPTED_OFFERING_AVOIDED)?;
+    if world.records(Source::CloudCalls) {
+        world.expect_exercised(INTERRUPTED_OFFERING_AVOIDED)?;
+    }
     world.expect_exercised(INTERRUPTION_HANDLED)
 }

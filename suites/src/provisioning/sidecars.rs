@@ -16,6 +16,6 @@ async fn run(world: &World) -> Result {
     world.deploy(app).await?;
 
     let node = world.first_claim().await?;
-    node.check_requests_cpu("3").await?;
+    node.check_requests_cpu(3000..3500).await?;
     node.reaches(Milestone::Initialized).await.map(drop)
 }

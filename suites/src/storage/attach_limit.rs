@@ -5,24 +5,24 @@ pub const SCENARIO: Scenario =
         .needs(&[FakeKubelets]);
 
 async fn run(world: &World) -> Result {
-    let [one, two] = [
-        arrange::bound_volume(world, "one", None).await?,
-        arrange::bound_volume(world, "two", None).await?,
-    ];
+    let one = arrange::bound_volume(world, "one", None).await?;
+    let two = arrange::bound_volume(world, "two", None).await?;
     let (_, _, full) =
         world.occupied_pool(fixtures::on_demand(), fixtures::workload("one").mount(&one)).await?;
-    let name = full.name().await?;
-    let driver = json!({"name": fixtures::EBS_DRIVER, "nodeID": name, "allocatable": {"count": 1}});
-    let metadata = json!({"name": name});
-    world.create(json!({"apiVersion": "storage.k8s.io/v1", "kind": "CSINode", "metadata": metadata, "spec": {"drivers": [driver]}})).await?;
+    register_driver(world, &full).await?;
+
+    let app = world.deploy(fixtures::workload("two").mount(&two)).await?;
+
+    register_driver(world, &world.claim_besides(&[&full]).await?).await?;
+    app.ready_besides(&full).await.map(drop)
+}
+
+/// Does what a CSI driver does as it starts on a node, with a limit of one volume.
+async fn register_driver(world: &World, node: &Node<'_>) -> Result {
+    node.reaches(Milestone::Initialized).await?;
+    world.create(fixtures::csi_node(&node.name().await?, 1)).await?;
     world.pause(secs(1), "for the limit to be seen").await;
-    // A CSI driver annotates the Node as it registers, which is when Karpenter reads the limit.
+    // Karpenter reads the limit only when the Node changes.
     let annotations = json!({"csi.volume.kubernetes.io/nodeid": "{}"});
-    full.node_object().await?.patch(json!({"metadata": {"annotations": annotations}})).await?;
-
-    let node =
-        world.deploy(fixtures::workload("two").mount(&two)).await?.ready().await?.only_node()?;
-
-    node.check("is another node", node.claim_name() != full.claim_name(), node.claim_name());
-    Ok(())
+    node.node_object().await?.patch(json!({"metadata": {"annotations": annotations}})).await
 }
