@@ -65,7 +65,11 @@ pub(super) fn check(
     let earlier = baselines.iter().flat_map(|baseline| &baseline.scenarios);
     let mut old = samples(earlier.filter(|scenario| scenario.verdict == Verdict::Held));
     let mut new = samples(&run.scenarios);
-    new.retain(|(phase, _), _| rules.phases == Scope::All || phase.owner() == Owner::Controller);
+    for side in [&mut new, &mut old] {
+        side.retain(|(phase, _), _| {
+            rules.phases == Scope::All || phase.owner() == Owner::Controller
+        });
+    }
     let threshold = FALSE_ALARMS / new.len() as f64;
     let mut undecided = Vec::new();
     for (key, new) in new {
@@ -76,6 +80,9 @@ pub(super) fn check(
         }
         decision.phases.extend(comparison);
     }
+    undecided.extend(old.into_keys().map(|(phase, _)| phase));
+    undecided.sort();
+    undecided.dedup();
     if decision.phases.is_empty() {
         decision.note(
             "the baselines share no timed scenario with this run, so no regression could be found",

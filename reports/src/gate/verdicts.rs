@@ -83,10 +83,12 @@ fn missing_answers(scenario: &ScenarioReport) -> Vec<Block> {
         ..block(BlockKind::Inconclusive, format!("was inconclusive on {invariant}: {message}"))
     });
     let doubts: Vec<_> = doubts.collect();
+    let is_explained = scenario.problems().iter().any(|each| each.verdict == Verdict::Violated);
     let has_reason = scenario.reason.is_some() || scenario.cut_short;
     let (kind, what) = match scenario.verdict {
         Verdict::Skipped => (BlockKind::Skipped, "was skipped"),
         Verdict::Error => (BlockKind::Error, "ended in an error"),
+        Verdict::Violated if !is_explained => (BlockKind::Violation, "was violated"),
         Verdict::Violated if has_reason => (BlockKind::Error, "did not finish"),
         Verdict::Inconclusive if has_reason || doubts.is_empty() => {
             (BlockKind::Inconclusive, "was inconclusive")

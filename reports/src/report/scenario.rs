@@ -128,7 +128,6 @@ impl ScenarioReport {
     pub(crate) fn problems(&self) -> Vec<&Finding> {
         let counts = |finding: &&Finding| finding.verdict > Verdict::Held && !finding.expected;
         let mut problems: Vec<_> = self.findings.iter().filter(counts).collect();
-        problems.retain(|_| self.needs_attention());
         problems.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
         problems
     }

@@ -217,7 +217,8 @@ fn a_self_test_and_a_run_in_which_nothing_ran_are_refused() {
 
 #[test]
 fn an_unlike_baseline_is_refused_unless_told_otherwise() {
-    let edits: [(fn(&mut plumbline_reports::Setup), bool); 7] = [
+    type Edit = fn(&mut plumbline_reports::Setup);
+    let edits: [(Edit, bool); 7] = [
         (|setup| setup.environment = Some("eks".into()), true),
         (|setup| setup.simulated = false, true),
         (|setup| setup.self_test = true, true),
@@ -251,4 +252,19 @@ waivers: [{phase: drain, reason: nothing drains yet, expires: 2027-02-01}]";
     let decision = decide(&run, policy, &[launches(8, 10.0)]);
     let rendered = [Format::Text, Format::Markdown].map(|format| decision.render(format));
     insta::assert_snapshot!(terminal::unstyled(&rendered.join("\n")));
+}
+
+#[test]
+fn a_phase_that_only_the_baselines_have_is_undecided() {
+    let decision = decide(&launches(8, 1.0), "", &[timed(8, &[Phase::Launch, Phase::Drain], 1.0)]);
+    assert!(notes(&decision, "too few samples to decide on drain;"));
+}
+
+#[test]
+fn a_violation_blocks_whether_the_verdict_or_a_finding_alone_shows_it() {
+    let [mut by_verdict, mut by_finding] =
+        [(); 2].map(|()| violated("any", InvariantKind::Promise));
+    by_verdict.scenarios[0].findings.clear();
+    by_finding.scenarios[0].verdict = Verdict::Held;
+    assert_eq!([blocks(&by_verdict, ""), blocks(&by_finding, "")], [[Violation], [Violation]]);
 }
