@@ -19,6 +19,10 @@ pub async fn run(args: Args) -> Result<Exit> {
     let progress = plain_progress();
     let up = interrupt_on_signal()?.run_until_cancelled_owned(environment.up(&progress)).await;
     let Err(failure) = up.unwrap_or_else(|| Err(anyhow!("interrupted"))) else {
+        if !args.selection.is_dry_run() {
+            let description = environment.description();
+            progress(&format!("{} is ready for {}", description.info.name, description.autoscaler));
+        }
         return Ok(Exit::Success);
     };
     match environment.down(&progress).await {

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow, bail};
 use plumbline_settings::{FormatVersion, suggestion};
 use serde::Deserialize;
 
-use crate::{deadlines::DeadlineOverrides, local};
+use crate::{deadlines::DeadlineOverrides, local, variable::VariableName};
 
 /// `builtin/` holds links to `environments/*.yaml`, which `cargo package` follows.
 const BUILT_IN: [(&str, &str); 4] = [
@@ -22,7 +22,7 @@ const BUILT_IN: [(&str, &str); 4] = [
 pub struct EnvironmentFile {
     pub name: String,
     pub deadlines: DeadlineOverrides,
-    pub controller_env: BTreeMap<String, String>,
+    pub controller_env: BTreeMap<VariableName, String>,
     pub section: Section,
 }
 
@@ -42,7 +42,7 @@ struct Written {
     #[serde(default)]
     deadlines: DeadlineOverrides,
     #[serde(default)]
-    controller_env: BTreeMap<String, String>,
+    controller_env: BTreeMap<VariableName, String>,
     local: Option<local::Settings>,
     kind: Option<plumbline_kind::Settings>,
     eks: Option<Box<plumbline_eks_settings::Settings>>,

@@ -44,7 +44,8 @@ impl Selection {
         self.check_defect()?;
         self.refuse_idle_flags(&section)?;
         let given = self.controller_env.iter().map(|it| (it.name.clone(), it.value.clone()));
-        let variables: Variables = controller_env.into_iter().chain(given).collect();
+        let variables: Variables =
+            controller_env.into_iter().chain(given).map(|(name, value)| (name.0, value)).collect();
         let deadlines = |usual| deadlines.over(usual).with_context(|| source.to_owned());
 
         let mut pulls = Pulls::default();

@@ -68,6 +68,9 @@ impl Environment for Selected {
         self.description.autoscaler = learnt.autoscaler;
         self.description.capabilities = learnt.capabilities;
         self.description.coverage = learnt.coverage;
+        if self.dry_run {
+            progress("The checks have passed, and no cluster was created or changed");
+        }
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use futures::future::try_join_all;
+use jiff::Timestamp;
 use kube::{
     Api, Client, ResourceExt,
     api::{
@@ -21,6 +22,7 @@ use crate::connect::{in_time, refusal_code};
 pub const SCOPE_PREFIX: &str = "plumbline-";
 const OWN_FINALIZER_PREFIX: &str = "plumbline.test/";
 const POLL: Duration = Duration::from_secs(1);
+const LAST_CHANCE: Duration = Duration::from_secs(30);
 
 /// The autoscaler needs a claim's Node and class to end the claim, so those go in the second wave.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +75,7 @@ impl Leftovers<'_> {
         loop {
             match self.delete_once().await {
                 Ok(found) if found.is_empty() => return Ok(()),
-                Ok(found) if started.elapsed() > limit => {
+                Ok(found) if started.elapsed() > self.patience(&found, limit) => {
                     let names: Vec<_> = found.iter().map(Leftover::describe).collect();
                     bail!(
                         "these are left {limit:?} after their deletion; `plumbline down` tries \
@@ -86,6 +88,18 @@ impl Leftovers<'_> {
                 Err(_) => failures += 1,
             }
             sleep(POLL).await;
+        }
+    }
+
+    /// Or else one stuck claim would cost every later scenario the whole limit again.
+    fn patience(&self, found: &[Leftover], limit: Duration) -> Duration {
+        let is_overdue = |it: &Leftover| {
+            let deleted = it.object.metadata.deletion_timestamp.as_ref();
+            deleted.is_some_and(|time| time.0 + limit < Timestamp::now())
+        };
+        match self.finalizers == Finalizers::Ours && found.iter().any(is_overdue) {
+            true => limit.min(LAST_CHANCE),
+            false => limit,
         }
     }
 

@@ -1,0 +1,133 @@
+use std::{fs, time::Duration};
+
+use anyhow::Result;
+use clap::{Args, FromArgMatches};
+use plumbline_history::{Autoscaler, Version};
+use plumbline_selection::Selection;
+use plumbline_world::{Capability, Description};
+
+/// Blind to the variables of whoever runs the tests.
+fn parse(flags: &str) -> Result<Selection> {
+    let command = Selection::augment_args(clap::Command::new("test").no_binary_name(true));
+    let command = command.mut_args(|argument| argument.env(None));
+    Ok(Selection::from_arg_matches(&command.try_get_matches_from(flags.split_whitespace())?)?)
+}
+
+fn describe(flags: &str) -> Result<Description, String> {
+    let environment = parse(flags).and_then(|selection| selection.open());
+    environment.map(|it| it.description().clone()).map_err(|error| format!("{error:#}"))
+}
+
+fn describe_file(text: &str, flags: &str) -> Result<Description, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("mine.yaml");
+    fs::write(&file, text).unwrap();
+    describe(&format!("--env {} {flags}", file.display()))
+}
+
+#[test]
+fn the_default_is_the_reference_on_local() {
+    let description = describe("").unwrap();
+    assert_eq!(description.info.name, "local");
+    assert_eq!(description.autoscaler, Autoscaler::Reference { defect: None });
+}
+
+#[test]
+fn every_built_in_environment_describes_a_release_without_reaching_it() {
+    for name in ["local", "kind", "eks", "existing"] {
+        let description = describe(&format!("--env {name} --karpenter 1.14.0")).unwrap();
+        assert_eq!(description.info.name, name);
+        let version = Some(Version::new(1, 14, 0));
+        assert_eq!(description.autoscaler, Autoscaler::Karpenter { version });
+        assert!(description.capabilities.contains(&Capability::FullKarpenter));
+    }
+}
+
+#[test]
+fn kind_offers_less_for_a_pod_than_for_a_process_and_less_on_anothers_cluster() {
+    let has = |flags, capability| describe(flags).unwrap().capabilities.contains(&capability);
+    assert!(has("--env kind", Capability::OwnController));
+    assert!(!has("--env kind --karpenter 1.14.0", Capability::OwnController));
+    assert!(has("--env kind", Capability::WholeCluster));
+    assert!(!has("--env kind --allow-existing-cluster", Capability::WholeCluster));
+}
+
+#[test]
+fn a_file_gives_its_name_and_deadlines_and_the_wait_stays_ahead_of_them() {
+    for section in ["local", "kind", "eks", "existing"] {
+        let text = format!("version: 1\nname: slow\ndeadlines: {{join: 1h}}\n{section}: {{}}");
+        let Description { info, deadlines, .. } = describe_file(&text, "").unwrap();
+        assert_eq!((&*info.name, deadlines.limits.join.as_secs()), ("slow", 3600));
+        assert!(deadlines.wait > Duration::from_secs(3600), "{section}");
+    }
+}
+
+#[test]
+fn another_providers_node_class_takes_the_aws_scenarios_away() {
+    let text = "local: {node_class: {apiVersion: a.test/v1, kind: AClass}}\ncontroller_env: {A: 1, B: true}";
+    let description = describe_file(text, "--karpenter 1.14.0").unwrap();
+    assert!(!description.capabilities.contains(&Capability::Aws));
+}
+
+#[test]
+fn a_mistake_in_a_file_is_named_with_the_file_and_the_cure() {
+    for (text, cure) in [
+        ("", "exactly one of"),
+        ("local: {}\nkind: {}", "exactly one of"),
+        ("version: 2\nlocal: {}", "upgrade Plumbline"),
+        ("kind:\n  clustre: a", "did you mean `cluster`"),
+        ("kind: {cluster: ../a}", "lower-case letters"),
+        ("name: My Cluster\nlocal: {}", "lower-case letters"),
+        ("deadlines: {join: 30}\nlocal: {}", "30s"),
+        ("deadlines: {join: 0s}\nlocal: {}", "between 1s and"),
+        ("deadlines: {wait: 1m}\nlocal: {}", "longer than the longest limit"),
+        ("existing: {cpu_limit: 0}", "cpu_limit"),
+        ("local: {node_class: {kind: AClass}}", "apiVersion"),
+        ("controller_env: {A B: c}\nlocal: {}", "letters, digits and _"),
+    ] {
+        let error = describe_file(text, "").unwrap_err();
+        assert!(error.contains("mine.yaml") && error.contains(cure), "{text}: {error}");
+    }
+}
+
+#[test]
+fn flags_that_cannot_work_are_refused_with_the_cure() {
+    let defect = plumbline_reference::DEFECTS[0].name;
+    for (flags, cure) in [
+        ("--env knid", "did you mean `kind`"),
+        ("--env missing.yaml", "cannot read missing.yaml"),
+        ("--defect nothing", defect),
+        (&format!("--defect {defect} --karpenter 1.14.0"), "only in the reference"),
+        (&format!("--defect {defect} --env existing"), "runs as a process"),
+        ("--upgrade-from 1.0.4", "needs --karpenter"),
+        ("--env kind --karpenter 1.14.0 --upgrade-from 1.0.4", "runs as a process"),
+        ("--karpenter src", "executable `controller`"),
+        ("--karpenter 1.14.0 --mirror karpenter", "not a registry path"),
+        ("--env existing --karpenter src", "state its version"),
+        ("--env existing --controller-env A=b", "cannot set its variables"),
+        ("--context prod", "is for `existing`"),
+        ("--controller-env LOG_LEVEL", "KEY=VALUE"),
+        ("--jobs 0", "--jobs"),
+    ] {
+        let error = describe(flags).unwrap_err();
+        assert!(error.contains(cure), "{flags}: {error}");
+    }
+}
+
+#[test]
+fn the_rerun_flags_select_the_same_environment() {
+    let flags = "--env kind --karpenter v1.14.0 --upgrade-from src --mirror a.test/k \
+                 --controller-env FEATURE_GATES=A=true,B=false --allow-existing-cluster";
+    assert_eq!(parse(flags).unwrap().rerun_flags().join(" "), flags);
+}
+
+#[test]
+fn the_rerun_flags_hold_no_credential() {
+    for flags in [
+        "--controller-env AWS_SECRET_ACCESS_KEY=hunter2",
+        "--controller-env HTTPS_PROXY=http://me:hunter2@a.test",
+        "--mirror me:hunter2@a.test/k",
+    ] {
+        assert!(!parse(flags).unwrap().rerun_flags().concat().contains("hunter2"), "{flags}");
+    }
+}
