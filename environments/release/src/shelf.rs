@@ -49,6 +49,10 @@ impl Shelf {
             version >= OLDEST,
             "Karpenter {version} is too old; scenarios need {OLDEST} or later"
         );
+        ensure!(
+            cfg!(target_os = "linux"),
+            "a released controller runs only on Linux; use --env kind"
+        );
         let folder = self.folder(version);
         if is_whole(&folder) {
             return Ok(());

@@ -119,7 +119,8 @@ impl Section {
 
     /// Paths in a file start from its folder.
     fn rebase(&mut self, folder: &Path) {
-        let rebase = |path: &mut Option<PathBuf>| *path = path.take().map(|it| folder.join(it));
+        let rebase =
+            |path: &mut Option<PathBuf>| *path = path.take().map(|it| folder.join(with_home(it)));
         match self {
             Self::Local(_) => {}
             Self::Kind(settings) => {
@@ -129,5 +130,13 @@ impl Section {
             Self::Eks(settings) => settings.helm.rebase(folder),
             Self::Existing(settings) => rebase(&mut settings.kubeconfig),
         }
+    }
+}
+
+/// No shell has seen a path in a file, so nothing has expanded its `~`.
+fn with_home(path: PathBuf) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
     }
 }

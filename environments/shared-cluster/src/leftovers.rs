@@ -33,13 +33,14 @@ enum Wave {
     Optional,
 }
 
-const KINDS: [(&str, &str, Wave); 9] = [
+const KINDS: [(&str, &str, Wave); 10] = [
     ("v1", "Namespace", Wave::First),
     ("karpenter.sh/v1", "NodePool", Wave::First),
     ("karpenter.sh/v1", "NodeClaim", Wave::First),
     ("v1", "Node", Wave::AfterClaims),
     ("karpenter.sh/v1alpha1", "NodeOverlay", Wave::Optional),
     ("scheduling.k8s.io/v1", "PriorityClass", Wave::Optional),
+    ("storage.k8s.io/v1", "CSINode", Wave::Optional),
     ("storage.k8s.io/v1", "VolumeAttachment", Wave::Optional),
     ("storage.k8s.io/v1", "StorageClass", Wave::Optional),
     ("v1", "PersistentVolume", Wave::Optional),
@@ -190,7 +191,8 @@ impl Leftovers<'_> {
 impl Leftover {
     /// The label alone is not enough: it travels when somebody copies one of our manifests.
     fn is_ours(&self) -> bool {
-        let named_by_others = ["Node", "VolumeAttachment"].contains(&self.resource.kind.as_str());
+        let named_by_others =
+            ["Node", "CSINode", "VolumeAttachment"].contains(&self.resource.kind.as_str());
         self.object.labels().get(keys::SCOPE).is_some_and(|scope| {
             scope.starts_with(SCOPE_PREFIX)
                 && (named_by_others || self.object.name_any().starts_with(scope))

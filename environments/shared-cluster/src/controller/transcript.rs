@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use plumbline_evidence::{log_line, scrub};
-use plumbline_history::{Candidate, Event, Fact, LogLine, Recorder};
+use plumbline_history::{Candidate, Event, Fact, InstanceId, LogLine, Recorder};
 use plumbline_world::StageRequest;
 
 pub struct Transcript {
@@ -28,12 +28,7 @@ impl Transcript {
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
         let owned = Owned::new(scope);
         let listener = owned.clone();
-        // The runner records only the scope's Nodes.
-        request.recorder.listen(move |record| {
-            if let Event::Node(change) = &record.event {
-                listener.names().insert(change.object().meta.name.clone());
-            }
-        });
+        request.recorder.listen(move |record| listener.learn(&record.event));
         Ok(Self { recorder: request.recorder.clone(), owned, path, file: Mutex::new(Ok(file)) })
     }
 
@@ -74,8 +69,21 @@ impl Owned {
         self.names.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Only the scope's Nodes and instances are recorded.
+    fn learn(&self, event: &Event) {
+        self.names().extend(match event {
+            Event::Node(change) => Some(change.object().meta.name.clone()),
+            Event::Instance(instance) => Some(instance.id.to_string()),
+            _ => None,
+        });
+    }
+
+    /// `name` may be a provider id, which ends in the id of its instance.
     fn owns(&self, name: &str) -> bool {
-        name.starts_with(&self.scope) || self.names().contains(name)
+        let (names, instance) = (self.names(), InstanceId::from_provider_id(name));
+        name.starts_with(&self.scope)
+            || names.contains(name)
+            || instance.is_some_and(|it| names.contains(&it.0))
     }
 
     fn share_of(&self, mut line: LogLine, text: &str) -> Option<LogLine> {
@@ -107,7 +115,7 @@ fn candidates_of(line: &mut LogLine) -> Option<&mut Vec<Candidate>> {
 
 #[cfg(test)]
 mod tests {
-    use plumbline_history::Command;
+    use plumbline_history::{Command, Instance};
 
     use super::*;
 
@@ -124,6 +132,16 @@ mod tests {
         assert!(!kept(about(Some("default-x"), Some("ip-2"))));
         assert!(kept(about(None, Some("ip-1"))));
         assert!(!kept(about(None, Some("ip-2"))));
+    }
+
+    #[test]
+    fn an_instance_without_a_claim_is_ours_once_it_is_recorded() {
+        let owned = Owned::new("plumbline-1");
+        let line = LogLine { provider_id: Some("aws:///zone/i-1".into()), ..LogLine::default() };
+        assert!(owned.share_of(line.clone(), "").is_none());
+        let instance = Instance { id: InstanceId("i-1".into()), ..Instance::default() };
+        owned.learn(&Event::Instance(instance.into()));
+        assert!(owned.share_of(line, "").is_some());
     }
 
     #[test]
