@@ -15,11 +15,12 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
-    let mut environment = args.selection.open()?;
+    let selection = args.selection.kept();
+    let mut environment = selection.open()?;
     let progress = plain_progress();
     let up = interrupt_on_signal()?.run_until_cancelled_owned(environment.up(&progress)).await;
     let Err(failure) = up.unwrap_or_else(|| Err(anyhow!("interrupted"))) else {
-        if !args.selection.is_dry_run() {
+        if !selection.is_dry_run() {
             let description = environment.description();
             progress(&format!("{} is ready for {}", description.info.name, description.autoscaler));
         }

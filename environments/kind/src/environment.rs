@@ -162,8 +162,8 @@ impl Environment for Kind {
     }
 
     async fn down(&mut self, progress: &Progress) -> Result<()> {
-        self.ready = None;
-        if self.created && !self.options.keep {
+        let came_up = self.ready.take().is_some();
+        if self.created && !(came_up && self.options.keep) {
             self.remove(progress).await?;
         }
         Ok(())

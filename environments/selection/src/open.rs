@@ -22,6 +22,11 @@ impl Selection {
         Ok(Box::new(self.select()?))
     }
 
+    /// The same selection under `--keep`.
+    pub fn kept(self) -> Self {
+        Self { keep: true, ..self }
+    }
+
     /// Removes what earlier processes left of the environment.
     pub async fn remove(&self, progress: &Progress) -> Result<()> {
         ensure!(!self.dry_run, "`down` has no --dry-run, and has removed nothing");

@@ -10,7 +10,7 @@ use plumbline_world::{Environment, Progress};
 pub enum Lifetime {
     /// `up` creates it if it is absent, and then `down` removes it.
     Run,
-    /// `up` creates it if it is absent, and `down` leaves it.
+    /// `up` creates it if it is absent, and `down` leaves it unless `up` failed.
     Keep,
     /// `up` fails if it is absent, and `down` leaves it.
     Borrow,
