@@ -23,7 +23,7 @@ impl<E: Into<anyhow::Error>> From<E> for Stop {
 }
 
 /// How long a wait still gets once a promise is broken.
-const LAST_CHANCE: Duration = Duration::from_secs(8);
+const LAST_CHANCE: Duration = Duration::from_secs(15);
 const LONGEST_NAP: Duration = Duration::from_millis(500);
 
 impl World {
