@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use jiff::SignedDuration;
 use plumbline_history::{Conditions, Event, InstanceId, Script, Source};
 
-use crate::{Result, Stop, View, World};
+use crate::{Deadlines, Result, Stop, View, World};
 
 /// An instance with no claim is collected 30 s after its launch, by a pass every 2 minutes.
 const COLLECTION_TIME: SignedDuration = SignedDuration::from_secs(150);
@@ -14,7 +14,9 @@ impl World {
     /// Mends all that the scenario broke, and gives claims, Nodes and instances time to match.
     pub async fn settle(&self) -> Result {
         self.heal_everything().await?;
-        let settled = self.until_within(COLLECTION_TIME, "the cluster to settle", |view| {
+        let Deadlines { wait, limits } = self.deadlines;
+        let beyond_wait = (COLLECTION_TIME + limits.reaction).unsigned_abs().saturating_sub(wait);
+        let settled = self.until_within(beyond_wait.try_into()?, "the cluster to settle", |view| {
             (self.is_quiet(view) && match_one_to_one(view)).then_some(())
         });
         match settled.await {

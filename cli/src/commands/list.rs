@@ -7,6 +7,7 @@ use plumbline_reference::{DEFECTS, Defect};
 use plumbline_world::{Capability, Scenario};
 use serde::Serialize;
 
+use super::report::print;
 use crate::exit::Exit;
 
 /// Lists scenarios, invariants and seeded defects.
@@ -48,7 +49,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         Format::Json => serde_json::to_string_pretty(&catalogue)? + "\n",
         Format::Markdown => catalogue.markdown()?,
     };
-    anstream::print!("{listing}");
+    print(&listing)?;
     Ok(Exit::Success)
 }
 

@@ -7,6 +7,7 @@ use plumbline_runner::{Choice, Part, Run, interrupt_on_signal};
 use plumbline_selection::Selection;
 use plumbline_world::{Profile, Progress, Scenario};
 
+use super::report::print;
 use crate::{exit::Exit, progress};
 
 const EXAMPLES: &str = "Examples:
@@ -69,8 +70,8 @@ pub async fn run(args: Args) -> Result<Exit> {
     drop(run);
 
     let report = folder.write_report()?;
-    anstream::println!("\n{}", terminal::summary(&report).trim_end());
-    anstream::println!("Report: {}", out.join("report.html").display());
+    let (summary, page) = (terminal::summary(&report), out.join("report.html"));
+    print(&format!("\n{}\nReport: {}\n", summary.trim_end(), page.display()))?;
     Ok(report.verdict.into())
 }
 
