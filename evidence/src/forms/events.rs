@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Reader, document::Within, pattern};
 use crate::{
     kube_event,
-    merge::{Occurrence, When},
+    merge::{Occurrence, UNNAMED, When},
     objects::{Lenient, kind_named},
     secrets::scrub,
     time,
@@ -20,18 +20,19 @@ const TYPE_AND_REASON: &str = r"(?P<type>Normal|Warning)\s+(?P<reason>[A-Za-z]\w
 impl Reader<'_, '_> {
     pub(super) fn event_row(&mut self, text: &str) -> bool {
         let Some(mut occurrence) = row(text.trim()) else { return is_heading(text.trim()) };
-        match (self.subject.kind, &self.subject.name) {
-            (Some(kind @ (Kind::Claim | Kind::Node)), Some(name))
-                if occurrence.event.object.is_empty() =>
-            {
-                occurrence.event.kind = Some(kind);
-                occurrence.event.object.clone_from(name);
-            }
-            _ => {}
+        let event = &mut occurrence.event;
+        if event.object.is_empty() {
+            event.kind = self.subject.kind.or_else(|| kind_spoken_of(&event.message));
+            event.object = self.subject.name.clone().unwrap_or_else(|| UNNAMED.into());
         }
         self.found.dump.add_event(occurrence);
         true
     }
+}
+
+/// Karpenter's messages name the kind of their object before any other.
+fn kind_spoken_of(message: &str) -> Option<Kind> {
+    kind_named(pattern!(r"(?i-u)\b(?:nodeclaim|machine|node|pod)\b").find(message)?.as_str())
 }
 
 pub fn is_heading(text: &str) -> bool {

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::{forms::Listed, objects::Lenient, redaction::distinct_name, snapshot};
 
-const UNNAMED: &str = "(unnamed)";
+/// Stands for the name of an object whose conditions or events were pasted without it.
+pub const UNNAMED: &str = "(unnamed)";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum When {

@@ -63,7 +63,7 @@ pub fn merge<W: Ord + Copy>(
         sifting::sift(&log.store, &placed.records, |rows| frame.around(rows, Vec::new()), weigh);
     if kept.len() < log.store.rows.len() {
         summary.notes.push(format!(
-            "All {} lines about nodes were judged. The timelines and findings show {}: the worst lives, then the newest.",
+            "All {} lines about nodes were judged. Timelines, findings and phase times cover only {} of them: the worst lives, then the newest.",
             log.store.rows.len(),
             kept.len(),
         ));

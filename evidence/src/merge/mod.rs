@@ -13,7 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use dump::{Occurrence, When};
+pub use dump::{Occurrence, UNNAMED, When};
 use jiff::Timestamp;
 use plumbline_history::{History, Limits, Version};
 use walkdir::{DirEntry, WalkDir};

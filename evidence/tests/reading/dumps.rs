@@ -390,3 +390,12 @@ fn every_line_of_a_document_that_is_not_understood_is_counted() {
         try_read(format!("{other:#}\nkind: Secret\ndata: {{}}\n---\n{}", sample(SPOT))).unwrap();
     assert_eq!(summary.unread_lines, 8);
 }
+
+#[test]
+fn lone_events_are_of_the_kind_that_their_messages_name() {
+    let rows = "Warning FailedDraining 9m karpenter Failed to drain node, 1 pods are waiting\n\
+                Normal DisruptionBlocked 2m karpenter Nodeclaim does not have an associated node\n";
+    let about: Vec<_> =
+        events(&read(rows)).into_iter().map(|(_, it)| (it.kind, it.object)).collect();
+    assert_eq!(about, [Kind::Node, Kind::Claim].map(|kind| (Some(kind), "(unnamed)".to_owned())));
+}
