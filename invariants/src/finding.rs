@@ -1,4 +1,5 @@
 use jiff::Timestamp;
+use plumbline_history::{Source, Version};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -70,5 +71,7 @@ pub struct Invariant {
     pub statement: &'static str,
     pub exceptions: &'static [&'static str],
     /// The first release that keeps it, or none for all.
-    pub since: Option<plumbline_history::Version>,
+    pub since: Option<Version>,
+    /// What a live run must record, besides Kubernetes objects, for it to be judged at all.
+    pub needs: &'static [Source],
 }

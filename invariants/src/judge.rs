@@ -13,15 +13,21 @@ use crate::{
 /// unless a gap or a stall that was recorded later casts doubt on it.
 pub fn judge(history: &History) -> Judgement {
     let case = Case::of(history);
-    let mut findings = Vec::new();
+    let (mut findings, mut cut_short) = (Vec::new(), Vec::new());
     for (invariant, check) in all().iter().zip(CHECKS) {
         let mut notes = Notes::new(&case, invariant);
         check(&case, &mut notes);
-        findings.append(&mut notes.finish());
+        let (own, unfinished) = notes.finish();
+        findings.extend(own);
+        cut_short.extend(unfinished);
     }
     let mut doubts = Vec::from_iter(harness_doubt(&case));
     for step in &case.sorted.script {
-        doubts.extend(unmet_expectation(step, &mut findings));
+        doubts.extend(unmet_expectation(&case, step, &mut findings));
+    }
+    // A run is stopped at a violation, and what that left undone would only distract from it.
+    if !findings.iter().any(|finding| finding.verdict == Verdict::Violated && !finding.expected) {
+        findings.append(&mut cut_short);
     }
     if findings.is_empty() {
         doubts.push(nothing_exercised(&case));
@@ -62,7 +68,7 @@ fn harness_doubt(case: &Case) -> Option<Doubt> {
 }
 
 /// Also marks the failures that were expected.
-fn unmet_expectation(step: &Script, findings: &mut [Finding]) -> Option<Doubt> {
+fn unmet_expectation(case: &Case, step: &Script, findings: &mut [Finding]) -> Option<Doubt> {
     let (Script::ExpectExercised { invariant: name }
     | Script::ExpectFailure { invariant: name, .. }) = step
     else {
@@ -76,10 +82,8 @@ fn unmet_expectation(step: &Script, findings: &mut [Finding]) -> Option<Doubt> {
     };
     let mut own = findings.iter_mut().filter(|finding| finding.invariant == *name);
     let Script::ExpectFailure { subjects, .. } = step else {
-        return own
-            .next()
-            .is_none()
-            .then(|| Doubt(Verdict::Inconclusive, format!("nothing exercised {name}")));
+        let is_unmet = own.next().is_none() && case.covers(invariant.needs);
+        return is_unmet.then(|| Doubt(Verdict::Inconclusive, format!("nothing exercised {name}")));
     };
     if invariant.kind == InvariantKind::Promise {
         let reason = format!("the scenario expects {name} to fail, but only an outcome may");

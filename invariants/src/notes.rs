@@ -96,13 +96,15 @@ pub struct Notes<'a> {
     case: &'a Case<'a>,
     invariant: &'a Invariant,
     findings: Vec<Finding>,
+    /// Duties that a live run ended before.
+    cut_short: Vec<Finding>,
     /// All that held is told as one finding: the first, with the subjects of all.
     held: Option<(Note, usize)>,
 }
 
 impl<'a> Notes<'a> {
     pub fn new(case: &'a Case<'a>, invariant: &'a Invariant) -> Self {
-        Self { case, invariant, findings: Vec::new(), held: None }
+        Self { case, invariant, findings: Vec::new(), cut_short: Vec::new(), held: None }
     }
 
     pub fn held(&mut self, note: Note) {
@@ -139,7 +141,7 @@ impl<'a> Notes<'a> {
     pub fn unfinished(&mut self, note: Note) {
         if self.case.is_live() {
             if self.case.ending() != Some(&Ending::Completed) {
-                self.inconclusive(note);
+                self.cut_short.extend(self.finding(Verdict::Inconclusive, note));
             }
         } else if self.case.history.header.clockless {
             self.inconclusive(
@@ -162,7 +164,8 @@ impl<'a> Notes<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Finding> {
+    /// The findings, and apart from them those that say only that the run was cut short.
+    pub fn finish(mut self) -> (Vec<Finding>, Vec<Finding>) {
         if let Some((note, others)) = self.held.take() {
             let note = if others > 0 {
                 note.adding(&format!("The same goes for {others} more."))
@@ -171,14 +174,19 @@ impl<'a> Notes<'a> {
             };
             self.push(Verdict::Held, note);
         }
-        self.findings
+        (self.findings, self.cut_short)
     }
 
-    fn push(&mut self, verdict: Verdict, mut note: Note) {
+    fn push(&mut self, verdict: Verdict, note: Note) {
+        self.findings.extend(self.finding(verdict, note));
+    }
+
+    /// Nothing if the release of the time had not made this promise yet.
+    fn finding(&self, verdict: Verdict, mut note: Note) -> Option<Finding> {
         let evidence = self.evidence(note.records.clone());
         let release = self.case.release(evidence.last().map_or(self.case.end, |last| last.at));
         if release.zip(self.invariant.since).is_some_and(|(release, since)| release < since) {
-            return;
+            return None;
         }
         let may_be_a_bug = verdict == Verdict::Violated || !self.case.is_live();
         if let Some(hint) = note.bug.filter(|_| may_be_a_bug).and_then(|bug| bug.hint(release)) {
@@ -186,7 +194,7 @@ impl<'a> Notes<'a> {
         }
         let mut named = HashSet::new();
         note.subjects.retain(|subject| !subject.is_empty() && named.insert(subject.clone()));
-        self.findings.push(Finding {
+        Some(Finding {
             invariant: self.invariant.name.into(),
             topic: self.invariant.topic.into(),
             kind: self.invariant.kind,
@@ -195,7 +203,7 @@ impl<'a> Notes<'a> {
             subjects: note.subjects,
             message: note.message,
             evidence,
-        });
+        })
     }
 
     fn evidence(&self, mut records: Vec<usize>) -> Vec<Evidence> {

@@ -11,6 +11,7 @@ pub const DEAD_INSTANCE_CLAIM_COLLECTED: Invariant = Invariant {
         "A claim that never registered waits for its timeout.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[Source::Instances],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];

@@ -7,6 +7,7 @@ pub const EXPIRED_CLAIM_DELETED: Invariant = Invariant {
     statement: "A claim is deleted once it is older than its `expireAfter`.",
     exceptions: &["The claim's own value counts, not its pool's."],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

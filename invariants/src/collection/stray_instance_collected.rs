@@ -11,6 +11,7 @@ pub const STRAY_INSTANCE_COLLECTED: Invariant = Invariant {
         "Every launch is without a claim for a moment.",
     ],
     since: None,
+    needs: &[Source::Instances],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Instances];

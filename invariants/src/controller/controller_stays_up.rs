@@ -7,6 +7,7 @@ pub const CONTROLLER_STAYS_UP: Invariant = Invariant {
     statement: "The controller does not end by itself.",
     exceptions: &["It may give up while an injected fault keeps it from its APIs."],
     since: None,
+    needs: &[],
 };
 
 /// A leader that cannot renew its lease for this long exits on purpose.

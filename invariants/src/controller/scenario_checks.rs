@@ -7,6 +7,7 @@ pub const SCENARIO_CHECKS: Invariant = Invariant {
     statement: "What a scenario demands beyond the general invariants is so.",
     exceptions: &[],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

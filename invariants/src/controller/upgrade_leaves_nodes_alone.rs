@@ -11,6 +11,7 @@ pub const UPGRADE_LEAVES_NODES_ALONE: Invariant = Invariant {
          apply.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pools, Source::NodeClasses];

@@ -15,6 +15,7 @@ pub const BUDGET_RESPECTED: Invariant = Invariant {
         "The most lenient state of the half minute before the command counts.",
     ],
     since: Some(Version::new(0, 34, 0)),
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pools];

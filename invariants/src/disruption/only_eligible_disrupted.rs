@@ -12,6 +12,7 @@ pub const ONLY_ELIGIBLE_DISRUPTED: Invariant = Invariant {
         "DaemonSet pods, static pods and those that cost nothing to evict leave a node empty.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];

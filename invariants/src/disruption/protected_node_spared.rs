@@ -11,6 +11,7 @@ pub const PROTECTED_NODE_SPARED: Invariant = Invariant {
         "Forceful causes ignore it.",
     ],
     since: Some(Version::new(0, 32, 0)),
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -14,6 +14,7 @@ pub const PROTECTED_POD_SPARES_NODE: Invariant = Invariant {
          `AlwaysAllow`.",
     ],
     since: Some(Version::new(0, 37, 0)),
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];

@@ -10,6 +10,7 @@ pub const DELETION_COMPLETES: Invariant = Invariant {
          controller.",
     ],
     since: None,
+    needs: &[],
 };
 
 /// A little longer than old releases waited for a node to go, before they complained and began again.
@@ -69,6 +70,8 @@ fn judge_deletion(case: &Case, life: &Life, began: Moment, notes: &mut Notes) {
             let blocker = life.events.iter().copied().rfind(|it| {
                 matches!(it.reason.as_str(), "FailedDraining" | "AwaitingVolumeDetachment")
             });
+            let blocker =
+                blocker.filter(|_| life.reached(Milestone::InstanceTerminating).is_none());
             let why = aside(blocker.map(|event| one_line(&event.message)).as_deref());
             note(format!("{name} was still there {took} after its deletion began{why}."))
                 .cite(blocker)

@@ -13,6 +13,7 @@ pub const DELETION_FINISHES: Invariant = Invariant {
         "Another controller's finalizer may hold the claim or the Node.",
     ],
     since: None,
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Instances];

@@ -9,6 +9,7 @@ pub const DELETION_HAS_CAUSE: Invariant = Invariant {
                 a smaller static pool.",
     exceptions: &["Only a live run shows every cause, so logs and dumps are not judged."],
     since: None,
+    needs: &[],
 };
 
 const SOURCES: &[Source] =

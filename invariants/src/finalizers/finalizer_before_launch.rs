@@ -7,6 +7,7 @@ pub const FINALIZER_BEFORE_LAUNCH: Invariant = Invariant {
     statement: "A claim has the termination finalizer before it has an instance.",
     exceptions: &["Someone else may strip the finalizer later."],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -10,9 +10,11 @@ pub const INSTANCE_ENDS_BEFORE_CLAIM: Invariant = Invariant {
     exceptions: &[
         "Someone else may strip the finalizer.",
         "EC2 may wrongly deny knowing the instance.",
-        "A launch whose reply was lost, or that a restart forgot, leaves a stray.",
+        "A launch leaves a stray if its reply is lost, a restart forgets it, or a fault keeps it \
+         from being written to the claim.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[Source::Instances],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {
@@ -49,7 +51,9 @@ fn abandoned_launch(case: &Case, orphan: &Orphan) -> Option<(Span, Note)> {
     let (gone, owner) =
         unbound.filter_map(|owner| Some((owner.claim.gone?, *owner))).max_by_key(|it| it.0)?;
     let meanwhile = Span::new(orphan.launch.sent, gone.at.max(orphan.launch.at));
-    if stripped_claim(case, owner) || case.may_have_missed_a_launch(meanwhile) {
+    let could_not_store_it = owner.writes.iter().any(|it| it.injected && meanwhile.contains(it.at));
+    if could_not_store_it || stripped_claim(case, owner) || case.may_have_missed_a_launch(meanwhile)
+    {
         return None;
     }
     let (window, state) = outlives(case, orphan.life, gone)?;

@@ -12,6 +12,7 @@ pub const NOTHING_LEAKS: Invariant = Invariant {
         "Nor is a Node that Karpenter does not manage.",
     ],
     since: None,
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];

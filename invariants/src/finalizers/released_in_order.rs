@@ -11,6 +11,7 @@ pub const RELEASED_IN_ORDER: Invariant = Invariant {
         "EC2 may wrongly deny knowing the instance.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

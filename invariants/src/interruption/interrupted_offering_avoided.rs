@@ -8,6 +8,7 @@ pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {
                 zone as spot.",
     exceptions: &["A launch may already be in flight.", "A restart forgets the warning."],
     since: None,
+    needs: &[Source::CloudCalls],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -13,6 +13,7 @@ pub const INTERRUPTION_HANDLED: Invariant = Invariant {
         "A notice that comes before the claim names its instance is lost.",
     ],
     since: None,
+    needs: &[],
 };
 
 /// How soon after an interruption a new claim is taken to be for its pods.

@@ -8,6 +8,7 @@ pub const CONDITIONS_IN_ORDER: Invariant = Invariant {
                 Launched.",
     exceptions: &["Several conditions may turn True in one write."],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -11,6 +11,7 @@ pub const INITIALIZED_ONLY_WHEN_READY: Invariant = Invariant {
         "`not-ready:NoExecute` counts from v1.7, and `readiness.k8s.io/` taints from v1.13.",
     ],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -12,6 +12,7 @@ pub const INSTANCE_JOINS: Invariant = Invariant {
          Node.",
     ],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -13,6 +13,7 @@ pub const NODE_INITIALIZES: Invariant = Invariant {
          nothing.",
     ],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -8,6 +8,7 @@ pub const NODE_SYNCED_AT_REGISTRATION: Invariant = Invariant {
                 owner and the registered label, and has lost the unregistered taint.",
     exceptions: &["The Node may be edited afterwards."],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

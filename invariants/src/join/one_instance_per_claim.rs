@@ -12,6 +12,7 @@ pub const ONE_INSTANCE_PER_CLAIM: Invariant = Invariant {
          first is then a stray.",
     ],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

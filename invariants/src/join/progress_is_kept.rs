@@ -11,6 +11,7 @@ pub const PROGRESS_IS_KEPT: Invariant = Invariant {
          limit.",
     ],
     since: None,
+    needs: &[],
 };
 
 type Progress = fn(&Claim) -> Option<&str>;

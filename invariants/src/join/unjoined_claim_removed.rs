@@ -12,6 +12,7 @@ pub const UNJOINED_CLAIM_REMOVED: Invariant = Invariant {
         "Before v1.4 a back-dated time may go unnoticed until the controller restarts.",
     ],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -13,6 +13,7 @@ pub const DRIFT_IS_ACTED_ON: Invariant = Invariant {
          no room.",
     ],
     since: None,
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];

@@ -12,6 +12,7 @@ pub const FAILED_COMMAND_SPARES_NODE: Invariant = Invariant {
         "Nothing is owed while any claim has no instance.",
     ],
     since: Some(Version::new(0, 33, 0)),
+    needs: &[],
 };
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];

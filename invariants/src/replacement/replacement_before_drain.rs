@@ -13,6 +13,7 @@ pub const REPLACEMENT_BEFORE_DRAIN: Invariant = Invariant {
         "A replacement may stop being healthy once it has been Initialized.",
     ],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -8,6 +8,7 @@ pub const REPLACEMENT_READY_AT_EVICTION: Invariant = Invariant {
                 is Ready.",
     exceptions: &["Karpenter looks only once, so a failure is no defect of the controller."],
     since: None,
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -7,6 +7,7 @@ pub const TAINT_KEPT_WHILE_DELETING: Invariant = Invariant {
     statement: "A tainted Node keeps its taint once its claim is deleting.",
     exceptions: &["A command may be abandoned at the very moment of a forceful delete."],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -12,6 +12,7 @@ pub const DRAIN_TIERS_IN_ORDER: Invariant = Invariant {
         "In v1.0 a `do-not-disrupt` pod holds nothing back.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

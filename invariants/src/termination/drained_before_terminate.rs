@@ -14,20 +14,19 @@ pub const DRAINED_BEFORE_TERMINATE: Invariant = Invariant {
          them.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[Source::Instances],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {
     for life in case.lives_if_covered(&[Source::Claims, Source::Nodes, Source::Pods]) {
-        let Some(call) = life.terminate_call() else { continue };
-        let ended_first =
-            life.reached(Milestone::InstanceTerminating).is_some_and(|it| it.record < call.record);
-        let has_node =
-            life.node.at(call.sent).is_some_and(|it| it.meta.has_termination_finalizer());
-        if !life.was_deleted_once_registered() || ended_first || !has_node {
+        let Some(call) = termination(case, life) else { continue };
+        let has_node = life.node.at(call.at).is_some_and(|it| it.meta.has_termination_finalizer());
+        if !life.was_deleted_once_registered() || !has_node {
             continue;
         }
-        let (instance, node, window) =
-            (life.instance_name(), life.node_name(), case.as_read_at(call.sent));
+        let (instance, node) = (life.instance_name(), life.node_name());
+        let window =
+            Span::new(case.as_read_at(call.at).from.minus(case.cloud_lag()), call.at.plus(SKEW));
         let left = |what: &str| {
             let message = format!("{instance} was terminated while {what} was still on {node}.");
             Note::on(life, message).naming(what).cite(call)
@@ -36,7 +35,7 @@ pub fn check(case: &Case, notes: &mut Notes) {
             notes.violated_unless_missed(
                 window,
                 &[Source::Pods],
-                left(pod.name()).cite(pod.track.at(call.sent)),
+                left(pod.name()).cite(pod.track.at(call.at)),
             );
         } else if let Some(volume) = blocking_volume(life, window) {
             notes.violated_unless_missed(
@@ -50,6 +49,20 @@ pub fn check(case: &Case, notes: &mut Notes) {
             notes.held(note.cite(life.reached(Milestone::Draining)).cite(call));
         }
     }
+}
+
+/// The controller's ending of the instance. Where calls are not recorded, that is an end which
+/// nothing else explains.
+fn termination(case: &Case, life: &Life) -> Option<Moment> {
+    let ended = life.reached(Milestone::InstanceTerminating);
+    if case.covers(&[Source::CloudCalls]) {
+        let call =
+            life.terminate_call().filter(|call| ended.is_none_or(|it| it.record > call.record))?;
+        return Some(Moment { at: call.sent, record: call.record });
+    }
+    let by_ec2 = matches!(life.cause, Some((Cause::Interrupted | Cause::InstanceGone, _)));
+    ended
+        .filter(|_| !by_ec2 && !life.script.iter().any(|step| matches!(step.value, Script::Act(_))))
 }
 
 fn blocking_volume<'h>(life: &Life<'h>, window: Span) -> Option<Seen<'h, VolumeAttachment>> {

@@ -8,6 +8,7 @@ pub const EVICTS_ONLY_FROM_TAINTED_NODE: Invariant = Invariant {
                 tainted.",
     exceptions: &["The kubelet, the taint manager and others remove pods too."],
     since: Some(Version::new(0, 32, 0)),
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -8,6 +8,7 @@ pub const FORCED_DELETE_KEEPS_GRACE: Invariant = Invariant {
                 that its kubelet stops it before the object goes.",
     exceptions: &[],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[Source::ApiWrites],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -11,6 +11,7 @@ pub const PROTECTED_POD_NOT_EVICTED: Invariant = Invariant {
         "A repair or a failed status check moves the deadline to now.",
     ],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

@@ -8,6 +8,7 @@ pub const TERMINATES_ONLY_RELEASED: Invariant = Invariant {
                 claim names it and it is over 30 seconds old.",
     exceptions: &["EC2 and its users terminate instances too."],
     since: Some(Version::new(1, 0, 0)),
+    needs: &[Source::CloudCalls],
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {

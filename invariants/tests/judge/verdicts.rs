@@ -42,6 +42,16 @@ fn a_scenario_that_did_not_complete_is_at_best_inconclusive() {
 }
 
 #[test]
+fn what_a_violation_cut_short_is_not_reported() {
+    let verdicts = |story: Story| {
+        let findings = judge(&story.at(100).launch("b").history()).findings;
+        BTreeSet::from_iter(findings.iter().map(|finding| finding.verdict))
+    };
+    assert_eq!(verdicts(one_node()), [Verdict::Held, Verdict::Inconclusive].into());
+    assert_eq!(verdicts(draining()), [Verdict::Held, Verdict::Violated].into());
+}
+
+#[test]
 fn a_fault_of_the_harness_is_an_error() {
     let broken = Ending::Error { message: "etcd died".into() };
     assert_eq!(ending(one_node(), broken), (Verdict::Error, "etcd died".into()));
@@ -67,6 +77,14 @@ fn an_expected_failure_holds_only_if_it_happens() {
         (Verdict::Inconclusive, "instance-joins was meant to fail, and did not".into())
     );
     assert_eq!(verdict(expecting_failure(blocked(), INSTANCE_JOINS, &["b"])).0, Verdict::Violated);
+}
+
+#[test]
+fn an_invariant_need_not_be_exercised_where_it_cannot_be_judged() {
+    let invariant = FORCED_DELETE_KEEPS_GRACE.name.into();
+    let story = one_node().script(Script::ExpectExercised { invariant }).end(10);
+    assert_eq!(verdict(story.clone()).0, Verdict::Inconclusive);
+    assert_eq!(verdict(story.without(Source::ApiWrites)).0, Verdict::Held);
 }
 
 #[test]

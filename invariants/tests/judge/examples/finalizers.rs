@@ -46,6 +46,8 @@ fn instance_ends_before_claim() -> Examples {
     };
     let left = || drained().release_node("a").release_claim("a");
     let polled = left().without(Source::CloudCalls).at(50).instance("a", InstanceState::Terminated);
+    let patch = write(Verb::Patch, "nodeclaims/status", "a");
+    let refusal = Event::ApiWrite(Box::new(ApiWrite { status: 500, injected: true, ..patch }));
     of(INSTANCE_ENDS_BEFORE_CLAIM)
         .holds("a deletion", deleted().end(60))
         .holds("a real cloud is polled late", polled.end(100))
@@ -60,6 +62,7 @@ fn instance_ends_before_claim() -> Examples {
             "the launch was another claim's",
             in_flight().at(0).create("b").at(30).bind("b", "a").end(60),
         )
+        .silent("a fault refuses the status write", in_flight().at(2).event(refusal).end(60))
         .silent("someone strips the finalizer", drained().at(50).strip_claim("a").end(60))
         .silent(
             "EC2 denies the instance",

@@ -85,6 +85,8 @@ fn drained_before_terminate() -> Examples {
             .at(42)
             .exit("web")
     };
+    let polled =
+        || draining().without(Source::CloudCalls).at(45).instance("a", InstanceState::ShuttingDown);
     of(DRAINED_BEFORE_TERMINATE)
         .holds("a drain", draining().finish("a").end(60))
         .holds(
@@ -96,6 +98,11 @@ fn drained_before_terminate() -> Examples {
             "a pod is still exiting",
             draining().evict("web").at(45).terminate("a"),
             60,
+        )
+        .breaks("a polled instance ends under a pod", polled().end(60))
+        .silent(
+            "EC2 ends a polled instance",
+            polled().at(41).script(Script::Act(Action::ReclaimSpot(instance_of("a")))).end(60),
         )
         .breaks("a volume is still attached", attached().at(50).terminate("a").end(60))
 }

@@ -51,20 +51,9 @@ impl Story {
         object: &str,
         grace_seconds: Option<i64>,
     ) -> Self {
-        let object = object.to_owned();
+        let write = write(verb, resource, object);
         self.step(move |_, sent| {
-            let (resource, object) = (resource.into(), object.clone());
-            let write = ApiWrite {
-                sent,
-                verb,
-                resource,
-                object,
-                status: 200,
-                error: None,
-                grace_seconds,
-                injected: false,
-            };
-            Event::ApiWrite(Box::new(write))
+            Event::ApiWrite(Box::new(ApiWrite { sent, grace_seconds, ..write.clone() }))
         })
     }
 

@@ -34,3 +34,17 @@ pub fn line(claim: &str, fact: Fact) -> LogLine {
 pub fn opt_out(meta: &mut Meta, value: &str) {
     meta.annotations.insert(keys::DO_NOT_DISRUPT.into(), value.into());
 }
+
+pub fn write(verb: Verb, resource: &str, object: &str) -> ApiWrite {
+    let (resource, object) = (resource.into(), object.into());
+    ApiWrite {
+        sent: time(0),
+        verb,
+        resource,
+        object,
+        status: 200,
+        error: None,
+        grace_seconds: None,
+        injected: false,
+    }
+}
