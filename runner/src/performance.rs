@@ -10,7 +10,11 @@ use plumbline_reports::ScenarioFolder;
 use plumbline_world::{Environment, Observer, Stage, StageRequest, Stop, World};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use crate::{Listener, News, Part, sentries, watch};
+use crate::{
+    Listener, News, Part,
+    sentries::{self, Diagnoses},
+    watch,
+};
 
 pub struct Performance<'a> {
     pub environment: &'a dyn Environment,
@@ -42,11 +46,16 @@ impl Performance<'_> {
             None => end(Ending::Interrupted),
             Some(Err(error)) => end(failure(error)),
             Some(Ok(stage)) => {
-                let stage = Arc::from(stage);
-                let ending = self.play(&stage, &recorder, &observer).await;
+                let stage = Arc::<dyn Stage>::from(stage);
+                let mut diagnoses = Diagnoses::new(stage.examiner(), observer.clone());
+                let ending = tokio::select! {
+                    ending = self.play(&stage, &recorder, &observer) => ending,
+                    never = diagnoses.take_in_time(&recorder) => match never {},
+                };
                 stage.last_records().await;
                 // The clean-up is the harness's doing, so the history ends before it.
                 end(ending.unwrap_or_else(failure));
+                self.attach(diagnoses).await;
                 self.clear(&*stage, &observer).await?;
             }
         }
@@ -54,6 +63,16 @@ impl Performance<'_> {
             return Err(anyhow!(cause).context(unwritable()));
         }
         Ok(judge(&History::open(&path)?))
+    }
+
+    async fn attach(&self, diagnoses: Diagnoses) {
+        let text = self.interrupt.run_until_cancelled(diagnoses.of_unexpected_failures()).await;
+        let path = self.folder.path().join("diagnosis.txt");
+        if let Some(text) = text.filter(|text| !text.is_empty())
+            && let Err(error) = std::fs::write(&path, text)
+        {
+            (self.listener)(News::Warning(&format!("cannot write {}: {error}", path.display())));
+        }
     }
 
     async fn clear(&self, stage: &dyn Stage, observer: &Observer) -> Result<()> {

@@ -1,16 +1,19 @@
 //! What runs beside a scenario's body.
 
-use std::{convert::Infallible, time::Duration};
+use std::{collections::BTreeMap, convert::Infallible, time::Duration};
 
-use jiff::SignedDuration;
-use plumbline_history::{Event, History, Record, Recorder, Script};
-use plumbline_invariants::{InvariantKind, SKEW, Verdict, judge};
-use plumbline_world::World;
+use jiff::{SignedDuration, Timestamp};
+use plumbline_diagnosis::{Diagnosis, Examiner, rank};
+use plumbline_history::{Event, History, Lifecycle, Milestone, Record, Recorder, Script};
+use plumbline_invariants::{INSTANCE_JOINS, InvariantKind, SKEW, Verdict, judge};
+use plumbline_world::{Observer, View, World};
 use tokio::time::{Instant, sleep};
 
 const TICK: Duration = Duration::from_millis(200);
 const STALL: Duration = Duration::from_secs(1);
 const JUDGING_PAUSE: Duration = Duration::from_secs(2);
+/// Karpenter gives a claim 15 minutes, whatever the limit of the run.
+const LATEST_DIAGNOSIS: SignedDuration = SignedDuration::from_mins(12);
 
 /// Notes when the machine is too busy for the history's times to be trusted.
 pub async fn record_stalls(recorder: Recorder) {
@@ -51,4 +54,81 @@ pub async fn linger_if_undecided(world: &World) {
     if findings.iter().any(|finding| finding.verdict == Verdict::Inconclusive) {
         sleep(SKEW.unsigned_abs() + TICK).await;
     }
+}
+
+/// Diagnoses of claims that do not join, by claim.
+pub struct Diagnoses {
+    examiner: Option<Examiner>,
+    observer: Observer,
+    taken: BTreeMap<String, Diagnosis>,
+}
+
+impl Diagnoses {
+    pub fn new(examiner: Option<Examiner>, observer: Observer) -> Self {
+        Self { examiner, observer, taken: BTreeMap::new() }
+    }
+
+    /// EC2 tells little of a terminated instance, so this cannot wait for the verdict.
+    pub async fn take_in_time(&mut self, recorder: &Recorder) -> Infallible {
+        loop {
+            self.take_due(recorder.now()).await;
+            sleep(TICK).await;
+        }
+    }
+
+    /// As text, which is empty if there were none.
+    pub async fn of_unexpected_failures(mut self) -> String {
+        let failed: Vec<_> = self.observer.look(|view| {
+            let findings = judge(&view.history).findings.into_iter();
+            let failures = findings.filter(|it| {
+                it.invariant == INSTANCE_JOINS.name && it.verdict != Verdict::Held && !it.expected
+            });
+            let subjects: Vec<_> = failures.flat_map(|it| it.subjects).collect();
+            unjoined_claims(view, |life| {
+                life.claim.as_ref().is_some_and(|it| subjects.contains(it))
+            })
+        });
+        self.take(&failed).await;
+        let texts = failed.iter().filter_map(|name| Some(self.taken.get(name)?.to_string()));
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
+    async fn take_due(&mut self, now: Timestamp) {
+        let due = self.observer.look(|view| {
+            let patience = view.history.header.limits.join.min(LATEST_DIAGNOSIS);
+            unjoined_claims(view, |life| {
+                let ends = [Milestone::Deleting, Milestone::InstanceTerminating];
+                let launched = life.reached(Milestone::Launched);
+                ends.into_iter().any(|end| life.reached(end).is_some())
+                    || launched.is_some_and(|it| now.duration_since(it.at) > patience)
+            })
+        });
+        self.take(&due).await;
+    }
+
+    async fn take(&mut self, names: &[String]) {
+        let Some(examiner) = &self.examiner else { return };
+        for name in names {
+            if self.taken.contains_key(name) {
+                continue;
+            }
+            let claim = self.observer.look(|view| {
+                view.events().rev().find_map(|event| match event {
+                    Event::Claim(it) if it.object().meta.name == *name => Some(it.object().clone()),
+                    _ => None,
+                })
+            });
+            if let Some(claim) = claim {
+                self.taken.insert(name.clone(), rank(&examiner.claim(&claim).await));
+            }
+        }
+    }
+}
+
+fn unjoined_claims(view: &View, is_wanted: impl Fn(&Lifecycle) -> bool) -> Vec<String> {
+    let has_not_joined = |life: &&Lifecycle| {
+        life.instance.is_some() && life.reached(Milestone::Registered).is_none()
+    };
+    let lives = view.lives.iter().filter(has_not_joined).filter(|life| is_wanted(life));
+    lives.filter_map(|life| life.claim.clone()).collect()
 }

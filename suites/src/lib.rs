@@ -9,6 +9,7 @@ mod cloud_faults;
 mod collection;
 mod consolidation;
 mod controller;
+mod diagnosis;
 mod drift;
 mod expiration;
 mod finalizers;
@@ -42,6 +43,7 @@ pub fn catalogue() -> Vec<plumbline_world::Scenario> {
         expiration::SCENARIOS,
         repair::SCENARIOS,
         cloud_faults::SCENARIOS,
+        diagnosis::SCENARIOS,
         interruption::SCENARIOS,
         finalizers::SCENARIOS,
         join::SCENARIOS,

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use async_trait::async_trait;
+use plumbline_diagnosis::Examiner;
 use plumbline_history::{
     Action, Autoscaler, EnvironmentInfo, FaultId, Injection, Limits, Recorder, Source,
 };
@@ -42,6 +43,11 @@ pub trait Stage: Send + Sync {
 
     /// Returns only if the environment breaks under the scenario.
     async fn broken(&self) -> anyhow::Error;
+
+    /// Reads the cloud and the cluster for a diagnosis, where the cloud is AWS and within reach.
+    fn examiner(&self) -> Option<Examiner> {
+        None
+    }
 
     /// The history is about to end, so this is the time for totals and for what is only polled.
     async fn last_records(&self) {}

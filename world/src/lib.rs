@@ -3,6 +3,7 @@
 mod api;
 mod app;
 mod class;
+mod diagnosis;
 mod environment;
 mod expect;
 mod faults;
@@ -25,6 +26,7 @@ pub use faults::{Faults, Injected};
 pub use node::Node;
 pub use nodes::Nodes;
 pub use object::Object;
+pub use plumbline_diagnosis::{Cause, Diagnosis, Examiner};
 use plumbline_history::{Event, Header, History, Recorder, Script, Source};
 pub use pool::Pool;
 pub use scenario::{Profile, Scenario};

@@ -1,11 +1,12 @@
 //! A fake AWS that speaks the wire protocols that Karpenter uses.
 //!
 //! `server` takes calls and disturbs them, `services` answers them, and `account` holds what they
-//! read and change.
+//! read and change. `examination` reads it back for a diagnosis.
 
 mod account;
 mod actions;
 mod cloud;
+mod examination;
 mod machine;
 mod server;
 mod services;
@@ -26,7 +27,7 @@ pub use account::Obstacle;
 use cloud::Cloud;
 pub use machine::{Architecture, Machine};
 use server::{Server, Tls};
-pub use settings::{ACCOUNT_ID, Authentication, REGION, Settings};
+pub use settings::{ACCOUNT_ID, Authentication, Dns, REGION, Settings};
 use wire::{Answer, Call};
 
 /// Answers calls in place of the fake. It is asked first, and gives `None` to pass a call on.

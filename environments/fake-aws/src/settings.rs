@@ -31,6 +31,7 @@ pub struct Settings {
     /// False lets every instance join, for an extension that serves a cluster or network of its own.
     pub has_obstacles: bool,
     pub authentication: Authentication,
+    pub dns: Dns,
     /// The services that have an endpoint in the VPC, such as `ec2` and `s3`.
     pub vpc_endpoints: Vec<String>,
     /// Switches EBS encryption on for the whole account, with this key for volumes that name none.
@@ -43,6 +44,18 @@ pub enum Authentication {
     Api,
     ApiAndConfigMap,
     ConfigMap,
+}
+
+/// The VPC's DNS settings, of which all but the first keep every instance from joining.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dns {
+    Working,
+    /// `enableDnsSupport` is off.
+    NoResolver,
+    /// `enableDnsHostnames` is off.
+    NoHostnames,
+    /// The DHCP options set no `domain-name`.
+    NoDomainName,
 }
 
 impl Default for Settings {
@@ -60,6 +73,7 @@ impl Default for Settings {
             extra_tags: BTreeMap::new(),
             has_obstacles: true,
             authentication: Authentication::ApiAndConfigMap,
+            dns: Dns::Working,
             vpc_endpoints: vec!["s3".into()],
             default_ebs_key: None,
         }

@@ -4,7 +4,7 @@ use anyhow::{Context, Error, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::{Binaries, ControlPlane, Setup};
 use plumbline_history::{Action, FaultId, Injection};
-use plumbline_world::{Description, Environment, Progress, Scope, Stage, StageRequest};
+use plumbline_world::{Description, Environment, Examiner, Progress, Scope, Stage, StageRequest};
 use tokio::sync::Semaphore;
 
 use crate::{Cluster, Kit, Options, Rig, parallelism};
@@ -111,6 +111,10 @@ impl Stage for LocalStage {
             failure = self.plane.broken() => failure,
             failure = self.rig.broken() => failure,
         }
+    }
+
+    fn examiner(&self) -> Option<Examiner> {
+        self.rig.examiner()
     }
 
     async fn last_records(&self) {

@@ -12,7 +12,7 @@ use plumbline_fake_aws::{FakeAws, Settings};
 use plumbline_fake_kubelet::Kubelets;
 use plumbline_fault_board::FaultBoard;
 use plumbline_history::{Action, FaultId, Injection, keys};
-use plumbline_world::{Scope, Stage, StageRequest};
+use plumbline_world::{Examiner, Scope, Stage, StageRequest};
 
 use crate::{Kit, Provider, controller::Controller};
 
@@ -66,6 +66,7 @@ impl Rig {
             failure = unanswerable_call(&aws) => return Err(failure),
             started = Controller::start(kit, &request, client.clone(), &aws, faults.clone()) => started?,
         };
+        aws.apply_aws_auth(&client).await?;
         let scope = Scope { name: scope, shared, node_class, node_pool: None, cpu_limit: None };
         let (controller, kubelets) = (controller.into(), kubelets.into());
         Ok(Self { controller, kubelets, aws, faults, client, scope, folder })
@@ -112,6 +113,11 @@ impl Stage for Rig {
 
     async fn broken(&self) -> Error {
         unanswerable_call(&self.aws).await
+    }
+
+    fn examiner(&self) -> Option<Examiner> {
+        // Another provider has no fake kubelets, and launches nothing on the fake AWS.
+        self.kubelets().is_some().then(|| self.aws.examiner(self.client.clone()))
     }
 
     async fn last_records(&self) {

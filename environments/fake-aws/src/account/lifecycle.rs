@@ -48,7 +48,7 @@ impl Account {
 
     fn run(&mut self, id: &InstanceId) {
         if let Some(host) = self.instances.get_mut(id).filter(|it| it.instance.state == Pending) {
-            boot::transcript(host).iter().for_each(|line| host.print(line));
+            boot::transcript(host, self.settings.dns).iter().for_each(|line| host.print(line));
             self.enter(id, Running, None);
         }
     }

@@ -4,11 +4,11 @@
 
 use super::{Obstacle, UserData};
 use crate::{
-    REGION,
+    Dns, REGION,
     account::{Host, images::System},
 };
 
-pub fn transcript(host: &Host) -> Vec<String> {
+pub fn transcript(host: &Host, dns: Dns) -> Vec<String> {
     let system = host.launch.image.system;
     let (banner, program) = match system {
         System::Al2023 | System::PlainLinux => ("Amazon Linux 2023", "nodeadm[1480]"),
@@ -19,7 +19,7 @@ pub fn transcript(host: &Host) -> Vec<String> {
         format!("[    0.000000] DMI: Amazon EC2 {}/, BIOS 1.0", host.launch.instance_type.name),
         format!("Welcome to {banner}!"),
     ];
-    let failure = host.obstacle.and_then(|obstacle| failure(host, obstacle, program));
+    let failure = host.obstacle.and_then(|obstacle| failure(host, obstacle, dns, program));
     match failure {
         Some(complaint) => lines.extend([complaint, failed_unit(system).into()]),
         None => lines.push("[  OK  ] Started kubelet.service - Kubernetes Kubelet.".into()),
@@ -27,11 +27,14 @@ pub fn transcript(host: &Host) -> Vec<String> {
     lines
 }
 
-fn failure(host: &Host, obstacle: Obstacle, program: &str) -> Option<String> {
+fn failure(host: &Host, obstacle: Obstacle, dns: Dns, program: &str) -> Option<String> {
     let complaint = match obstacle {
         Obstacle::NotAnEksImage | Obstacle::UnsuitedUserData => return Some(misreading(host)),
         Obstacle::UnknownInstanceType => {
             format!("No entry for {} in /etc/eks/eni-max-pods.txt", host.launch.instance_type.name)
+        }
+        Obstacle::BrokenDns if dns == Dns::NoResolver => {
+            format!("dial tcp: lookup ec2.{REGION}.amazonaws.com: no such host")
         }
         Obstacle::NoRouteOut | Obstacle::BlockedWayOut => {
             let url = format!("https://ec2.{REGION}.amazonaws.com/");
@@ -48,6 +51,7 @@ fn failure(host: &Host, obstacle: Obstacle, program: &str) -> Option<String> {
                 .into()
         }
         Obstacle::UnusableKey
+        | Obstacle::BrokenDns
         | Obstacle::StaleCluster
         | Obstacle::ApiServerBlocked
         | Obstacle::Unauthorised => return None,

@@ -15,6 +15,7 @@ use super::{
     keys::Key,
     network::Interface,
 };
+use crate::Dns;
 
 /// Why an instance does not join.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +27,8 @@ pub enum Obstacle {
     UnsuitedUserData,
     /// The image is older than the instance type.
     UnknownInstanceType,
+    /// The VPC resolves no names, or gives the instance none.
+    BrokenDns,
     /// No route leads to EC2's API.
     NoRouteOut,
     /// A security group or a network ACL blocks the way to EC2's API.
@@ -55,6 +58,7 @@ pub fn first_obstacle(account: &Account, host: &Host) -> Option<Obstacle> {
         (launch.image.system != System::PlainLinux, Obstacle::NotAnEksImage),
         (user_data.written_for == Some(launch.image.system), Obstacle::UnsuitedUserData),
         (launch.image.knows(launch.instance_type), Obstacle::UnknownInstanceType),
+        (account.settings.dns == Dns::Working, Obstacle::BrokenDns),
         (network.has_route_to_ec2(&interface), Obstacle::NoRouteOut),
         (network.lets_through_to_ec2(&interface), Obstacle::BlockedWayOut),
         (role.is_some_and(|it| it.policies.contains(&WORKER_POLICY)), Obstacle::MissingPolicy),

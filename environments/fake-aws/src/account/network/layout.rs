@@ -53,7 +53,11 @@ impl Network {
         let subnets = subnets(&settings.cluster_name);
         let nat_in = |number, variant: &str| {
             let subnet = subnets.iter().find(|subnet| subnet.tags[VARIANT_TAG] == variant)?;
-            Some(NatGateway { id: fixed_id("nat", number), subnet_id: subnet.id.clone() })
+            Some(NatGateway {
+                id: fixed_id("nat", number),
+                subnet_id: subnet.id.clone(),
+                public_ip: Ipv4Addr::new(198, 19, 0, number as u8),
+            })
         };
         let endpoints = settings.vpc_endpoints.iter().zip(1..).map(|(service, number)| {
             VpcEndpoint { id: fixed_id("vpce", number), service: service.clone() }

@@ -84,6 +84,7 @@ pub enum Gateway {
 pub struct NatGateway {
     pub id: String,
     pub subnet_id: String,
+    pub public_ip: Ipv4Addr,
 }
 
 pub struct VpcEndpoint {

@@ -10,6 +10,7 @@ mod routes;
 mod status;
 mod subnets;
 mod templates;
+mod vpc;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -39,7 +40,7 @@ fn action(name: &str) -> Option<(Handler, &'static str)> {
         "CreateTags" => (instances::create_tags, "ResourceId Tag"),
         "DeleteLaunchTemplate" => (templates::delete, "LaunchTemplateId LaunchTemplateName"),
         "DescribeInstanceAttribute" => (boot::attribute, "InstanceId Attribute"),
-        "DescribeVpcAttribute" => (subnets::vpc_attribute, "VpcId Attribute"),
+        "DescribeVpcAttribute" => (vpc::attribute, "VpcId Attribute"),
         "GetConsoleOutput" => (boot::console_output, "InstanceId Latest"),
         "GetEbsDefaultKmsKeyId" => (boot::default_key, ""),
         "GetEbsEncryptionByDefault" => (boot::encryption_by_default, ""),
@@ -51,6 +52,7 @@ fn action(name: &str) -> Option<(Handler, &'static str)> {
 /// The same for actions that list things, all of which also take filters and give pages.
 fn listing(name: &str) -> Option<(Handler, &'static str)> {
     Some(match name {
+        "DescribeDhcpOptions" => (vpc::describe_dhcp_options, "DhcpOptionsId"),
         "DescribeImages" => (images::describe, "ImageId Owner IncludeDeprecated"),
         "DescribeInstanceStatus" => (status::describe, "InstanceId IncludeAllInstances"),
         "DescribeInstanceTypeOfferings" => (catalogue::describe_offerings, "LocationType"),
@@ -68,7 +70,7 @@ fn listing(name: &str) -> Option<(Handler, &'static str)> {
         }
         "DescribeSubnets" => (subnets::describe_subnets, "SubnetId"),
         "DescribeVpcEndpoints" => (routes::describe_endpoints, "VpcEndpointId"),
-        "DescribeVpcs" => (subnets::describe_vpcs, "VpcId"),
+        "DescribeVpcs" => (vpc::describe, "VpcId"),
         _ => return None,
     })
 }

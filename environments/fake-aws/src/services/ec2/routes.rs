@@ -82,6 +82,7 @@ pub fn describe_nat_gateways(account: &mut Account, params: &Params) -> Outcome 
             .text("vpcId", VPC_ID)
             .text("state", "available")
             .text("connectivityType", "public")
+            .items("natGatewayAddressSet", [Xml::new().text("publicIp", it.public_ip)])
     })
 }
 
@@ -109,7 +110,9 @@ pub fn describe_endpoints(account: &mut Account, params: &Params) -> Outcome {
     };
     listing.answer(params, &account.network.endpoints, |it| {
         let tables = account.network.route_tables.iter().filter(|_| it.is_gateway());
+        let subnets = account.network.standard_subnets().filter(|_| !it.is_gateway());
         Xml::new()
+            .items("subnetIdSet", subnets.map(|subnet| Xml::value(&subnet.id)))
             .text("vpcEndpointId", &it.id)
             .text("vpcEndpointType", if it.is_gateway() { "Gateway" } else { "Interface" })
             .text("vpcId", VPC_ID)

@@ -1,0 +1,54 @@
+use super::trial::{self, Flaw};
+use crate::prelude::*;
+
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "An AL2023 image under amiFamily AL2 (aws#7435's likely cause), a wrong image or stale user data keeps a node out, and the diagnosis says which."
+)
+.needs(&[FakeCloud])
+.since(1, 4);
+
+const AL2023_IMAGE: &str = "ami-00000000000000301";
+const STALE_USER_DATA: &str = "\
+apiVersion: node.eks.aws/v1alpha1
+kind: NodeConfig
+spec:
+  cluster:
+    name: plumbline
+    apiServerEndpoint: https://replaced.eks.invalid
+";
+
+async fn run(world: &World) -> Result {
+    let pinned = json!([{"id": AL2023_IMAGE}]);
+    let flaws = [
+        Flaw {
+            name: "wrong-family",
+            changes: json!({
+                "amiFamily": "AL2",
+                "amiSelectorTerms": pinned,
+                "subnetSelectorTerms": fixtures::variant("public"),
+            }),
+            cause: Cause::UnsuitedUserData,
+            shown_by: "needs a NodeConfig",
+        },
+        Flaw {
+            name: "not-eks",
+            changes: json!({"amiFamily": "AL2023", "amiSelectorTerms": fixtures::variant("not-eks")}),
+            cause: Cause::NotAnEksImage,
+            shown_by: "no kubelet",
+        },
+        Flaw {
+            name: "outdated",
+            changes: json!({"amiFamily": "AL2", "amiSelectorTerms": fixtures::variant("outdated")}),
+            cause: Cause::OutdatedImage,
+            shown_by: "Kubernetes 1.21",
+        },
+        Flaw {
+            name: "stale",
+            changes: json!({"amiFamily": "Custom", "amiSelectorTerms": pinned, "userData": STALE_USER_DATA}),
+            cause: Cause::StaleCluster,
+            shown_by: "replaced.eks.invalid",
+        },
+    ];
+    trial::hold(world, json!({"amiFamily": "AL2023", "amiSelectorTerms": pinned}), flaws).await
+}
