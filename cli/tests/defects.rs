@@ -1,0 +1,193 @@
+//! The built binary catches every seeded defect, and leaves nothing behind however a run ends.
+#![cfg(target_os = "linux")]
+
+use std::{
+    fs::{self, File},
+    os::unix::{fs::PermissionsExt, process::CommandExt},
+    path::{Path, PathBuf},
+    process::{Child, Command},
+    thread,
+    time::{Duration, Instant},
+};
+
+use nix::{
+    sys::signal::{Signal, killpg},
+    unistd::Pid,
+};
+use plumbline_history::{Ending, Event, History, Script};
+use plumbline_reference::{DEFECTS, Defect};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A defect of omission shows only when a deadline passes, and `reference` needs far less time
+/// than Karpenter.
+const SHORT_DEADLINES: &str = "\
+version: 1
+local: {}
+deadlines: {reaction: 15s, join: 30s, initialize: 30s, deletion: 30s, wait: 35s}
+";
+const PATIENCE: Duration = Duration::from_secs(600);
+/// It spends 15 s waiting for a replacement, which is time enough to stop it.
+const LONG_SCENARIO: &str = "replacement::slow_replacement";
+
+#[test]
+fn each_defect_violates_its_invariant_and_without_one_the_same_runs_hold() {
+    let runs: Vec<_> = DEFECTS.iter().filter_map(|defect| Some((defect, trigger(defect)?))).collect();
+    thread::scope(|scope| {
+        for (defect, trigger) in &runs {
+            scope.spawn(move || is_caught(defect, trigger));
+        }
+    });
+    // Otherwise the short deadlines, and not the defects, could be what fails.
+    let mut scenarios: Vec<_> = DEFECTS.iter().filter_map(|defect| defect.scenario).collect();
+    scenarios.dedup();
+    let mut sound = Run::start(&scenarios, &[]);
+    assert_eq!(sound.exit_code(), Some(0), "{}", sound.output());
+}
+
+fn trigger(defect: &Defect) -> Option<Vec<&'static str>> {
+    defect.scenario.map(|scenario| vec![scenario])
+}
+
+fn is_caught(defect: &Defect, trigger: &[&str]) {
+    let mut run = Run::start(&[trigger, &["--defect", defect.name]].concat(), &[]);
+    assert_eq!(run.exit_code(), Some(1), "{}: {}", defect.name, run.output());
+    let report: Value = serde_json::from_slice(&fs::read(run.path("out/report.json")).unwrap()).unwrap();
+    let mut findings = report["scenarios"][0]["findings"].as_array().unwrap().iter();
+    let is_named = findings.any(|it| it["invariant"] == defect.invariant && it["verdict"] == "violated");
+    assert!(is_named, "{} did not violate {}: {}", defect.name, defect.invariant, run.output());
+}
+
+#[test]
+fn ctrl_c_leaves_no_process_and_a_history_that_says_so() {
+    let history = history_after(Signal::SIGINT);
+    let last = history.records.last().map(|record| &record.event);
+    assert_eq!(last, Some(&Event::Script(Script::End(Ending::Interrupted))));
+}
+
+#[test]
+fn kill_9_leaves_no_process_and_a_readable_history() {
+    assert!(has_a_node(&history_after(Signal::SIGKILL)));
+}
+
+fn history_after(signal: Signal) -> History {
+    let mut run = Run::start(&[LONG_SCENARIO], &[]);
+    until("a Node", || {
+        assert!(run.child.try_wait().unwrap().is_none(), "it ended early: {}", run.output());
+        run.history().filter(has_a_node)
+    });
+    let started = descendants(run.pid());
+    assert!(started.len() >= 5, "the control plane and the autoscaler are not among {started:?}");
+    match signal {
+        // A terminal signals the whole foreground group.
+        Signal::SIGINT => killpg(run.pid(), signal).unwrap(),
+        _ => run.child.kill().unwrap(),
+    }
+    assert_ne!(run.exit_code(), Some(0));
+    until("every process to end", || started.iter().all(|pid| parent_of(*pid).is_none()).then_some(()));
+    run.history().expect("a readable history")
+}
+
+fn has_a_node(history: &History) -> bool {
+    history.records.iter().any(|record| matches!(record.event, Event::Node(_)))
+}
+
+#[test]
+fn a_control_plane_that_cannot_start_exits_2_with_the_end_of_its_log() {
+    const SCRIPT: &str = r#"#!/bin/sh
+[ "$1" = --version ] && echo "Kubernetes v1.34.3" && exit
+echo "the disk is on fire" >&2
+exit 1
+"#;
+    let binaries = tempfile::tempdir().unwrap();
+    for name in ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"] {
+        let program = binaries.path().join(name);
+        fs::write(&program, SCRIPT).unwrap();
+        fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let mut run = Run::start(&[LONG_SCENARIO], &[("PLUMBLINE_BINARIES", binaries.path())]);
+    assert_eq!(run.exit_code(), Some(2), "{}", run.output());
+    assert!(run.output().contains("the disk is on fire"), "{}", run.output());
+}
+
+/// One `plumbline run`, in a folder and a process group of its own.
+struct Run {
+    child: Child,
+    folder: TempDir,
+}
+
+impl Run {
+    fn start(arguments: &[&str], variables: &[(&str, &Path)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("short.yaml"), SHORT_DEADLINES).unwrap();
+        let output = File::create(folder.path().join("output")).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_plumbline"));
+        command.args(["run", "--env", "short.yaml", "--out", "out"]).args(arguments);
+        for choice in ["KARPENTER", "DEFECT", "UPGRADE_FROM", "CONTROLLER_ENV", "KEEP", "DRY_RUN"] {
+            command.env_remove(format!("PLUMBLINE_{choice}"));
+        }
+        command.envs(variables.iter().copied()).current_dir(&folder).process_group(0);
+        let child = command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
+        Self { child, folder }
+    }
+
+    fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id().try_into().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn exit_code(&mut self) -> Option<i32> {
+        until("the run to end", || self.child.try_wait().unwrap()).code()
+    }
+
+    fn output(&self) -> String {
+        fs::read_to_string(self.path("output")).unwrap()
+    }
+
+    fn history(&self) -> Option<History> {
+        History::open(&history_under(&self.path("out"))?).ok()
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn history_under(path: &Path) -> Option<PathBuf> {
+    if path.file_name()?.to_str()?.starts_with("history.") {
+        return Some(path.to_owned());
+    }
+    fs::read_dir(path).ok()?.flatten().find_map(|entry| history_under(&entry.path()))
+}
+
+fn descendants(root: Pid) -> Vec<Pid> {
+    let entries = fs::read_dir("/proc").unwrap().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid::from_raw));
+    let ancestors = |pid: Pid| std::iter::successors(parent_of(pid), |parent| parent_of(*parent));
+    pids.filter(|pid| ancestors(*pid).any(|ancestor| ancestor == root)).collect()
+}
+
+/// `None` once the process has ended, even if nobody has reaped it.
+fn parent_of(pid: Pid) -> Option<Pid> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    fields.next().filter(|state| *state != "Z")?;
+    fields.next()?.parse().ok().map(Pid::from_raw)
+}
+
+fn until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        thread::sleep(Duration::from_millis(200));
+    }
+}
