@@ -32,7 +32,8 @@ const LONG_SCENARIO: &str = "replacement::slow_replacement";
 
 #[test]
 fn each_defect_violates_its_invariant_and_without_one_the_same_runs_hold() {
-    let runs: Vec<_> = DEFECTS.iter().filter_map(|defect| Some((defect, trigger(defect)?))).collect();
+    let runs: Vec<_> =
+        DEFECTS.iter().filter_map(|defect| Some((defect, trigger(defect)?))).collect();
     thread::scope(|scope| {
         for (defect, trigger) in &runs {
             scope.spawn(move || is_caught(defect, trigger));
@@ -52,9 +53,11 @@ fn trigger(defect: &Defect) -> Option<Vec<&'static str>> {
 fn is_caught(defect: &Defect, trigger: &[&str]) {
     let mut run = Run::start(&[trigger, &["--defect", defect.name]].concat(), &[]);
     assert_eq!(run.exit_code(), Some(1), "{}: {}", defect.name, run.output());
-    let report: Value = serde_json::from_slice(&fs::read(run.path("out/report.json")).unwrap()).unwrap();
+    let report: Value =
+        serde_json::from_slice(&fs::read(run.path("out/report.json")).unwrap()).unwrap();
     let mut findings = report["scenarios"][0]["findings"].as_array().unwrap().iter();
-    let is_named = findings.any(|it| it["invariant"] == defect.invariant && it["verdict"] == "violated");
+    let is_named =
+        findings.any(|it| it["invariant"] == defect.invariant && it["verdict"] == "violated");
     assert!(is_named, "{} did not violate {}: {}", defect.name, defect.invariant, run.output());
 }
 
@@ -84,7 +87,9 @@ fn history_after(signal: Signal) -> History {
         _ => run.child.kill().unwrap(),
     }
     assert_ne!(run.exit_code(), Some(0));
-    until("every process to end", || started.iter().all(|pid| parent_of(*pid).is_none()).then_some(()));
+    until("every process to end", || {
+        started.iter().all(|pid| parent_of(*pid).is_none()).then_some(())
+    });
     run.history().expect("a readable history")
 }
 
@@ -168,7 +173,8 @@ fn history_under(path: &Path) -> Option<PathBuf> {
 
 fn descendants(root: Pid) -> Vec<Pid> {
     let entries = fs::read_dir("/proc").unwrap().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid::from_raw));
+    let pids =
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid::from_raw));
     let ancestors = |pid: Pid| std::iter::successors(parent_of(pid), |parent| parent_of(*parent));
     pids.filter(|pid| ancestors(*pid).any(|ancestor| ancestor == root)).collect()
 }
