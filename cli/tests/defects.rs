@@ -19,39 +19,38 @@ use plumbline_reference::{DEFECTS, Defect};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// A defect of omission shows only when a deadline passes, and `reference` needs far less time
-/// than Karpenter.
-const SHORT_DEADLINES: &str = "\
-version: 1
-local: {}
-deadlines: {reaction: 15s, join: 30s, initialize: 30s, deletion: 30s, wait: 35s}
-";
-const PATIENCE: Duration = Duration::from_secs(600);
+const PATIENCE: Duration = Duration::from_secs(900);
 /// It spends 15 s waiting for a replacement, which is time enough to stop it.
 const LONG_SCENARIO: &str = "replacement::slow_replacement";
 
 #[test]
-fn each_defect_violates_its_invariant_and_without_one_the_same_runs_hold() {
-    let runs: Vec<_> =
-        DEFECTS.iter().filter_map(|defect| Some((defect, trigger(defect)?))).collect();
+fn each_defect_violates_the_invariant_that_it_names() {
     thread::scope(|scope| {
-        for (defect, trigger) in &runs {
-            scope.spawn(move || is_caught(defect, trigger));
+        for defect in DEFECTS {
+            scope.spawn(move || is_caught(defect));
         }
     });
-    // Otherwise the short deadlines, and not the defects, could be what fails.
-    let mut scenarios: Vec<_> = DEFECTS.iter().filter_map(|defect| defect.scenario).collect();
-    scenarios.dedup();
-    let mut sound = Run::start(&scenarios, &[]);
-    assert_eq!(sound.exit_code(), Some(0), "{}", sound.output());
 }
 
-fn trigger(defect: &Defect) -> Option<Vec<&'static str>> {
-    defect.scenario.map(|scenario| vec![scenario])
+/// The self-test shows the same of the scenarios.
+#[test]
+fn the_plan_that_exposes_a_defect_holds_without_it() {
+    for defect in DEFECTS.iter().filter(|defect| defect.plan.is_some()) {
+        let mut run = Run::start(&[&trigger(defect)], &[]);
+        assert_eq!(run.exit_code(), Some(0), "{}", run.output());
+    }
 }
 
-fn is_caught(defect: &Defect, trigger: &[&str]) {
-    let mut run = Run::start(&[trigger, &["--defect", defect.name]].concat(), &[]);
+fn trigger(defect: &Defect) -> String {
+    match (defect.scenario, defect.plan) {
+        (Some(scenario), None) => scenario.to_owned(),
+        (None, Some(plan)) => format!("--plan={}/../{plan}", env!("CARGO_MANIFEST_DIR")),
+        _ => panic!("{} needs either a scenario or a plan", defect.name),
+    }
+}
+
+fn is_caught(defect: &Defect) {
+    let mut run = Run::start(&[&trigger(defect), "--defect", defect.name], &[]);
     assert_eq!(run.exit_code(), Some(1), "{}: {}", defect.name, run.output());
     let report: Value =
         serde_json::from_slice(&fs::read(run.path("out/report.json")).unwrap()).unwrap();
@@ -124,10 +123,10 @@ struct Run {
 impl Run {
     fn start(arguments: &[&str], variables: &[(&str, &Path)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("short.yaml"), SHORT_DEADLINES).unwrap();
+
         let output = File::create(folder.path().join("output")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_plumbline"));
-        command.args(["run", "--env", "short.yaml", "--out", "out"]).args(arguments);
+        command.args(["run", "--env", "local", "--out", "out"]).args(arguments);
         for choice in ["KARPENTER", "DEFECT", "UPGRADE_FROM", "CONTROLLER_ENV", "KEEP", "DRY_RUN"] {
             command.env_remove(format!("PLUMBLINE_{choice}"));
         }

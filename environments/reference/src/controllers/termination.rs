@@ -22,6 +22,9 @@ pub async fn finalize_claim(step: &Step, claim: &Arc<Claim>) -> Result<()> {
     if !claim.has_finalizer(keys::TERMINATION_FINALIZER) {
         return Ok(());
     }
+    if step.autoscaler.has(LEAKED_INSTANCE) {
+        return cluster.claims.remove_finalizer(claim, keys::TERMINATION_FINALIZER).await;
+    }
     let node = step.view.node_of(claim);
     if let Some(node) = node.filter(|_| claim.is(REGISTERED)) {
         if let (None, Some(deadline)) =
@@ -97,9 +100,7 @@ async fn wind_down(step: &Step, node: &Node, claim: Option<&Arc<Claim>>) -> Resu
 /// Takes the next step, and tells whether the claim's instance is gone.
 async fn end_instance(step: &Step, claim: &Arc<Claim>) -> Result<bool> {
     let autoscaler = &step.autoscaler;
-    if autoscaler.has(LEAKED_INSTANCE) {
-        return Ok(true);
-    }
+
     let Some(id) = claim.instance() else { return Ok(true) };
     let Some(instance) = autoscaler.aws.instance(&id).await? else { return Ok(true) };
     if !instance.is_shutting_down() {
