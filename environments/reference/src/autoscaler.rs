@@ -5,8 +5,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use plumbline_history::Offering;
-use uuid::Uuid;
 
 use crate::{
     Defect,
@@ -27,8 +27,7 @@ pub struct Autoscaler {
     pub eks: EksCluster,
     /// Smallest first.
     pub catalog: Vec<InstanceType>,
-    /// Differs after every restart.
-    pub incarnation: Uuid,
+    pub started: Timestamp,
     /// By claim UID, until the claim's status names the instance.
     unrecorded_launches: Mutex<HashMap<String, Launched>>,
     avoided_until: Mutex<BTreeMap<Offering, Instant>>,
@@ -46,7 +45,7 @@ impl Autoscaler {
             aws,
             eks,
             catalog,
-            incarnation: Uuid::new_v4(),
+            started: Timestamp::now(),
             unrecorded_launches: Mutex::default(),
             avoided_until: Mutex::default(),
         }))

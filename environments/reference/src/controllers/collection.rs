@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
-use kube::{ResourceExt, api::ListParams};
+use kube::api::ListParams;
 use plumbline_history::keys;
 
 use super::{Step, absorb};
@@ -63,14 +63,17 @@ async fn collect_instances(step: &Step, mut orphans: Vec<Instance>) -> Result<()
     let now = Timestamp::now();
     orphans
         .retain(|it| now.duration_since(it.launch_time) > ORPHAN_AGE && !claimed.contains(&it.id));
+    if !step.view.all_launched() {
+        // The reply that names one of our own launches may still come, or be asked for again.
+        orphans.retain(|it| it.launch_time.as_second() < autoscaler.started.as_second());
+    }
     if orphans.is_empty() {
         return Ok(());
     }
     // An instance is not terminated on the word of a cache.
-    let unrecorded = autoscaler.unrecorded_launches().clone();
+
     for claim in autoscaler.cluster.claims.api().list(&ListParams::default()).await? {
-        let launched = claim.uid().and_then(|uid| Some(unrecorded.get(&uid)?.id.clone()));
-        let id = claim.instance().or(launched);
+        let id = claim.instance();
         orphans.retain(|orphan| Some(&orphan.id) != id.as_ref());
     }
     for orphan in orphans {

@@ -80,12 +80,11 @@ fn fleet(autoscaler: &Autoscaler, claim: &Claim, class: &Class) -> Option<Fleet>
         tags: tags.clone(),
     };
     tags.insert(keys::NODE_POOL.into(), claim.label(keys::NODE_POOL).unwrap_or_default().into());
-    // The UID outlasts a restart, and the tags let an instance that is lost anyway be collected.
-    let mut launch_id = claim.uid().unwrap_or_default();
     if autoscaler.has(FORGETFUL_RESTART) {
-        launch_id += &autoscaler.incarnation.to_string();
         tags.remove(keys::CLUSTER_TAG);
     }
+    // A restart launches anew, since the collector may be ending what was launched before it.
+    let launch_id = format!("{} {}", claim.uid().unwrap_or_default(), autoscaler.started);
     let offerings = offers.into_iter().map(|it| (it.offering, it.subnet.to_owned())).collect();
     Some(Fleet { launch_id, template, capacity_type, offerings, tags })
 }
