@@ -79,7 +79,7 @@ pub(crate) const BUDGET_OVERRUN: Defect = Defect {
 pub(crate) const FORGETFUL_RESTART: Defect = Defect {
     name: "forgetful-restart",
     summary: "Forgets a launch that a crash interrupts, and never collects its instance",
-    invariant: "nothing-leaks",
+    invariant: "stray-instance-collected",
     scenario: None,
     plan: Some("plans/forgetful-restart.yaml"),
 };

@@ -12,6 +12,7 @@ use crate::{
     autoscaler::Autoscaler,
     aws::Instance,
     cluster::{Object, conditions::REGISTERED, nodes},
+    defect::FORGETFUL_RESTART,
 };
 
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -63,9 +64,13 @@ async fn collect_instances(step: &Step, mut orphans: Vec<Instance>) -> Result<()
     let now = Timestamp::now();
     orphans
         .retain(|it| now.duration_since(it.launch_time) > ORPHAN_AGE && !claimed.contains(&it.id));
+    let is_inherited = |it: &Instance| it.launch_time.as_second() < autoscaler.started.as_second();
+    if autoscaler.has(FORGETFUL_RESTART) {
+        orphans.retain(|it| !is_inherited(it));
+    }
     if !step.view.all_launched() {
         // The reply that names one of our own launches may still come, or be asked for again.
-        orphans.retain(|it| it.launch_time.as_second() < autoscaler.started.as_second());
+        orphans.retain(is_inherited);
     }
     if orphans.is_empty() {
         return Ok(());

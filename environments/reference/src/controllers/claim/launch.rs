@@ -11,7 +11,6 @@ use crate::{
     aws::{Fleet, LaunchTemplate},
     cluster::{Claim, Class, Object, conditions::*},
     controllers::{Step, class},
-    defect::FORGETFUL_RESTART,
     scheduling::{Resources, all_met, offers},
 };
 
@@ -80,9 +79,7 @@ fn fleet(autoscaler: &Autoscaler, claim: &Claim, class: &Class) -> Option<Fleet>
         tags: tags.clone(),
     };
     tags.insert(keys::NODE_POOL.into(), claim.label(keys::NODE_POOL).unwrap_or_default().into());
-    if autoscaler.has(FORGETFUL_RESTART) {
-        tags.remove(keys::CLUSTER_TAG);
-    }
+
     // A restart launches anew, since the collector may be ending what was launched before it.
     let launch_id = format!("{} {}", claim.uid().unwrap_or_default(), autoscaler.started);
     let offerings = offers.into_iter().map(|it| (it.offering, it.subnet.to_owned())).collect();
