@@ -24,7 +24,7 @@ pub struct Selection {
 
     /// A seeded defect to switch on in the reference autoscaler
     #[arg(long, env = "PLUMBLINE_DEFECT", value_name = "NAME")]
-    pub defect: Option<String>,
+    pub(crate) defect: Option<String>,
 
     /// The older Karpenter that upgrade scenarios start from
     #[arg(long, env = "PLUMBLINE_UPGRADE_FROM", value_name = "VERSION|DIR")]
@@ -37,7 +37,7 @@ pub struct Selection {
 
     /// How many scenarios `local` runs at once [default: by CPUs and memory]
     #[arg(long, short, env = "PLUMBLINE_JOBS", value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
+    pub(crate) jobs: Option<NonZeroUsize>,
 
     /// The registry path from which `local` pulls releases, in place of the official one
     #[arg(long, env = "PLUMBLINE_MIRROR", value_name = "HOST/PATH", hide_env_values = true)]
