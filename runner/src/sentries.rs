@@ -80,13 +80,10 @@ impl Diagnoses {
     pub async fn of_unexpected_failures(mut self) -> String {
         let failed: Vec<_> = self.observer.look(|view| {
             let findings = judge(&view.history).findings.into_iter();
-            let failures = findings.filter(|it| {
-                it.invariant == INSTANCE_JOINS.name && it.verdict != Verdict::Held && !it.expected
-            });
+            let failures = findings
+                .filter(|it| it.invariant == INSTANCE_JOINS.name && it.verdict != Verdict::Held);
             let subjects: Vec<_> = failures.flat_map(|it| it.subjects).collect();
-            unjoined_claims(view, |life| {
-                life.claim.as_ref().is_some_and(|it| subjects.contains(it))
-            })
+            unjoined_claims(view, |life| is_among(life, &subjects) && !is_meant_to_fail(view, life))
         });
         self.take(&failed).await;
         let texts = failed.iter().filter_map(|name| Some(self.taken.get(name)?.to_string()));
@@ -132,3 +129,19 @@ fn unjoined_claims(view: &View, is_wanted: impl Fn(&Lifecycle) -> bool) -> Vec<S
     let lives = view.lives.iter().filter(has_not_joined).filter(|life| is_wanted(life));
     lives.filter_map(|life| life.claim.clone()).collect()
 }
+
+fn is_meant_to_fail(view: &View, life: &Lifecycle) -> bool {
+    view.events().any(|event| match event {
+        Event::Script(Script::ExpectFailure { invariant, subjects }) => {
+            invariant == INSTANCE_JOINS.name && (subjects.is_empty() || is_among(life, subjects))
+        }
+        _ => false,
+    })
+}
+
+fn is_among(life: &Lifecycle, subjects: &[String]) -> bool {
+    life.names().any(|name| subjects.iter().any(|subject| subject == name))
+}
+
+#[cfg(test)]
+mod tests;
