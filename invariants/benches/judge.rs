@@ -1,11 +1,15 @@
-//! How many records a second `judge` takes, on fleets of growing size: `cargo bench -p plumbline-invariants`.
+//! How many records `judge` takes in a second of CPU time, on fleets of growing size.
 
 #[allow(dead_code, unused_imports)]
 #[path = "../tests/judge/story/mod.rs"]
 mod story;
 
-use std::{hint::black_box, time::Instant};
+use std::hint::black_box;
 
+use nix::sys::{
+    resource::{UsageWho, getrusage},
+    time::TimeValLike,
+};
 use plumbline_history::*;
 use plumbline_invariants::{Verdict, judge};
 use story::*;
@@ -19,15 +23,20 @@ fn main() {
         let history = rolled_fleet(nodes);
         assert_eq!(judge(&history).verdict, Verdict::Held);
         let mut times = [(); RUNS].map(|()| {
-            let start = Instant::now();
+            let start = cpu_microseconds();
             black_box(judge(black_box(&history)));
-            start.elapsed()
+            cpu_microseconds() - start
         });
         times.sort();
-        let (records, median) = (history.records.len(), times[RUNS / 2].as_secs_f64());
+        let (records, median) = (history.records.len(), times[RUNS / 2] as f64 / 1e6);
         let (pods, rate) = (nodes * PODS_A_NODE, records as f64 / median);
         println!("{nodes:>5} {pods:>7} {records:>8} {:>10.1} {rate:>10.0}", median * 1e3);
     }
+}
+
+fn cpu_microseconds() -> i64 {
+    let usage = getrusage(UsageWho::RUSAGE_SELF).expect("a process can read its own usage");
+    (usage.user_time() + usage.system_time()).num_microseconds()
 }
 
 /// Every node joins and runs its pods. Then all drift, and are replaced one after another.

@@ -111,7 +111,8 @@ fn nothing_exercised(case: &Case) -> Doubt {
         "nothing exercised any invariant".into()
     } else {
         format!(
-            "the input shows no node's launch or removal; add {GET_CLAIMS} and the log from {GET_LOG}"
+            "the input shows no node's launch or removal; \
+             add {GET_CLAIMS} and the log from {GET_LOG}"
         )
     };
     Doubt(Verdict::Inconclusive, reason)

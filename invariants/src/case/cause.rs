@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use plumbline_history::*;
 
-use super::{Case, Life};
+use super::{Case, Life, Seen, faults::refusal};
 use crate::{time::*, timers::*};
 
 const CAPACITY_ERRORS: [&str; 8] = [
@@ -108,9 +108,8 @@ impl Deletion<'_> {
 
     fn by_another(&self) -> Option<Moment> {
         let spared = |resource: &str| {
-            let is_delete = |write: &&super::Seen<ApiWrite>| {
-                write.verb == Verb::Delete && write.resource == resource
-            };
+            let is_delete =
+                |write: &&Seen<ApiWrite>| write.verb == Verb::Delete && write.resource == resource;
             self.life.writes.iter().find(is_delete).is_none()
         };
         let node_went_first = self.life.node.find(|node| node.meta.deleting.is_some());
@@ -136,6 +135,8 @@ impl Deletion<'_> {
     fn instance_gone(&self) -> Option<Moment> {
         let ended = self.life.reached(Milestone::InstanceTerminating);
         let ended = ended.filter(|ended| ended.record < self.began.record);
+        let has_ready_node =
+            || self.life.node.throughout(Span::around(self.began.at), Node::is_ready);
         let by_itself = |ended: &Moment| {
             // The call that follows from this very deletion can be recorded before it.
             let call = self.life.terminate_call();
@@ -143,9 +144,12 @@ impl Deletion<'_> {
                 call.record > ended.record || call.at < self.began.at.minus(SKEW)
             })
         };
-        ended.filter(by_itself).or_else(|| self.case.denial_of(self.life)).or_else(|| {
-            self.logged_without(Source::CloudCalls, |fact| *fact == Fact::ClaimCollected)
-        })
+        ended
+            .filter(by_itself)
+            .or_else(|| self.case.denial_of(self.life).filter(|_| !has_ready_node()))
+            .or_else(|| {
+                self.logged_without(Source::CloudCalls, |fact| *fact == Fact::ClaimCollected)
+            })
     }
 
     fn expired(&self) -> Option<Moment> {
@@ -163,9 +167,11 @@ impl Deletion<'_> {
                 .and_then(|it| it.since)
                 .is_some_and(|since| since.plus(timeout) <= self.latest())
         };
-        let states = self.life.claim.during(Span::around(self.began.at));
+        // A dump is taken later, and still shows the conditions of the time.
+        let states = self.life.claim.during(Span::until(self.began.at.minus(SKEW), None));
+        let has_launch_timeout = self.case.runs_at_least(7, self.began.at);
         let state = states.iter().find(|claim| {
-            overdue(claim, Conditions::LAUNCHED, LAUNCH_TIMEOUT)
+            has_launch_timeout && overdue(claim, Conditions::LAUNCHED, LAUNCH_TIMEOUT)
                 || overdue(claim, Conditions::REGISTERED, REGISTRATION_TIMEOUT)
         });
         let logged = || self.logged_without(Source::Claims, |fact| *fact == Fact::TimedOut);
@@ -183,9 +189,11 @@ impl Deletion<'_> {
         let told = || self.life.events.iter().find(|it| it.reason == "InsufficientCapacityError");
         let refused = || {
             let window = Span::new(self.life.when(Milestone::Created)?.minus(SKEW), self.latest());
-            self.case.fleets_during(window).iter().find(|call| {
-                matches!(&call.outcome, CallOutcome::Refused { code } if CAPACITY_ERRORS.contains(&code.as_str()))
-            })
+            let lacks_capacity = |code| CAPACITY_ERRORS.contains(&code);
+            self.case
+                .fleets_during(window)
+                .iter()
+                .find(|call| refusal(call.value).is_some_and(lacks_capacity))
         };
         (logged.map(|line| line.moment()))
             .or_else(|| told().map(|event| event.moment()))

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use jiff::SignedDuration;
 use plumbline_history::*;
 
-use super::{Life, Seen, lives::Lives};
+use super::{Case, Life, Seen, lives::Lives};
 use crate::time::*;
 
 /// How long after a decision its taints and claims may come.
@@ -192,4 +192,26 @@ fn stated_reason(life: &Life, pick: Moment) -> Option<DisruptionReason> {
         "Underutilized" => Some(DisruptionReason::Underutilized),
         _ => None,
     })
+}
+
+impl<'h> Case<'h> {
+    pub fn commands_of(&self, life: &Life) -> impl DoubleEndedIterator<Item = &Disruption> {
+        life.commands.iter().map(|&index| &self.commands[index])
+    }
+
+    pub fn replacements(&self, command: &Disruption) -> impl Iterator<Item = &Life<'h>> {
+        command.replacements.iter().map(|&index| &self.lives[index])
+    }
+
+    /// When a command could no longer succeed: it said so, a replacement went without having been
+    /// initialized, or the controller stopped.
+    pub fn failure_of(&self, command: &Disruption) -> Option<Moment> {
+        let stillborn =
+            self.replacements(command).filter(|new| new.reached(Milestone::Initialized).is_none());
+        let lost = stillborn
+            .filter_map(|new| new.claim.gone)
+            .filter(|_| !command.shares_replacements || command.replacements.len() == 1);
+        let stop = self.clock.stop_during(Span::until(command.start.at, None));
+        lost.chain(command.failed).chain(stop).min()
+    }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use plumbline_history::*;
 
-use super::Seen;
-use crate::time::{Shift, Span};
+use super::{Case, Life, Seen};
+use crate::time::*;
 
 pub struct Strikes<'h> {
     pub fault: &'h Fault,
@@ -72,5 +72,48 @@ impl<'h> Strikes<'h> {
 
     fn is_on_a_watch(&self) -> bool {
         matches!(self.fault, Fault::ApiRequest { verb: Verb::Watch | Verb::List, .. })
+    }
+}
+
+impl Case<'_> {
+    /// The window in which the controller may have read the state that it acted on at that time.
+    pub fn as_read_at(&self, at: Timestamp) -> Span {
+        let window = Span::around(at);
+        let stale = self.strikes.iter().filter_map(Strikes::staleness);
+        let stale = stale.filter(|stale| stale.from <= at && window.from <= stale.to);
+        Span::new(
+            stale.fold(window.from, |from, stale| from.min(stale.from.minus(SKEW))),
+            window.to,
+        )
+    }
+
+    /// Whether the controller may not have heard of, or may have forgotten, a launch.
+    pub fn may_have_missed_a_launch(&self, window: Span) -> bool {
+        let loses_replies = |fault: &Fault| {
+            matches!(fault, Fault::CloudCall { effect: Disturbance::LoseReply, .. })
+        };
+        let mut lost =
+            self.strikes.iter().filter(|it| loses_replies(it.fault)).flat_map(|it| &it.targets);
+        self.clock.stop_during(window).is_some() || lost.any(|strike| window.contains(strike.at))
+    }
+
+    /// EC2 said that it did not know the instance while the instance lived.
+    pub fn denial_of(&self, life: &Life) -> Option<Moment> {
+        let stale = self.strikes.iter().filter(|strikes| *strikes.fault == Fault::StaleReads);
+        let mut targets = stale.flat_map(|strikes| &strikes.targets);
+        let struck = targets.find(|target| target.value == life.instance_name());
+        let ended = life.when(Milestone::InstanceTerminated).unwrap_or(Timestamp::MAX);
+        let is_denial = |code: &str| code.ends_with("NotFound");
+        let denied =
+            life.calls.iter().find(|call| call.at < ended && refusal(call).is_some_and(is_denial));
+        struck.map(Seen::moment).or(denied.map(Seen::moment))
+    }
+}
+
+/// The error code, if the call was refused.
+pub fn refusal(call: &CloudCall) -> Option<&str> {
+    match &call.outcome {
+        CallOutcome::Refused { code } => Some(code),
+        _ => None,
     }
 }

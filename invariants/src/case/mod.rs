@@ -11,6 +11,8 @@ mod sorted;
 mod tenant;
 mod track;
 
+use std::{cmp::Reverse, collections::HashMap};
+
 pub use cause::{Cause, is_actionable};
 pub use clock::{Clock, Duty, Timing};
 pub use commands::Disruption;
@@ -20,7 +22,6 @@ pub use life::{Life, deadline_of, is_nameless, is_whole};
 pub use orphans::{Orphan, orphans};
 use plumbline_history::*;
 use sorted::Sorted;
-use std::{cmp::Reverse, collections::HashMap};
 pub use tenant::{Tenant, is_drainable, opted_out_until};
 pub use track::{Seen, Track, Tracks};
 
@@ -39,9 +40,9 @@ pub struct Case<'h> {
     pub end: Timestamp,
     /// While each life's claim had no instance, with the life's index. The last to end comes first.
     pub launches: Vec<(Span, usize)>,
-    by_instance: HashMap<String, usize>,
     /// The time of the last log line, which a dump may come long after.
     pub log_end: Timestamp,
+    by_instance: HashMap<String, usize>,
     fleets: Vec<Seen<'h, CloudCall>>,
     releases: Vec<(Timestamp, Version)>,
 }
@@ -61,17 +62,14 @@ impl<'h> Case<'h> {
             |(index, life): (usize, &Life)| Some((life.unlaunched().iter().next()?, index));
         let mut launches: Vec<_> = lives.all.iter().enumerate().filter_map(launch).collect();
         launches.sort_by_key(|(launch, _)| Reverse(launch.to));
+        let last_line = history.records.iter().rfind(|it| matches!(it.event, Event::Log(_)));
         let mut case = Self {
             launches,
             by_instance: lives.by_instance,
             history,
             clock: Clock::new(&history.header, &sorted, &strikes),
             end: history.records.last().map_or(Timestamp::MIN, |record| record.at),
-            log_end: history
-                .records
-                .iter()
-                .rfind(|it| matches!(it.event, Event::Log(_)))
-                .map_or(Timestamp::MIN, |it| it.at),
+            log_end: last_line.map_or(Timestamp::MIN, |record| record.at),
             fleets: sorted.calls.iter().copied().filter(is_fleet).collect(),
             releases: sorted.controller.iter().filter_map(release).collect(),
             lives: lives.all,
@@ -109,16 +107,6 @@ impl<'h> Case<'h> {
 
     pub fn life_of(&self, instance: &InstanceId) -> Option<&Life<'h>> {
         self.by_instance.get(&instance.0).map(|&index| &self.lives[index])
-    }
-
-    /// Whether the controller may not have heard of, or may have forgotten, a launch.
-    pub fn may_have_missed_a_launch(&self, window: Span) -> bool {
-        let loses_replies = |fault: &Fault| {
-            matches!(fault, Fault::CloudCall { effect: Disturbance::LoseReply, .. })
-        };
-        let mut lost =
-            self.strikes.iter().filter(|it| loses_replies(it.fault)).flat_map(|it| &it.targets);
-        self.clock.stop_during(window).is_some() || lost.any(|strike| window.contains(strike.at))
     }
 
     pub fn first_act(&self, action: &Action) -> Option<Moment> {
@@ -183,39 +171,8 @@ impl<'h> Case<'h> {
         })
     }
 
-    /// The window in which the controller may have read the state that it acted on at that time.
-    pub fn as_read_at(&self, at: Timestamp) -> Span {
-        let window = Span::around(at);
-        let stale = self.strikes.iter().filter_map(Strikes::staleness);
-        let stale = stale.filter(|stale| stale.from <= at && window.from <= stale.to);
-        Span::new(
-            stale.fold(window.from, |from, stale| from.min(stale.from.minus(SKEW))),
-            window.to,
-        )
-    }
-
     pub fn pool_of(&self, life: &Life) -> Option<&Track<'h, Pool>> {
         self.sorted.pools.holder(life.pool()?, life.claim.first()?.at)
-    }
-
-    pub fn commands_of(&self, life: &Life) -> impl DoubleEndedIterator<Item = &Disruption> {
-        life.commands.iter().map(|&index| &self.commands[index])
-    }
-
-    /// When a command could no longer succeed: it said so, a replacement went without having been
-    /// initialized, or the controller stopped.
-    pub fn failure_of(&self, command: &Disruption) -> Option<Moment> {
-        let stillborn =
-            self.replacements(command).filter(|new| new.reached(Milestone::Initialized).is_none());
-        let lost = stillborn
-            .filter_map(|new| new.claim.gone)
-            .filter(|_| !command.shares_replacements || command.replacements.len() == 1);
-        let stop = self.clock.stop_during(Span::until(command.start.at, None));
-        lost.chain(command.failed).chain(stop).min()
-    }
-
-    pub fn replacements(&self, command: &Disruption) -> impl Iterator<Item = &Life<'h>> {
-        command.replacements.iter().map(|&index| &self.lives[index])
     }
 
     pub fn fleets_during(&self, window: Span) -> &[Seen<'h, CloudCall>] {
@@ -226,26 +183,5 @@ impl<'h> Case<'h> {
     /// While some claim had no instance, so that Karpenter disrupted nothing.
     pub fn unsynced(&self) -> Spans {
         self.launches.iter().map(|(launch, _)| *launch).collect()
-    }
-
-    /// EC2 said that it did not know the instance while the instance lived.
-    pub fn denial_of(&self, life: &Life) -> Option<Moment> {
-        let stale = self.strikes.iter().filter(|strikes| *strikes.fault == Fault::StaleReads);
-        let mut targets = stale.flat_map(|strikes| &strikes.targets);
-        let struck = targets.find(|target| target.value == life.instance_name());
-        let ended = life.when(Milestone::InstanceTerminated).unwrap_or(Timestamp::MAX);
-        let denied = life.calls.iter().find(|call| {
-            call.at < ended
-                && matches!(&call.outcome, CallOutcome::Refused { code } if code.ends_with("NotFound"))
-        });
-        struck.map(Seen::moment).or(denied.map(Seen::moment))
-    }
-
-    /// Whether the scenario said that it would break this outcome for this life.
-    pub fn expects_failure(&self, outcome: &str, life: &Life) -> bool {
-        self.sorted.script.iter().any(|step| {
-            matches!(step.value, Script::ExpectFailure { invariant, subjects } if invariant == outcome
-                && (subjects.is_empty() || life.cycle.names().any(|name| subjects.iter().any(|it| it == name))))
-        })
     }
 }

@@ -12,13 +12,13 @@ pub struct Orphan<'a> {
     pub owners: Vec<&'a Life<'a>>,
 }
 
-/// Leaves out launches whose answer was lost, and those that a waiting claim may yet turn out to own.
+/// Leaves out launches whose answer was lost, and those that a waiting claim may yet name.
 pub fn orphans<'a>(case: &'a Case<'a>) -> impl Iterator<Item = Orphan<'a>> {
     let unclaimed = case.lives.iter().filter(|life| life.cycle.claim.is_none());
     unclaimed.filter_map(move |life| {
         let launch =
             life.call("CreateFleet").filter(|call| call.outcome == CallOutcome::Answered)?;
-        // One claim that is still waiting settles it, which keeps a mass launch from being quadratic.
+        // Claims that still wait come first and end the search, which keeps a mass launch linear.
         let mut owners = Vec::new();
         for &(span, owner) in
             case.launches.iter().take_while(|(span, _)| span.to >= launch.sent.minus(SKEW))

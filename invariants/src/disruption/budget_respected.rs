@@ -119,7 +119,8 @@ fn judge_command(
     };
     let (picked, used) = (candidates.len(), disrupting.during(Span::new(at, at)));
     let message = format!(
-        "A command picked {picked} from {}, whose budget was {limit} with {used} already disrupted.",
+        "A command picked {picked} from {}, whose budget was {limit} \
+         with {used} already disrupted.",
         state.meta.name
     );
     let note = candidates

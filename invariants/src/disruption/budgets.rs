@@ -6,7 +6,7 @@ use plumbline_history::{Budget, DisruptionReason, Pool};
 
 use crate::time::{Shift, Span};
 
-/// The most nodes that may be disrupted at the most lenient moment of `window`, if there is a limit.
+/// How many nodes may be disrupted at the most lenient moment of `window`, if there is a limit.
 pub fn limit(
     pool: &Pool,
     reason: Option<DisruptionReason>,
@@ -16,7 +16,7 @@ pub fn limit(
     let limits = pool.budgets.iter().filter_map(|budget| {
         match (size(budget, nodes), is_active(budget, window)) {
             (Some(size), Some(active)) => (active && applies(budget, reason)).then_some(size),
-            // Karpenter closes a pool whose budget it cannot read, but it may read more than we can.
+            // An unreadable budget closes the pool, but Karpenter may read more than we can.
             _ => None,
         }
     });

@@ -13,7 +13,7 @@ pub const DELETION_COMPLETES: Invariant = Invariant {
     needs: &[],
 };
 
-/// A little longer than old releases waited for a node to go, before they complained and began again.
+/// A little longer than old releases waited for a node to go before they complained.
 const DELETION_WAIT: SignedDuration = mins(11);
 
 pub fn check(case: &Case, notes: &mut Notes) {

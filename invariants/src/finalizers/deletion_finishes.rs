@@ -155,7 +155,7 @@ fn other_waits(case: &Case, life: &Life) -> Spans {
     shutdown.into_iter().chain(held_by_others).collect()
 }
 
-/// A dump does not show what a drain waits for, so only a deadline or the lack of an instance accuses.
+/// A dump does not show what a drain waits for, so only a deadline or a missing launch accuses.
 fn from_dump(case: &Case, life: &Life, notes: &mut Notes) {
     let Some(claim) = life.claim.last().filter(|claim| claim.meta.has_termination_finalizer())
     else {

@@ -99,7 +99,10 @@ fn judge_consumption(case: &Case, message: &Message, names_no_claim: bool, notes
             .cite(message.received)
             .cite(message.deleted)
     };
-    let is_routine = matches!(message.notice.value, Notice::StateChange { instance, .. } if case.life_of(instance).is_some());
+    let is_routine = match message.notice.value {
+        Notice::StateChange { instance, .. } => case.life_of(instance).is_some(),
+        _ => false,
+    };
     let within = case.limits().reaction.saturating_add(MESSAGE_VISIBILITY);
     match message.timing(case, within, message.deleted) {
         Timing::Kept if names_no_claim && !is_routine => {

@@ -27,5 +27,11 @@ fn given_up(case: &Case, life: &Life, outcome: Invariant) -> bool {
         Some(_) => true,
         None => !case.is_live(),
     };
-    !was_unwanted || case.expects_failure(outcome.name, life)
+    !was_unwanted || case.sorted.script.iter().any(|step| expects_failure(step, outcome, life))
+}
+
+fn expects_failure(step: &Script, outcome: Invariant, life: &Life) -> bool {
+    let Script::ExpectFailure { invariant, subjects } = step else { return false };
+    let is_named = |name| subjects.iter().any(|subject| subject == name);
+    invariant == outcome.name && (subjects.is_empty() || life.cycle.names().any(is_named))
 }

@@ -147,7 +147,8 @@ fn no_prefix_shows_a_violation_that_later_records_excuse() {
 fn no_history_makes_the_judge_panic() {
     let histories: Vec<_> = examples::histories().map(|(_, history)| history).collect();
     let records: Vec<_> = histories.iter().flat_map(|it| it.records.clone()).collect();
-    let times = prop_oneof![8 => (0..900i64).prop_map(time), 1 => Just(Timestamp::MIN), 1 => Just(Timestamp::MAX)];
+    let extremes = prop_oneof![Just(Timestamp::MIN), Just(Timestamp::MAX)];
+    let times = prop_oneof![4 => (0..900i64).prop_map(time), 1 => extremes];
     let config = ProptestConfig {
         cases: 1000,
         rng_seed: RngSeed::Fixed(1),
@@ -160,7 +161,8 @@ fn no_history_makes_the_judge_panic() {
         sorted: bool,
     )| {
         let mut history = histories[base].clone();
-        history.records.extend(strays.iter().map(|&(index, at)| Record { at, ..records[index].clone() }));
+        let stray = |&(index, at): &(usize, _)| Record { at, ..records[index].clone() };
+        history.records.extend(strays.iter().map(stray));
         if sorted {
             history.records.sort_by_key(|record| record.at);
         }

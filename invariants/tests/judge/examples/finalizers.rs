@@ -209,6 +209,10 @@ fn deletion_has_cause() -> Examples {
         )
         .breaks_unless_stalled("out of the blue", by_controller(), 710)
         .breaks("a repair too early", by_controller().at(600).ready("a", Status::False).end(710))
+        .breaks(
+            "EC2 denies a Ready node",
+            by_controller().at(1).inject(Fault::StaleReads).strike("i-a").end(710),
+        )
         .breaks("an error that is retried", refusal("InternalError").end(60))
         .unsure("nobody saw who did it", by_controller().without(Source::ApiWrites).end(710))
 }

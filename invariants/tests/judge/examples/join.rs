@@ -76,6 +76,13 @@ fn instance_joins_offline() -> Examples {
         .unsure("a log shows it go early", logged().at(60).log(released()))
         .unsure("a log is silent for an hour", logged().at(3600).log(LogLine::default()))
         .breaks("a dump shows it after an hour", dump(3600, |_| {}))
+        .breaks(
+            "a dump shows it deleted at the timeout",
+            dump(910, |claim| {
+                set(&mut claim.conditions, Conditions::LAUNCHED, Status::True, time(2));
+                claim.meta.deleting = Some(time(900));
+            }),
+        )
         .unsure("a dump has no clock", dump(0, |_| {}).header(|it| it.clockless = true))
         .unsure(
             "only a log goes on after the dump",

@@ -1,4 +1,4 @@
-//! For each invariant, small histories that hold, break, are inconclusive or fall under an exception.
+//! For each invariant, small histories that hold, break, are inconclusive or are excused.
 
 mod collection;
 mod controller;

@@ -47,6 +47,15 @@ fn is_deleting_claim(event: &Event) -> bool {
     matches!(event, Event::Claim(change) if change.object().meta.deleting.is_some())
 }
 
+fn is_termination(event: &Event) -> bool {
+    matches!(event, Event::CloudCall(call) if call.action == "TerminateInstances")
+}
+
+fn fact(event: &Event) -> Option<&Fact> {
+    let Event::Log(line) = event else { return None };
+    line.fact.as_ref()
+}
+
 fn is_node(event: &Event, test: impl Fn(&Node) -> bool) -> bool {
     matches!(event, Event::Node(change) if test(change.object()))
 }
@@ -107,7 +116,7 @@ fn disrupting() -> Vec<NamedChange> {
             },
         ),
         change(DRIFT_IS_ACTED_ON, REPLACEMENT, "no command is decided on", |it| {
-            it.halt_at(|event| matches!(event, Event::Log(line) if matches!(line.fact, Some(Fact::Decided(_)))));
+            it.halt_at(|event| matches!(fact(event), Some(Fact::Decided(_))));
         }),
         change(
             TAINT_KEPT_WHILE_DELETING,
@@ -230,7 +239,7 @@ fn reacting() -> Vec<NamedChange> {
             "collection.stray_instance",
             "the stray is not terminated",
             |it| {
-                it.halt_at(|event| matches!(event, Event::CloudCall(call) if call.action == "TerminateInstances"));
+                it.halt_at(is_termination);
             },
         ),
         change(

@@ -1,4 +1,4 @@
-//! Histories recorded from real Karpenter, in `fixtures/histories/<release>/<suite>.<name>.jsonl.gz`.
+//! Histories recorded from real Karpenter, in `fixtures/histories`.
 
 mod changes;
 mod edit;
