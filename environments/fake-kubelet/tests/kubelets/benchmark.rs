@@ -1,4 +1,4 @@
-//! What a large fleet costs. The figures in docs/fake-kubelets.md come from here.
+//! What a large fleet costs in time, CPU and memory.
 
 use std::time::{Duration, Instant};
 
