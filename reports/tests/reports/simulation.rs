@@ -104,7 +104,7 @@ fn a_slowdown_of_one_phase_by_30_percent_is_caught_95_times_in_100() {
 }
 
 #[test]
-#[ignore = "prints the table in docs/gate.md, and takes minutes without --release"]
+#[ignore = "prints a table, and takes minutes without --release"]
 fn error_rates_at_other_levels_of_noise() {
     let levels = [(0.08, 0.02), (0.08, 0.0), (0.15, 0.02), (0.25, 0.02), (0.08, 0.05)];
     for (execution, run) in levels {
