@@ -17,7 +17,7 @@ use plumbline_fake_kubelet::Kubelets;
 use plumbline_fault_board::FaultBoard;
 use plumbline_history::{Action, FaultId, Injection, Version, keys};
 use plumbline_shared_cluster::{ChartSettings, Helm, Installation, in_time, kubernetes_version};
-use plumbline_world::{Scope, Stage, StageRequest};
+use plumbline_world::{Examiner, Scope, Stage, StageRequest};
 use serde_json::{Value, json};
 
 use crate::{access::Access, route::Route};
@@ -131,6 +131,7 @@ impl InCluster {
         };
         let faults = FaultBoard::new(request.recorder.clone());
         let aws = FakeAws::start(settings, request.recorder, faults.clone()).await?;
+        aws.apply_aws_auth(&client).await?;
         let kubelets = Mutex::new(Some(Kubelets::start(client.clone(), aws.clone())));
         chart.install(&aws, route, &scope.name).await.with_context(|| {
             format!(
@@ -190,6 +191,10 @@ impl Stage for InCluster {
 
     async fn broken(&self) -> Error {
         anyhow!("the fake AWS cannot answer the controller: {}", self.aws.unimplemented().await)
+    }
+
+    fn examiner(&self) -> Option<Examiner> {
+        Some(self.aws.examiner(self.client.clone()))
     }
 
     async fn keep_evidence(&self) -> Result<()> {

@@ -2,7 +2,7 @@ use anyhow::{Error, Result};
 use async_trait::async_trait;
 use plumbline_history::{Action, FaultId, Injection};
 use plumbline_shared_cluster::Turn;
-use plumbline_world::{Scope, Stage};
+use plumbline_world::{Examiner, Scope, Stage};
 
 /// A turn on the cluster, and the controller and fakes that run during it.
 pub struct KindStage {
@@ -37,6 +37,10 @@ impl Stage for KindStage {
             failure = self.turn.broken() => failure,
             failure = self.rig.broken() => failure,
         }
+    }
+
+    fn examiner(&self) -> Option<Examiner> {
+        self.rig.examiner()
     }
 
     async fn last_records(&self) {
