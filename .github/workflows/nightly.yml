@@ -1,0 +1,34 @@
+# docs/eks.md says how to set up the role and the repository variables.
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+    inputs:
+      karpenter:
+        description: The Karpenter release to test, if not the usual one
+        type: string
+
+permissions: {}
+
+concurrency:
+  group: nightly
+  # A cancelled job gets too little time to tear its cluster down.
+  cancel-in-progress: false
+
+jobs:
+  eks:
+    if: vars.PLUMBLINE_ROLE_ARN != ''
+    strategy:
+      fail-fast: false
+      matrix:
+        kubernetes: ["1.34", "1.35", "1.36"]
+    permissions:
+      actions: read
+      contents: read
+      id-token: write
+    uses: ./.github/workflows/eks.yml
+    with:
+      kubernetes: ${{ matrix.kubernetes }}
+      karpenter: ${{ inputs.karpenter || vars.PLUMBLINE_KARPENTER || '1.14.1' }}

@@ -1,0 +1,69 @@
+use plumbline_history::keys;
+use plumbline_loopback_aws::{Kind, Thing};
+
+use crate::{
+    policy::assert_the_runner_may_make_every_call,
+    rehearsal::{LOOSE, RUN_TAG, Rehearsal, assert_says},
+};
+
+/// Gives the run's id and its VPC.
+async fn up(it: &Rehearsal) -> (String, String) {
+    it.expect(0, "up").await;
+    (it.run_id().unwrap(), it.created().into_iter().find(|id| id.starts_with("vpc-")).unwrap())
+}
+
+pub async fn a_dead_cluster_and_all_that_it_left_are_removed(it: Rehearsal) {
+    let (run, vpc) = up(&it).await;
+    it.aws.kill_clusters();
+    let plant =
+        |thing: Thing, key, value: &str| it.aws.plant(thing.tagged([(key, value)])).unwrap();
+    for (n, key) in [RUN_TAG, keys::CLUSTER_TAG].into_iter().enumerate() {
+        // More than a page of each.
+        for kind in LOOSE.repeat(4) {
+            plant(Thing::new(kind), key, &run);
+        }
+        plant(Thing::new(Kind::InstanceProfile).named(format!("{run}_{n}")), key, &run);
+    }
+    plant(Thing::new(Kind::NetworkInterface).inside(&vpc), "cluster.k8s.amazonaws.com/name", &run);
+    plant(Thing::new(Kind::VpcEndpoint).inside(&vpc), "GuardDutyManaged", "true");
+    plant(Thing::new(Kind::SecurityGroup).inside(&vpc), "GuardDutyManaged", "true");
+
+    assert_says(&it.expect(0, "down").await, &["without the cluster's help", "remains"]);
+    it.assert_only_bystanders_remain();
+    assert_the_runner_may_make_every_call(&it);
+}
+
+pub async fn a_strangers_resource_blocks_the_deletion_and_is_spared(it: Rehearsal) {
+    let (run, vpc) = up(&it).await;
+    let strangers = it.aws.plant(Thing::new(Kind::NetworkInterface).inside(&vpc)).unwrap();
+
+    let output = it.expect(2, "down").await;
+    let leaks = format!("{run} leaked:\n  stack {run}\n  VPC {vpc}\n");
+    assert_says(&output, &[&leaks, "deleted: DELETE_FAILED SubnetC", "`plumbline down` again"]);
+    assert!(it.created().contains(&strangers));
+
+    it.aws.uproot(&strangers);
+    it.expect(0, "down").await;
+    it.assert_only_bystanders_remain();
+}
+
+pub async fn without_the_right_credentials_the_state_is_kept(it: Rehearsal) {
+    it.aws.trouble(|troubles| troubles.stalled = Some("Cluster"));
+    let mut run = it.spawn("run --out out");
+    run.until(|output| output.contains("CREATE_IN_PROGRESS Cluster (")).await;
+    it.aws.trouble(|troubles| troubles.expired = true);
+    assert_says(&run.ends_with(2).await, &["credentials have expired", "may still cost money"]);
+
+    it.aws.trouble(|troubles| {
+        (troubles.expired, troubles.other_account) = (false, Some("111122223333"))
+    });
+    assert_says(&it.expect(2, "down").await, &["the credentials are for 111122223333"]);
+
+    it.aws.trouble(|troubles| (troubles.other_account, troubles.denied) = (None, Some("fis")));
+    assert_says(&it.expect(2, "down").await, &["cannot verify", "fis:ListExperimentTemplates"]);
+    assert_eq!(it.created(), [""; 0], "one denied listing held up the removal");
+
+    it.aws.trouble(|troubles| troubles.denied = None);
+    it.expect(0, "down").await;
+    it.assert_only_bystanders_remain();
+}
