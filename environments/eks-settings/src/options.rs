@@ -35,11 +35,11 @@ impl Options {
         let Self { name, settings, karpenter, deadlines, .. } = self;
         let autoscaler = settings.helm.autoscaler(*karpenter)?;
         let mut capabilities = BTreeSet::from([Aws, InterruptionQueue, FailedBoots, WholeCluster]);
-        // `reference` has no image, so only a stand-in for EKS can run it.
-        let simulated = matches!(autoscaler, Autoscaler::Reference { .. });
-        if !simulated {
-            capabilities.extend([RealNodes, FullKarpenter]);
-        }
+        let is_reference = matches!(autoscaler, Autoscaler::Reference { .. });
+        // `reference` has no image, and only an emulator serves all of AWS from one address.
+        let simulated = is_reference || std::env::var_os("AWS_ENDPOINT_URL").is_some();
+        capabilities.extend((!is_reference).then_some(FullKarpenter));
+        capabilities.extend((!simulated).then_some(RealNodes));
         let kubernetes = Some(settings.kubernetes.as_str().to_owned());
         Ok(Description {
             info: EnvironmentInfo { name: name.to_owned(), kubernetes, simulated },

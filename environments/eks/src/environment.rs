@@ -69,7 +69,10 @@ impl Eks {
         self.install(&cluster, &mut state, progress).await?;
         let is_kept = self.options.lifetime == Lifetime::Keep;
         store.advance(&mut state, if is_kept { Phase::Kept } else { Phase::Running })?;
-        self.must_remove = !is_kept;
+        if is_kept {
+            self.must_remove = false;
+            progress(&format!("{} is up, and costs money until `plumbline down`", run.id));
+        }
         Ok(())
     }
 
@@ -90,9 +93,16 @@ impl Eks {
         let cluster = self.connect(sign_in_for(&state).await?, &state).await?;
         let Options { karpenter, settings, .. } = &self.options;
         if is_alone && (karpenter.is_some() || settings.helm.chart.is_some()) {
+            // Until Helm has finished, nobody can say what runs there.
+            state.autoscaler = Autoscaler::default();
+            store.write(&state)?;
             self.install(&cluster, &mut state, progress).await?;
             store.write(&state)?;
         }
+        ensure!(
+            state.autoscaler != Autoscaler::default(),
+            "the last installation on this cluster failed; run `plumbline up --karpenter VERSION`"
+        );
         let (wanted, running) = (&mut self.description.autoscaler, state.autoscaler);
         ensure!(
             *wanted == running || *wanted == Autoscaler::default(),

@@ -34,20 +34,19 @@ type Obstacles = BTreeSet<String>;
 impl Teardown<'_> {
     /// Succeeds once two listings in a row, some time apart, find nothing.
     pub async fn finish(&self) -> Result<()> {
-        let mut obstacles = Obstacles::new();
         let mut found = self.inventory().await?;
-        for _ in 0..ATTEMPTS {
-            obstacles = self.attempt(found).await?;
+        for attempt in 1.. {
+            let obstacles = self.attempt(found).await?;
             let seemed_gone = is_empty(&self.inventory().await?);
-            (self.progress)(&format!("checking again in {:?}", self.pace.recheck.0));
+            (self.progress)(&format!("checking again in {}", self.pace.recheck));
             sleep(self.pace.recheck.0).await;
             found = self.inventory().await?;
-            if seemed_gone && is_empty(&found) {
+            if is_empty(&found) && seemed_gone {
                 break;
             }
-        }
-        if !is_empty(&found) {
-            return Err(leak(self.run, &found, obstacles));
+            if !is_empty(&found) && attempt >= ATTEMPTS {
+                return Err(leak(self.run, &found, obstacles));
+            }
         }
         (self.progress)(&format!("nothing of {} remains", self.run));
         Ok(())
@@ -76,26 +75,24 @@ impl Teardown<'_> {
     }
 
     /// Instances go first, since they hold volumes and interfaces.
-    async fn remove_loose(&self, mut found: Inventory) -> AwsResult<Obstacles> {
-        let mut obstacles = self.remove_each(&found).await?;
-        let terminating: Vec<_> =
-            removable(&found).filter(|it| it.kind == Kind::Instance).collect();
-        if obstacles.is_empty() && !terminating.is_empty() {
-            let ids = terminating.iter().map(|instance| instance.id.clone()).collect();
-            if let Ok(terminated) = timeout(TERMINATION, self.until_terminated(ids)).await {
-                found = terminated?;
-                obstacles = self.remove_each(&found).await?;
-            }
+    async fn remove_loose(&self, found: Inventory) -> AwsResult<Obstacles> {
+        let obstacles = self.remove_each(&found).await?;
+        let instances = removable(&found).filter(|it| it.kind == Kind::Instance);
+        let instances: BTreeSet<_> = instances.map(|instance| instance.id.as_str()).collect();
+        if instances.is_empty() || !obstacles.is_empty() {
+            return Ok(obstacles);
         }
-        Ok(obstacles)
+        // One that outlasts the wait is found again, and listed if it never goes.
+        let _ = timeout(TERMINATION, self.until_terminated(instances)).await;
+        self.remove_each(&self.inventory().await?).await
     }
 
-    async fn until_terminated(&self, instances: BTreeSet<String>) -> AwsResult<Inventory> {
+    async fn until_terminated(&self, instances: BTreeSet<&str>) {
         loop {
             sleep(self.pace.poll.0).await;
-            let found = self.inventory().await?;
-            if !found.resources.iter().any(|resource| instances.contains(&resource.id)) {
-                return Ok(found);
+            let live = Inventory::of_instances(self.account, self.run).await.resources;
+            if !live.iter().any(|instance| instances.contains(instance.id.as_str())) {
+                return;
             }
         }
     }

@@ -139,6 +139,11 @@ impl Inventory {
         Self::merge(vec![others::experiments(account, Owner::Run(run)).await])
     }
 
+    pub async fn of_instances(account: &Account, run: &RunId) -> Self {
+        let filters = ec2::filters(Owner::Run(run)).into_iter();
+        Self::merge(join_all(filters.map(|filter| ec2::instances(account, filter))).await)
+    }
+
     fn merge(listings: Vec<Listing>) -> Self {
         let (mut resources, mut failures) = (BTreeMap::new(), Vec::new());
         for listing in listings {
