@@ -164,6 +164,8 @@ Resources:
           Tags:
             - {Key: plumbline.test/run, Value: !Ref "AWS::StackName"}
             - {Key: plumbline.test/expires, Value: !Ref Expires}
+            # CloudFormation does not mark this type as its own, and a teardown must know.
+            - {Key: plumbline.test/part-of-stack, Value: "true"}
       LaunchTemplateData:
         MetadataOptions: {HttpTokens: required, HttpPutResponseHopLimit: 2}
         TagSpecifications:
@@ -362,7 +364,6 @@ Resources:
               - Sid: ReadTheRegion
                 Effect: Allow
                 Action:
-                  - ec2:DescribeAvailabilityZones
                   - ec2:DescribeCapacityReservations
                   - ec2:DescribeImages
                   - ec2:DescribeInstances
@@ -388,6 +389,12 @@ Resources:
                 Effect: Allow
                 Action: eks:DescribeCluster
                 Resource: !GetAtt Cluster.Arn
+              - Sid: ReadItsZonalShifts
+                Effect: Allow
+                Action: arc-zonal-shift:GetManagedResource
+                Resource: "*"
+                Condition:
+                  StringEquals: {"arc-zonal-shift:ResourceIdentifier": !GetAtt Cluster.Arn}
               - Sid: EmptyTheQueue
                 Effect: Allow
                 Action: ["sqs:DeleteMessage", "sqs:GetQueueUrl", "sqs:ReceiveMessage"]

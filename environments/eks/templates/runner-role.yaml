@@ -37,6 +37,7 @@ Resources:
           - Sid: RunACluster
             Effect: Allow
             Action:
+              - arc-zonal-shift:GetManagedResource
               - autoscaling:Describe*
               - ec2:*
               - ec2messages:*
@@ -148,12 +149,14 @@ Resources:
                   - ec2:DeleteRouteTable
                   - ec2:DeleteSecurityGroup
                   - ec2:DeleteSubnet
+                  - ec2:DeleteTags
                   - ec2:DeleteVpc
                   - ec2:DeleteVpcEndpoints
                   - ec2:DetachInternetGateway
                   - ec2:DisassociateRouteTable
                   - ec2:ModifySubnetAttribute
                   - ec2:ModifyVpcAttribute
+                  - ec2:ReplaceRouteTableAssociation
                   - ec2:RunInstances
                   - eks:CreateCluster
                 Resource: "*"
@@ -194,6 +197,7 @@ Resources:
                   - iam:PassRole
                   - iam:RemoveRoleFromInstanceProfile
                   - iam:TagRole
+                  - iam:UntagRole
                 Resource:
                   - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*plumbline-*
                   - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/plumbline-*

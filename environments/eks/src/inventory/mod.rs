@@ -74,7 +74,13 @@ impl Resource {
 
     /// CloudFormation or EKS removes it with the cluster, or would replace it until then.
     pub fn is_managed(&self) -> bool {
-        let marks = ["aws:cloudformation:stack-name", "aws:eks:cluster-name", "eks:nodegroup-name"];
+        let marks = [
+            "aws:cloudformation:stack-name",
+            "aws:eks:cluster-name",
+            "eks:nodegroup-name",
+            "plumbline.test/part-of-stack",
+        ];
+        // EKS marks every instance that joins, whoever launched it.
         let is_karpenters = self.tags.contains_key(plumbline_history::keys::NODE_CLASS);
         !is_karpenters && marks.iter().any(|key| self.tags.contains_key(*key))
     }

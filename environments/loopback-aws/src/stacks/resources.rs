@@ -25,7 +25,10 @@ impl Site {
         };
         let thing = match resource.kind.as_str() {
             "AWS::EC2::VPC" => part(Kind::Vpc),
-            "AWS::EC2::LaunchTemplate" => part(Kind::LaunchTemplate),
+            "AWS::EC2::LaunchTemplate" => {
+                let template = Thing::new(Kind::LaunchTemplate).named(self.physical_name(resource));
+                template.tagged(resource.own_tags.clone()).tagged(self.tags())
+            }
             "AWS::IAM::Role" => part(Kind::Role),
             "AWS::SQS::Queue" => part(Kind::Queue),
             "AWS::EKS::Cluster" => {
@@ -96,6 +99,8 @@ impl Site {
         let members = self.live_instances(EKS_TAG, stack);
         // A real group would have replaced its instances, and so undone the teardown.
         ensure!(!members.is_empty(), "The node group's instances were terminated from outside");
+        let has_template = self.aws.launch_templates().iter().any(|it| it.starts_with(stack));
+        ensure!(has_template, "The node group's launch template was deleted from outside");
         for id in members {
             self.aws.perform(&Action::TerminateInstance(id))?;
         }

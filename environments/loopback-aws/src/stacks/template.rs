@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use plumbline_fake_aws::wire::{ApiError, Params};
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::invalid;
+use crate::Tags;
 
 const LONGEST_BODY: usize = 51_200;
 
@@ -22,12 +24,16 @@ struct Outline {
 #[serde(rename_all = "PascalCase")]
 struct Declaration {
     r#type: Spanned<String>,
+    #[serde(default)]
+    properties: Value,
 }
 
 #[derive(Clone)]
 pub(crate) struct Resource {
     pub name: String,
     pub kind: String,
+    /// The tags that a launch template declares for itself. References in them are not resolved.
+    pub own_tags: Tags,
 }
 
 pub(crate) struct Template {
@@ -61,12 +67,21 @@ impl Template {
         }
         let mut resources = Vec::from_iter(outline.resources);
         resources.sort_by_key(|(_, declaration)| declaration.r#type.referenced.line());
-        let resources =
-            resources.into_iter().map(|(name, it)| Resource { name, kind: it.r#type.value });
+        let resources = resources.into_iter().map(|(name, it)| Resource {
+            name,
+            own_tags: own_tags(&it.properties),
+            kind: it.r#type.value,
+        });
         Ok(Self { resources: resources.collect(), outputs: outline.outputs.into_keys().collect() })
     }
 
     pub fn has_output(&self, key: &str) -> bool {
         self.outputs.contains(key)
     }
+}
+
+fn own_tags(properties: &Value) -> Tags {
+    let tags = properties["TagSpecifications"][0]["Tags"].as_array().into_iter().flatten();
+    tags.filter_map(|tag| Some((tag["Key"].as_str()?.into(), tag["Value"].as_str()?.into())))
+        .collect()
 }

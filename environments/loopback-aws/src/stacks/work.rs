@@ -113,7 +113,7 @@ impl Site {
     }
 
     fn report(&self, resource: &Resource, status: Status, reason: Option<String>) {
-        let Resource { name, kind } = resource.clone();
+        let Resource { name, kind, .. } = resource.clone();
         self.stack(|stack| stack.events.push(StackEvent { name, kind, status, reason }));
     }
 }
