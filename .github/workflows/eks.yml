@@ -1,10 +1,13 @@
-# One EKS run and its gate. nightly.yml calls this once for each Kubernetes version.
+# One EKS run and its gate. nightly.yml calls this once for each Kubernetes version and profile.
 name: EKS
 
 on:
   workflow_call:
     inputs:
       kubernetes:
+        type: string
+        required: true
+      profile:
         type: string
         required: true
       karpenter:
@@ -48,7 +51,12 @@ jobs:
       # The interrupt lets the run write its report and tear down, before the step's limit kills it.
       - name: Run
         timeout-minutes: 290
-        run: timeout --signal=INT --foreground --preserve-status 255m plumbline run --out run
+        env:
+          # The gate requires the smoke scenarios of every run.
+          PROFILES: smoke,${{ inputs.profile }}
+        run: |
+          timeout --signal=INT --foreground --preserve-status 255m \
+            plumbline run --profile "$PROFILES" --out run
       - name: Tear down
         if: always() && steps.sign-in.outcome == 'success'
         timeout-minutes: 45
@@ -59,7 +67,7 @@ jobs:
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         if: always()
         with:
-          name: eks-${{ inputs.kubernetes }}
+          name: eks-${{ inputs.kubernetes }}-${{ inputs.profile }}
           path: run
           retention-days: 30
 
@@ -71,5 +79,5 @@ jobs:
       actions: read
     uses: ./.github/workflows/release-gate.yml
     with:
-      artifact: eks-${{ inputs.kubernetes }}
+      artifact: eks-${{ inputs.kubernetes }}-${{ inputs.profile }}
       policy: reports/policies/release.yaml

@@ -22,8 +22,12 @@ jobs:
     if: vars.PLUMBLINE_ROLE_ARN != ''
     strategy:
       fail-fast: false
+      # Each takes a VPC, and a region allows five unless its quota is raised.
+      max-parallel: 3
       matrix:
         kubernetes: ["1.34", "1.35", "1.36"]
+        # Scenarios take turns on a cluster, and a job is limited to six hours.
+        profile: [core, aws]
     permissions:
       actions: read
       contents: read
@@ -31,4 +35,5 @@ jobs:
     uses: ./.github/workflows/eks.yml
     with:
       kubernetes: ${{ matrix.kubernetes }}
+      profile: ${{ matrix.profile }}
       karpenter: ${{ inputs.karpenter || vars.PLUMBLINE_KARPENTER || '1.14.1' }}
