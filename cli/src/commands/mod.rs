@@ -1,4 +1,5 @@
 mod check;
+mod completions;
 mod diagnose;
 mod down;
 mod explore;
@@ -23,6 +24,7 @@ pub enum Command {
     Sweep(sweep::Args),
     Diagnose(diagnose::Args),
     Explore(explore::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -38,6 +40,7 @@ impl Command {
             Self::Sweep(args) => sweep::run(args).await,
             Self::Diagnose(args) => diagnose::run(args).await,
             Self::Explore(args) => explore::run(args).await,
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }
