@@ -71,7 +71,7 @@ async fn perform() -> Result<Report> {
     let place = tempfile::tempdir()?;
     let folder = RunFolder::create(place.path())?;
     let run = Run {
-        scenarios: vec![SCENARIO],
+        parts: vec![SCENARIO.into()],
         repeat: 1,
         folder: &folder,
         rerun_flags: Vec::new(),
