@@ -102,6 +102,8 @@ Resources:
                   - cloudformation:ListStacks
                   - ec2:Describe*
                   - ec2:GetConsoleOutput
+                  - ec2:GetEbsDefaultKmsKeyId
+                  - ec2:GetEbsEncryptionByDefault
                   - eks:Describe*
                   - eks:List*
                   - fis:GetExperiment
@@ -112,6 +114,8 @@ Resources:
                   - iam:ListAttachedRolePolicies
                   - iam:ListInstanceProfiles
                   - iam:ListRoles
+                  - kms:DescribeKey
+                  - kms:GetKeyPolicy
                   - sqs:ListQueues
                 Resource: "*"
               - Sid: ManageWhatIsNamedForARun

@@ -9,9 +9,10 @@ use std::{fs, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
+use plumbline_diagnosis_sdk::SdkCloud;
 use plumbline_history::{Action, FaultId, Injection, InstanceId, keys};
 use plumbline_shared_cluster::Turn;
-use plumbline_world::{Scope, Stage, StageRequest};
+use plumbline_world::{Examiner, Scope, Stage, StageRequest};
 use tokio::{sync::Mutex, task::JoinSet};
 
 use self::{boots::FailedBoots, instances::Instances, queues::Queues};
@@ -100,6 +101,14 @@ impl Stage for EksStage {
 
     fn scope(&self) -> &Scope {
         self.turn.scope()
+    }
+
+    fn examiner(&self) -> Option<Examiner> {
+        Some(Examiner {
+            cloud: Arc::new(SdkCloud::new(&self.cluster.account.config)),
+            kubernetes: Arc::new(self.client()),
+            cluster: self.cluster.run.id.to_string(),
+        })
     }
 
     async fn inject(&self, id: FaultId, injection: Injection) -> Result<()> {

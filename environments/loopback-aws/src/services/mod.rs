@@ -48,6 +48,7 @@ fn action(call: &Call) -> &str {
     let parts: Vec<_> = call.path.split('/').skip(1).collect();
     match (call.method.as_str(), &parts[..]) {
         ("GET", ["cluster-versions"]) => "DescribeClusterVersions",
+        ("GET", ["clusters", _, "access-entries", _]) => "DescribeAccessEntry",
         ("GET", ["experimentTemplates"]) => "ListExperimentTemplates",
         ("POST", ["experimentTemplates"]) => "CreateExperimentTemplate",
         ("DELETE", ["experimentTemplates", _]) => "DeleteExperimentTemplate",
