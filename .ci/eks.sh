@@ -22,6 +22,7 @@ cfn-lint --include-checks I --template environments/eks/templates/*.yaml
 actionlint
 shellcheck .ci/eks.sh
 
-# One command, so that all three share one build of the SDK.
-cargo test --locked --no-fail-fast --features plumbline/aws --lib --test eks \
-  -p plumbline -p plumbline-eks -p plumbline-loopback-aws -- --include-ignored
+# One command, so that all share one build of the SDK.
+cargo test --locked --no-fail-fast --features plumbline/aws \
+  -p plumbline -p plumbline-eks -p plumbline-loopback-aws -p plumbline-diagnosis-sdk \
+  --lib --test eks --test diagnose --test suppliers -- --include-ignored

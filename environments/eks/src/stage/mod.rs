@@ -72,7 +72,9 @@ impl EksStage {
     async fn keep_console(&self, id: &InstanceId) -> Result<()> {
         let Some(text) = self.cluster.account.console_output(&id.0).await? else { return Ok(()) };
         let path = self.folder.join(format!("console-{id}.log"));
-        fs::write(&path, plumbline_evidence::scrub(&text).as_bytes())
+        // Line by line, since scrubbing also cuts a long text short.
+        let lines = text.lines().map(|line| plumbline_evidence::scrub(line) + "\n");
+        fs::write(&path, lines.collect::<String>())
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
