@@ -41,6 +41,15 @@ fn the_plan_that_exposes_a_defect_holds_without_it() {
     }
 }
 
+#[test]
+fn explore_finds_the_defect_that_only_a_crash_at_one_step_exposes() {
+    let search = ["explore", "join::one_node", "--defect=forgetful-restart", "--upset=kill-after"];
+    let mut run = Run::of(&search, &["--first", "--replays=0", "--jobs=1"], &[]);
+    assert_eq!(run.exit_code(), Some(1), "{}", run.output());
+    let plan = fs::read_to_string(run.path("out/plans/1-stray-instance-collected.yaml")).unwrap();
+    assert!(plan.contains("write: CreateFleet"), "{plan}");
+}
+
 fn trigger(defect: &Defect) -> String {
     match (defect.scenario, defect.plan) {
         (Some(scenario), None) => scenario.to_owned(),
@@ -114,7 +123,7 @@ exit 1
     assert!(run.output().contains("the disk is on fire"), "{}", run.output());
 }
 
-/// One `plumbline run`, in a folder and a process group of its own.
+/// One `plumbline` command, in a folder and a process group of its own.
 struct Run {
     child: Child,
     folder: TempDir,
@@ -122,11 +131,14 @@ struct Run {
 
 impl Run {
     fn start(arguments: &[&str], variables: &[(&str, &Path)]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::of(&["run"], arguments, variables)
+    }
 
+    fn of(subcommand: &[&str], arguments: &[&str], variables: &[(&str, &Path)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
         let output = File::create(folder.path().join("output")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_plumbline"));
-        command.args(["run", "--env", "local", "--out", "out"]).args(arguments);
+        command.args(subcommand).args(["--env", "local", "--out", "out"]).args(arguments);
         for choice in ["KARPENTER", "DEFECT", "UPGRADE_FROM", "CONTROLLER_ENV", "KEEP", "DRY_RUN"] {
             command.env_remove(format!("PLUMBLINE_{choice}"));
         }
