@@ -35,7 +35,7 @@ fn main() -> Result<ExitCode> {
 
 #[tokio::main(worker_threads = 2)]
 async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
-    let folder = RunFolder::create(&run_folder())?;
+    let folder = RunFolder::create(run_folder())?;
     folder.record_catalogue(
         &plumbline_suites::catalogue().iter().map(Scenario::info).collect::<Vec<_>>(),
     )?;

@@ -137,6 +137,6 @@ impl Run<'_> {
     }
 
     fn fail(&self, error: &anyhow::Error) -> Result<()> {
-        Ok(self.folder.record_error(&format!("{error:#}"))?)
+        Ok(self.folder.record_error(format!("{error:#}"))?)
     }
 }

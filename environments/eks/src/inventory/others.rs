@@ -41,8 +41,8 @@ pub(super) async fn experiments(account: &Account, owner: Owner<'_>) -> Listing 
     let experiments = account.fis.list_experiments().into_paginator().items().send();
     let experiments = experiments.try_collect().await.called("fis:ListExperiments")?;
     let experiments = experiments.iter().filter_map(|it| {
-        matches!(it.state()?.status()?, Pending | Initiating | Running)
-            .then(|| Resource::new(Kind::Experiment, it.id(), tags(&it.tags)))
+        let is_active = matches!(it.state()?.status()?, Pending | Initiating | Running);
+        is_active.then(|| Resource::new(Kind::Experiment, it.id(), tags(&it.tags)))
     });
     Ok(templates.chain(experiments).filter(|it| owner.has_tagged(&it.tags)).collect())
 }
