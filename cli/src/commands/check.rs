@@ -12,6 +12,7 @@ use plumbline_invariants::{Finding, Verdict, judge};
 use plumbline_reports::{NodeTimings, Report, RunError, RunFolder, terminal};
 use serde::Serialize;
 
+use super::report::print;
 use crate::exit::Exit;
 
 /// Judges a saved run, or logs and dumps.
@@ -80,10 +81,8 @@ pub async fn run(args: Args) -> Result<Exit> {
         Format::Text => checked.text(),
         Format::Json => checked.json()?,
     };
-    match anstream::stdout().write_all(output.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(checked.report.verdict.into()),
-    }
+    print(&output)?;
+    Ok(checked.report.verdict.into())
 }
 
 impl Args {
