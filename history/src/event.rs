@@ -23,14 +23,14 @@ pub enum Event {
     Workload(Change<Workload>),
     PodBudget(Change<PodBudget>),
     VolumeAttachment(Change<VolumeAttachment>),
-    KubeEvent(Box<KubeEvent>),
-    ApiWrite(Box<ApiWrite>),
+    KubeEvent(Arc<KubeEvent>),
+    ApiWrite(Arc<ApiWrite>),
 
     Instance(Arc<Instance>),
-    CloudCall(Box<CloudCall>),
+    CloudCall(Arc<CloudCall>),
     Queue(QueueEvent),
 
-    Log(Box<LogLine>),
+    Log(Arc<LogLine>),
     Controller(ControllerEvent),
 
     Script(Script),

@@ -9,7 +9,7 @@ use std::{
 use flate2::bufread::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 
-use crate::{Header, Record};
+use crate::{Header, Record, Sharing};
 
 const FORMAT: &str = "plumbline-history";
 const FORMAT_VERSION: u32 = 1;
@@ -70,13 +70,16 @@ impl History {
         let mut line = Vec::new();
         next_line(&mut line)?;
         let header = read_header(&line, path)?;
-        let mut records = Vec::new();
+        let (mut records, mut sharing) = (Vec::new(), Sharing::default());
         for number in 2.. {
             if next_line(&mut line)? == 0 {
                 break;
             }
-            match serde_json::from_slice(&line) {
-                Ok(record) => records.push(record),
+            match serde_json::from_slice::<Record>(&line) {
+                Ok(mut record) => {
+                    sharing.apply(&mut record.event);
+                    records.push(record);
+                }
                 Err(_) if !line.ends_with(b"\n") || line.trim_ascii().is_empty() => {}
                 Err(cause) => {
                     return Err(ReadError::Damaged { path: path.into(), line: number, cause });

@@ -16,6 +16,7 @@ mod objects;
 mod recorder;
 mod request;
 mod script;
+mod shared;
 mod version;
 
 pub use cloud::*;
@@ -30,4 +31,5 @@ pub use objects::*;
 pub use recorder::*;
 pub use request::*;
 pub use script::*;
+pub use shared::*;
 pub use version::*;

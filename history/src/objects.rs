@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{InstanceId, keys};
+use crate::{InstanceId, Shared, TextMap, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,11 +30,11 @@ pub struct Meta {
     pub created: Option<Timestamp>,
     /// `deletionTimestamp`. For a pod that is the end of its grace period.
     pub deleting: Option<Timestamp>,
-    pub labels: BTreeMap<String, String>,
+    pub labels: TextMap,
     /// Only those of Karpenter, Plumbline and pod deletion cost: others can hold secrets.
-    pub annotations: BTreeMap<String, String>,
+    pub annotations: TextMap,
     pub finalizers: Vec<String>,
-    pub owners: Vec<Owner>,
+    pub owners: Shared<Vec<Owner>>,
 }
 
 impl Meta {
@@ -55,13 +55,13 @@ impl Meta {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Owner {
     pub kind: String,
     pub name: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Status {
     True,
     False,
@@ -69,7 +69,7 @@ pub enum Status {
     Unknown,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Condition {
     pub status: Status,
@@ -81,7 +81,7 @@ pub struct Condition {
 
 /// Conditions by type. A Machine's types lose their `Machine` prefix.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Conditions(pub BTreeMap<String, Condition>);
+pub struct Conditions(pub Shared<BTreeMap<String, Condition>>);
 
 impl Conditions {
     pub const READY: &str = "Ready";
@@ -128,7 +128,7 @@ pub struct Claim {
     pub node_class: Option<String>,
     pub image: Option<String>,
     /// Quantities exactly as stored, since their spelling has caused bugs.
-    pub requests: BTreeMap<String, String>,
+    pub requests: TextMap,
     pub startup_taints: Vec<Taint>,
     pub expire_after: Option<SignedDuration>,
     pub termination_grace: Option<SignedDuration>,

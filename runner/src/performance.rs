@@ -4,7 +4,7 @@ use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use anyhow::{Context, Result, anyhow};
 use futures::FutureExt;
-use plumbline_history::{Ending, Event, Header, History, Recorder, Script};
+use plumbline_history::{Ending, Event, Header, Recorder, Script};
 use plumbline_invariants::{Judgement, Verdict, judge};
 use plumbline_reports::ScenarioFolder;
 use plumbline_world::{Environment, Observer, Stage, StageRequest, Stop, World};
@@ -62,7 +62,7 @@ impl Performance<'_> {
         if let Some(cause) = recorder.failure() {
             return Err(anyhow!(cause).context(unwritable()));
         }
-        Ok(judge(&History::open(&path)?))
+        Ok(observer.look(|view| judge(&view.history)))
     }
 
     async fn attach(&self, diagnoses: Diagnoses) {

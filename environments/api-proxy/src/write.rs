@@ -57,15 +57,18 @@ impl Write {
         if target.dry_run || UNRECORDED.contains(&target.resource.as_str()) {
             return;
         }
-        shared.recorder.record(Event::ApiWrite(Box::new(ApiWrite {
-            sent,
-            verb: target.verb,
-            object: target.object(),
-            resource: target.resource,
-            status: status.as_u16(),
-            error,
-            grace_seconds: target.grace_seconds,
-            injected,
-        })));
+        shared.recorder.record(Event::ApiWrite(
+            ApiWrite {
+                sent,
+                verb: target.verb,
+                object: target.object(),
+                resource: target.resource,
+                status: status.as_u16(),
+                error,
+                grace_seconds: target.grace_seconds,
+                injected,
+            }
+            .into(),
+        ));
     }
 }

@@ -82,8 +82,10 @@ impl Bench {
     }
 
     async fn next_write(&mut self) -> ApiWrite {
-        self.next(|event| if let Event::ApiWrite(write) = event { Some(*write) } else { None })
-            .await
+        self.next(
+            |event| if let Event::ApiWrite(write) = event { Some((*write).clone()) } else { None },
+        )
+        .await
     }
 
     async fn next_strike(&mut self) {

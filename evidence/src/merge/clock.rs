@@ -133,5 +133,5 @@ fn event_record(occurrence: Occurrence, capture: Timestamp) -> Record {
         When::Ago(ago) => capture - ago,
     };
     event.first_seen = event.first_seen.or(first_ago.map(|ago| capture - ago));
-    Record { at, event: Event::KubeEvent(Box::new(event)) }
+    Record { at, event: Event::KubeEvent(event.into()) }
 }

@@ -74,7 +74,7 @@ impl Bookend {
     fn record(&self) -> Record {
         let line =
             LogLine { level: self.level, message: scrub(&self.message), ..LogLine::default() };
-        Record { at: self.at, event: Event::Log(Box::new(line)) }
+        Record { at: self.at, event: Event::Log(line.into()) }
     }
 }
 

@@ -125,7 +125,7 @@ impl Store {
                 }
             }
         }
-        Record { at: row.at(), event: Event::Log(Box::new(line)) }
+        Record { at: row.at(), event: Event::Log(line.into()) }
     }
 
     fn intern(&mut self, name: Option<&str>) -> Option<Name> {

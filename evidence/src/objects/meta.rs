@@ -1,4 +1,4 @@
-use plumbline_history::{Condition, Conditions, Kind, Meta, Owner, Status, keys};
+use plumbline_history::{Condition, Conditions, Kind, Meta, Owner, Shared, Status, keys};
 use serde_json::Value;
 
 use super::json::Lenient;
@@ -22,8 +22,8 @@ pub fn meta(kind: Kind, metadata: &Value) -> Option<Meta> {
         uid: metadata["uid"].text_or_empty(),
         created: metadata["creationTimestamp"].time(),
         deleting: metadata["deletionTimestamp"].time(),
-        labels,
-        annotations,
+        labels: Shared::new(labels),
+        annotations: Shared::new(annotations),
         finalizers: metadata["finalizers"].items().iter().filter_map(Value::text).collect(),
         owners: metadata["ownerReferences"].items().iter().map(owner).collect(),
     })

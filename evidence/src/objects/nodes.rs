@@ -1,6 +1,6 @@
 //! Nodes, and the objects of Karpenter's own API.
 
-use plumbline_history::{Budget, Claim, Meta, Node, NodeClass, Pool, Taint};
+use plumbline_history::{Budget, Claim, Meta, Node, NodeClass, Pool, Shared, Taint};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ pub fn claim(meta: Meta, spec: &Value, status: &Value) -> Claim {
             .text()
             .or_else(|| spec["machineTemplateRef"]["name"].text()),
         image: status["imageID"].text(),
-        requests: spec["resources"]["requests"].texts(),
+        requests: Shared::new(spec["resources"]["requests"].texts()),
         startup_taints: taints(&spec["startupTaints"]),
         expire_after: spec["expireAfter"].duration(),
         termination_grace: spec["terminationGracePeriod"].duration(),

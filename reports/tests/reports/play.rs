@@ -76,7 +76,7 @@ impl Play {
             fact: Some(fact),
             ..LogLine::default()
         };
-        self.add(at, Event::Log(Box::new(line)));
+        self.add(at, Event::Log(line.into()));
     }
 
     /// A pod waits from `at`, and is Ready on the machine `name` 9 s later.
@@ -170,7 +170,7 @@ impl Play {
             instances: vec![machine.instance.id.clone()],
             offerings: Vec::new(),
         };
-        self.add(at, Event::CloudCall(Box::new(call)));
+        self.add(at, Event::CloudCall(call.into()));
     }
 }
 

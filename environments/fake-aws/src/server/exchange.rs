@@ -123,13 +123,16 @@ fn outcome(account: &Account, call: &Call, answer: &Answer, is_lost: bool) -> Ca
 fn record(account: &Account, call: &Call, sent: Timestamp, outcome: CallOutcome) {
     let mut instances = ec2::named_instances(&call.params);
     instances.extend_from_slice(&account.outbox.fleet.launched);
-    account.recorder.record(Event::CloudCall(Box::new(CloudCall {
-        sent,
-        service: call.service.clone(),
-        action: call.action.clone(),
-        outcome,
-        dry_run: call.is_dry_run(),
-        instances,
-        offerings: ec2::acceptable_offerings(account, &call.params),
-    })));
+    account.recorder.record(Event::CloudCall(
+        CloudCall {
+            sent,
+            service: call.service.clone(),
+            action: call.action.clone(),
+            outcome,
+            dry_run: call.is_dry_run(),
+            instances,
+            offerings: ec2::acceptable_offerings(account, &call.params),
+        }
+        .into(),
+    ));
 }

@@ -126,7 +126,7 @@ impl Aws {
 
     pub fn calls(&self, action: &str) -> Vec<CloudCall> {
         let calls = self.history().into_iter().filter_map(|event| match event {
-            Event::CloudCall(call) if call.action == action => Some(*call),
+            Event::CloudCall(call) if call.action == action => Some((*call).clone()),
             _ => None,
         });
         calls.collect()

@@ -152,7 +152,7 @@ fn recorded_output(log: &Path, recorder: Recorder) -> Result<Output> {
         // A full disk fails the history beside it too, and that is reported.
         let _ = file.write_all(format!("{line}\n").as_bytes());
         if let Some(line) = plumbline_evidence::log_line(line) {
-            recorder.record(Event::Log(Box::new(line)));
+            recorder.record(Event::Log(line.into()));
         }
     })))
 }

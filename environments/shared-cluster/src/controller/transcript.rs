@@ -36,7 +36,7 @@ impl Transcript {
         // What cannot be read, such as a panic's stack, goes to the file alone.
         if let Some(line) = log_line(text) {
             let Some(line) = self.owned.share_of(line, text) else { return };
-            self.recorder.record(Event::Log(Box::new(line)));
+            self.recorder.record(Event::Log(line.into()));
         }
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(error) = file.as_mut().ok().and_then(|it| writeln!(it, "{}", scrub(text)).err())

@@ -47,7 +47,7 @@ fn instance_ends_before_claim() -> Examples {
     let left = || drained().release_node("a").release_claim("a");
     let polled = left().without(Source::CloudCalls).at(50).instance("a", InstanceState::Terminated);
     let patch = write(Verb::Patch, "nodeclaims/status", "a");
-    let refusal = Event::ApiWrite(Box::new(ApiWrite { status: 500, injected: true, ..patch }));
+    let refusal = Event::ApiWrite(ApiWrite { status: 500, injected: true, ..patch }.into());
     of(INSTANCE_ENDS_BEFORE_CLAIM)
         .holds("a deletion", deleted().end(60))
         .holds("a real cloud is polled late", polled.end(100))

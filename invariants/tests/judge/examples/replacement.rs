@@ -98,13 +98,16 @@ fn drift_is_acted_on() -> Examples {
         .at(41)
         .untaint("a");
     let empty = live().release("v1.6.2").join("a").at(30).mark("a", Conditions::DRIFTED);
-    let no_room = Event::KubeEvent(Box::new(KubeEvent {
-        kind: Some(Kind::Claim),
-        object: "a".into(),
-        reason: "DisruptionBlocked".into(),
-        message: "Not all pods would schedule".into(),
-        ..KubeEvent::default()
-    }));
+    let no_room = Event::KubeEvent(
+        KubeEvent {
+            kind: Some(Kind::Claim),
+            object: "a".into(),
+            reason: "DisruptionBlocked".into(),
+            message: "Not all pods would schedule".into(),
+            ..KubeEvent::default()
+        }
+        .into(),
+    );
     of(DRIFT_IS_ACTED_ON)
         .holds("it is replaced", replaced().end(200))
         .breaks_unless_stalled("an empty node is never picked", empty, 80)

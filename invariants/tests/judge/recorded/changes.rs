@@ -1,5 +1,7 @@
 //! One named change to a real history for each promise. These are made up: no release did this.
 
+use std::sync::Arc;
+
 use super::{edit::Draft, *};
 use crate::story::opt_out;
 
@@ -186,7 +188,7 @@ fn draining() -> Vec<NamedChange> {
         change(FORCED_DELETE_KEEPS_GRACE, "repair.not_ready", "deletes carry no grace", |it| {
             it.events(|event| {
                 if let Event::ApiWrite(write) = event {
-                    write.grace_seconds = Some(0)
+                    Arc::make_mut(write).grace_seconds = Some(0)
                 }
             });
         }),
@@ -217,7 +219,7 @@ fn reacting() -> Vec<NamedChange> {
                 });
                 it.events(|event| {
                     if let Event::CloudCall(call) = event {
-                        call.offerings.push(first.clone())
+                        Arc::make_mut(call).offerings.push(first.clone())
                     }
                 });
             },
@@ -262,11 +264,9 @@ fn reacting() -> Vec<NamedChange> {
             |it| {
                 it.events(|event| {
                     if let Event::Script(Script::Delete { name, .. }) = event {
-                        *event = Event::ApiWrite(Box::new(crate::story::write(
-                            Verb::Delete,
-                            "nodeclaims",
-                            name,
-                        )));
+                        *event = Event::ApiWrite(
+                            crate::story::write(Verb::Delete, "nodeclaims", name).into(),
+                        );
                     }
                 })
             },

@@ -4,7 +4,7 @@ use super::*;
 
 impl Story {
     pub fn log(self, line: LogLine) -> Self {
-        self.event(Event::Log(Box::new(line)))
+        self.event(Event::Log(line.into()))
     }
 
     pub fn decide(self, name: &str, reason: DisruptionReason, replacements: &[&str]) -> Self {
@@ -53,7 +53,7 @@ impl Story {
     ) -> Self {
         let write = write(verb, resource, object);
         self.step(move |_, sent| {
-            Event::ApiWrite(Box::new(ApiWrite { sent, grace_seconds, ..write.clone() }))
+            Event::ApiWrite(ApiWrite { sent, grace_seconds, ..write.clone() }.into())
         })
     }
 

@@ -47,7 +47,7 @@ impl Story {
                 offerings: Vec::new(),
             };
             edit(&mut call);
-            Event::CloudCall(Box::new(call))
+            Event::CloudCall(call.into())
         })
     }
 
