@@ -46,7 +46,8 @@ fn explore_finds_the_defect_that_only_a_crash_at_one_step_exposes() {
     let search = ["explore", "join::one_node", "--defect=forgetful-restart", "--upset=kill-after"];
     let mut run = Run::of(&search, &["--first", "--replays=0", "--jobs=1"], &[]);
     assert_eq!(run.exit_code(), Some(1), "{}", run.output());
-    let plan = fs::read_to_string(run.path("out/plans/1-stray-instance-collected.yaml")).unwrap();
+    let plan = fs::read_to_string(run.path("out/plans/1-stray-instance-collected.yaml"))
+        .unwrap_or_else(|_| panic!("it found something else: {}", run.output()));
     assert!(plan.contains("write: CreateFleet"), "{plan}");
 }
 

@@ -15,7 +15,7 @@ use futures::{
     stream,
 };
 use plumbline_history::History;
-use plumbline_invariants::{Finding, InvariantKind, Judgement, Verdict};
+use plumbline_invariants::{Finding, InvariantKind, Judgement, NOTHING_LEAKS, Verdict};
 use plumbline_reports::RunFolder;
 use plumbline_runner::Run;
 use plumbline_world::{Environment, Progress, Scenario};
@@ -261,9 +261,11 @@ impl Explorer<'_> {
 }
 
 impl Trial {
+    /// A leak follows from many broken promises, so it names a finding only when it is alone.
     fn broken_promise(&self) -> Option<&Finding> {
-        let mut findings = self.judgement.findings.iter();
-        findings.find(|it| it.kind == InvariantKind::Promise && it.verdict == Verdict::Violated)
+        (self.judgement.findings.iter())
+            .filter(|it| it.kind == InvariantKind::Promise && it.verdict == Verdict::Violated)
+            .min_by_key(|it| it.invariant == NOTHING_LEAKS.name)
     }
 
     fn discard(&self) -> Result<()> {

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
 use plumbline_history::{Conditions, Event, InstanceId, Script, Source};
+use plumbline_invariants::SKEW;
 
 use crate::{Deadlines, Result, Stop, View, World};
 
@@ -15,7 +16,9 @@ impl World {
     pub async fn settle(&self) -> Result {
         self.heal_everything().await?;
         let Deadlines { wait, limits } = self.deadlines;
-        let beyond_wait = (COLLECTION_TIME + limits.reaction).unsigned_abs().saturating_sub(wait);
+        // Twice the tolerance, so that a stray is overdue by the time that it counts as a leak.
+        let collection = COLLECTION_TIME + limits.reaction + SKEW * 2;
+        let beyond_wait = collection.unsigned_abs().saturating_sub(wait);
         let settled = self.until_within(beyond_wait.try_into()?, "the cluster to settle", |view| {
             (self.is_quiet(view) && match_one_to_one(view)).then_some(())
         });

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use plumbline_history::*;
 
@@ -7,14 +7,20 @@ pub struct View {
     pub history: History,
     pub cluster: Cluster,
     pub lives: Lifecycles,
+    /// How long the machine has been starved, in all.
+    pub(crate) stalled: Duration,
 }
 
 impl View {
     pub(crate) fn new(history: History) -> Self {
-        Self { lives: Lifecycles::new(&history.header), cluster: Cluster::default(), history }
+        let lives = Lifecycles::new(&history.header);
+        Self { lives, cluster: Cluster::default(), history, stalled: Duration::ZERO }
     }
 
     pub(crate) fn apply(&mut self, record: &Record) {
+        if let Event::Stall(length) = record.event {
+            self.stalled += length.unsigned_abs();
+        }
         self.cluster.apply(&record.event);
         self.lives.apply(self.history.records.len(), record);
         self.history.records.push(record.clone());

@@ -44,7 +44,7 @@ impl World {
         what: &str,
         found: impl Fn(&View) -> Option<T>,
     ) -> Result<T> {
-        let start = Instant::now();
+        let (start, stalled_before) = (Instant::now(), self.look(|view| view.stalled));
         let mut changes = self.view.subscribe();
         loop {
             let looked = Instant::now();
@@ -56,7 +56,9 @@ impl World {
             } else {
                 self.deadlines.wait + timer.unsigned_abs()
             };
-            if start.elapsed() > patience {
+            // The judges do not count a stall against the controller, so neither may a wait.
+            let stalled = self.look(|view| view.stalled) - stalled_before;
+            if start.elapsed() > patience + stalled {
                 return Err(Stop::GaveUp { waiting_for: what.to_owned() });
             }
             // In a large cluster, looking after every record would take a core from the controller.

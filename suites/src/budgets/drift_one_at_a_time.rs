@@ -6,7 +6,9 @@ pub const SCENARIO: Scenario =
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().budget("1")).await?;
-    let app = world.deploy(fixtures::web().replicas(2).one_per_node()).await?;
+    // A node that went within the tolerance between watches could hide a second command.
+    let slow_to_drain = fixtures::web().exits_after(secs(10));
+    let app = world.deploy(slow_to_drain.replicas(2).one_per_node()).await?;
     let old = app.ready().await?;
 
     pool.drift().await?;
