@@ -93,6 +93,8 @@ pub enum Capability {
     FailedBoots,
     /// Every boot fault, and conditions reported on demand.
     FakeKubelets,
+    /// Nothing attaches volumes, so a scenario can play the driver.
+    NoVolumeDriver,
     /// Every cloud fault and action.
     FakeCloud,
     /// The controller's requests to the API server are recorded and can be disturbed.

@@ -164,6 +164,7 @@ fn need_in_words(capability: Capability) -> &'static str {
         Capability::InterruptionQueue => "an interruption queue",
         Capability::FailedBoots => "instances that can be kept from joining",
         Capability::FakeKubelets => "the fake kubelets",
+        Capability::NoVolumeDriver => "nodes with no real volume driver",
         Capability::FakeCloud => "the fake cloud",
         Capability::ApiProxy => "a proxy in front of the API server",
         Capability::OwnController => "a controller that Plumbline starts and stops",

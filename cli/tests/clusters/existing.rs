@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use plumbline_control_plane::{Binaries, ControlPlane, Setup, kubeconfig};
 use plumbline_fixtures as fixtures;
 use plumbline_history::Recorder;
-use plumbline_local::{Cluster, Kit, Options, Rig};
-use plumbline_world::{ControllerSettings, Progress, Stage, StageRequest};
+use plumbline_local::{Cluster, Deployed, Fakes, Kit, Options, start_as_process};
+use plumbline_world::{ControllerSettings, Progress, StageRequest};
 use serde_json::{Value, json};
 
 use crate::user::{User, api, create, histories, inventory, until};
@@ -13,7 +13,10 @@ use crate::user::{User, api, create, histories, inventory, until};
 const OURS: &str = "--env mine.yaml --karpenter reference";
 
 /// A cluster where the autoscaler runs, and its owner's pool and class.
-async fn running_cluster(user: &User, rbac: bool) -> Result<(Rig, ControlPlane)> {
+async fn running_cluster(
+    user: &User,
+    rbac: bool,
+) -> Result<(Box<dyn Deployed>, Fakes, ControlPlane)> {
     let (quiet, settings): (Progress, _) = (Arc::new(|_| ()), ControllerSettings::DEFAULT);
     let kit = Kit::load(&Options::default(), &quiet)?;
     let setup = Setup { crds: kit.crds(&settings)?.clone(), rbac, ..Setup::default() };
@@ -23,9 +26,9 @@ async fn running_cluster(user: &User, rbac: bool) -> Result<(Rig, ControlPlane)>
         Cluster { client: client.clone(), url, ca_pem, scope: "shop".into(), shared: false };
     let request =
         StageRequest { recorder: Recorder::unsaved(), folder: user.path("theirs"), settings };
-    let rig = Rig::start(&kit, cluster, request).await?;
+    let (controller, fakes) = start_as_process(&kit, cluster, request).await?;
 
-    let mut class = rig.scope().node_class.clone();
+    let mut class = fakes.scope.node_class.clone();
     class["metadata"] = json!({"name": "bystander"});
     create(&client, class).await?;
     let mut spec = fixtures::on_demand().spec_over(None);
@@ -35,7 +38,7 @@ async fn running_cluster(user: &User, rbac: bool) -> Result<(Rig, ControlPlane)>
     create(&client, json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": metadata, "spec": spec})).await?;
     fs::copy(plane.kubeconfig(), user.path("kubeconfig"))?;
     fs::write(user.path("mine.yaml"), "existing: {simulated: true, cpu_limit: 12}")?;
-    Ok((rig, plane))
+    Ok((controller, fakes, plane))
 }
 
 async fn objects(client: &kube::Client, api_version: &str, kind: &str) -> Result<Vec<Value>> {
@@ -45,7 +48,7 @@ async fn objects(client: &kube::Client, api_version: &str, kind: &str) -> Result
 
 pub async fn scenarios_leave_a_bystander_and_nothing_else() -> Result<()> {
     let user = User::new()?;
-    let (_rig, plane) = running_cluster(&user, false).await?;
+    let (_controller, _fakes, plane) = running_cluster(&user, false).await?;
     let client = plane.client();
     let mut workload = fixtures::workload("bystander").manifest();
     workload["metadata"]["namespace"] = "shop".into();
@@ -101,7 +104,7 @@ pub async fn a_cluster_is_not_reached_without_the_flag_or_by_a_wrong_context() -
 
 pub async fn a_user_who_could_not_clean_up_is_refused() -> Result<()> {
     let user = User::new()?;
-    let (_rig, plane) = running_cluster(&user, true).await?;
+    let (_controller, _fakes, plane) = running_cluster(&user, true).await?;
     let (group, metadata) = ("rbac.authorization.k8s.io", json!({"name": "maker"}));
     let verbs = ["get", "list", "watch", "create", "update", "patch"];
     let rules = json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": verbs}]);

@@ -1,37 +1,89 @@
-use plumbline_fake_aws::{FakeAws, Machine};
+use std::net::Ipv4Addr;
+
+use k8s_openapi::api::core::v1::Node;
+use kube::{
+    Api, Client,
+    api::{Patch, PatchParams},
+};
+use plumbline_fake_aws::FakeAws;
+use plumbline_history::InstanceId;
+use serde_json::json;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Fleet, conditions::Conditions, node::Seen};
+use crate::{
+    conditions::Conditions,
+    lease,
+    node::Seen,
+    retry::{is_not_found, until_answered},
+};
 
 /// One machine, as shared by its kubelet, its pods and the watches.
 pub struct Host {
-    pub machine: Machine,
+    pub node_name: String,
+    pub address: Ipv4Addr,
     /// What the kubelet wants the Node to say.
     pub conditions: watch::Sender<Conditions>,
     /// What the Node does say.
     pub seen: watch::Sender<Seen>,
-    /// Cancelled when the instance stops running.
+    /// Cancelled when the machine stops running.
     pub silence: CancellationToken,
-    aws: FakeAws,
+    /// Absent under a Node that another provider made.
+    pub instance: Option<(FakeAws, InstanceId)>,
 }
 
 impl Host {
-    pub fn new(fleet: &Fleet, machine: Machine) -> Self {
+    pub fn new(node_name: String, address: Ipv4Addr, silence: CancellationToken) -> Self {
         Self {
-            machine,
+            node_name,
+            address,
             conditions: watch::Sender::new(Conditions::starting()),
             seen: watch::Sender::new(Seen::NotYet),
-            silence: fleet.stop.child_token(),
-            aws: fleet.aws.clone(),
+            silence,
+            instance: None,
         }
     }
 
-    pub fn node_name(&self) -> &str {
-        &self.machine.private_dns_name
+    pub fn console(&self, line: &str) {
+        if let Some((aws, id)) = &self.instance {
+            aws.append_console(id, line);
+        }
     }
 
-    pub fn console(&self, line: &str) {
-        self.aws.append_console(&self.machine.id, line);
+    /// Sends heartbeats and reports conditions until the Node is gone.
+    pub async fn keep_up(&self, client: &Client, node: &Node) {
+        let mut seen = self.seen.subscribe();
+        tokio::select! {
+            () = lease::heartbeat(client.clone(), node) => {}
+            () = self.report_conditions(Api::all(client.clone())) => {}
+            _ = seen.wait_for(|seen| matches!(seen, Seen::Gone)) => {}
+        }
+    }
+
+    /// Writes the conditions when they change, and when someone else has overwritten them.
+    async fn report_conditions(&self, nodes: Api<Node>) {
+        let (mut wanted, mut seen) = (self.conditions.subscribe(), self.seen.subscribe());
+        let (name, params) = (&self.node_name, PatchParams::default());
+        let mut changed = false;
+        loop {
+            let conditions = wanted.borrow_and_update().clone();
+            let stored = seen.borrow_and_update().clone();
+            if let Seen::Conditions(stored) = stored
+                && (std::mem::take(&mut changed) || conditions.differ_from(&stored))
+            {
+                let status = json!({ "status": { "conditions": conditions.to_report(&stored) } });
+                let patch = Patch::Strategic(status);
+                match until_answered(|| nodes.patch_status(name, &params, &patch)).await {
+                    Err(error) if !is_not_found(&error) => {
+                        self.console(&format!("kubelet: error updating node status: {error}"));
+                    }
+                    _ => {}
+                }
+            }
+            tokio::select! {
+                _ = wanted.changed() => changed = true,
+                _ = seen.changed() => {}
+            }
+        }
     }
 }

@@ -3,31 +3,33 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use futures::FutureExt;
 use k8s_openapi::api::core::v1::Node;
 use kube::{
     Api,
-    api::{DeleteParams, Patch, PatchParams, PostParams},
+    api::{DeleteParams, PostParams},
 };
-use plumbline_fake_aws::Machine;
+use plumbline_fake_aws::{FakeAws, Machine};
 use plumbline_fault_board::Strike;
 use plumbline_history::{Boot, InstanceState, keys};
-use serde_json::json;
 use tokio::time::sleep;
 
 use crate::{
     Fleet,
     host::Host,
-    lease,
-    node::{self, Seen},
-    retry::{is_conflict, is_not_found, until_answered},
+    node,
+    retry::{is_conflict, until_answered},
     user_data::{self, KubeletConfig},
 };
 
-pub async fn live(fleet: Arc<Fleet>, machine: Machine) {
+pub async fn live(fleet: Arc<Fleet>, aws: FakeAws, machine: Machine) {
     let mut state = machine.state.clone();
-    let host = Arc::new(Host::new(&fleet, machine));
-    fleet.hosts().insert(host.node_name().to_owned(), host.clone());
-    let kubelet = Kubelet { fleet: &fleet, host: &host, nodes: Api::all(fleet.client.clone()) };
+    let host = fleet.add(Host {
+        instance: Some((aws.clone(), machine.id.clone())),
+        ..Host::new(machine.private_dns_name.clone(), machine.private_ip, fleet.stop.child_token())
+    });
+    let nodes = Api::all(fleet.client.clone());
+    let kubelet = Kubelet { fleet: &fleet, aws, machine, host: &host, nodes };
 
     let left_pending = state.wait_for(|state| *state != InstanceState::Pending).await;
     if left_pending.is_ok_and(|state| *state == InstanceState::Running) {
@@ -43,11 +45,13 @@ pub async fn live(fleet: Arc<Fleet>, machine: Machine) {
     if state.wait_for(|state| *state == InstanceState::Terminated).await.is_ok() {
         kubelet.remove_node_once_not_ready().await;
     }
-    fleet.hosts().remove(host.node_name());
+    fleet.hosts().remove(&host.node_name);
 }
 
 struct Kubelet<'a> {
     fleet: &'a Fleet,
+    aws: FakeAws,
+    machine: Machine,
     host: &'a Host,
     nodes: Api<Node>,
 }
@@ -55,7 +59,7 @@ struct Kubelet<'a> {
 impl Kubelet<'_> {
     /// Never returns, since an instance runs on whatever becomes of its kubelet.
     async fn run(&self) {
-        self.host.console(&format!("Booting {}", self.host.machine.image_name));
+        self.host.console(&format!("Booting {}", self.machine.image_name));
         if let Err(error) = self.join().await {
             self.host.console(&format!("{error:#}"));
         }
@@ -65,23 +69,21 @@ impl Kubelet<'_> {
     async fn join(&self) -> Result<()> {
         let config = self.boot().await?;
         let node = self.register(&config).await?;
-        let mut seen = self.host.seen.subscribe();
-        let report = async { tokio::join!(self.turn_ready(), self.report_conditions()) };
+        let turn_ready = self.turn_ready().then(|()| std::future::pending());
         tokio::select! {
-            () = lease::heartbeat(self.fleet.client.clone(), &node) => {}
-            _ = report => {}
-            // A real kubelet registers only once, too.
-            _ = seen.wait_for(|seen| matches!(seen, Seen::Gone)) => {}
+            () = self.host.keep_up(&self.fleet.client, &node) => {}
+            () = turn_ready => {}
         }
-        bail!("kubelet: node {:?} not found", self.host.node_name())
+        // A real kubelet registers only once, too.
+        bail!("kubelet: node {:?} not found", self.host.node_name)
     }
 
     fn boot_fault(&self) -> Option<&Strike<Boot>> {
-        self.host.machine.boot.as_ref()
+        self.machine.boot.as_ref()
     }
 
     async fn boot(&self) -> Result<KubeletConfig> {
-        let mut config = user_data::read(&self.host.machine.user_data)?;
+        let mut config = user_data::read(&self.machine.user_data)?;
         match self.boot_fault().map(|fault| fault.effect) {
             Some(Boot::NeverJoins) => bail!("kubelet.service: not started (injected fault)"),
             Some(Boot::Delayed(delay)) => sleep(delay.try_into().unwrap_or_default()).await,
@@ -95,9 +97,10 @@ impl Kubelet<'_> {
     }
 
     async fn register(&self, config: &KubeletConfig) -> Result<Node> {
-        let version = &self.fleet.aws.settings().kubernetes_version;
-        let node = node::describe(self.host, config, version).context("kubelet: bad settings")?;
-        let (name, params) = (self.host.node_name(), PostParams::default());
+        let version = &self.aws.settings().kubernetes_version;
+        let node = node::describe(&self.machine, self.host, config, version)
+            .context("kubelet: bad settings")?;
+        let (name, params) = (&self.host.node_name, PostParams::default());
         let stored = match until_answered(|| self.nodes.create(&params, &node)).await {
             // An earlier attempt took effect, and its reply was lost.
             Err(error) if is_conflict(&error) => until_answered(|| self.nodes.get(name)).await,
@@ -120,36 +123,9 @@ impl Kubelet<'_> {
         self.host.console("kubelet: the container runtime and its network are ready");
     }
 
-    /// Writes the conditions when they change, and when someone else has overwritten them.
-    async fn report_conditions(&self) {
-        let (mut wanted, mut seen) = (self.host.conditions.subscribe(), self.host.seen.subscribe());
-        let (name, params) = (self.host.node_name(), PatchParams::default());
-        let mut changed = false;
-        loop {
-            let conditions = wanted.borrow_and_update().clone();
-            let stored = seen.borrow_and_update().clone();
-            if let Seen::Conditions(stored) = stored
-                && (std::mem::take(&mut changed) || conditions.differ_from(&stored))
-            {
-                let status = json!({ "status": { "conditions": conditions.to_report(&stored) } });
-                let patch = Patch::Strategic(status);
-                match until_answered(|| self.nodes.patch_status(name, &params, &patch)).await {
-                    Err(error) if !is_not_found(&error) => {
-                        self.host.console(&format!("kubelet: error updating node status: {error}"));
-                    }
-                    _ => {}
-                }
-            }
-            tokio::select! {
-                _ = wanted.changed() => changed = true,
-                _ = seen.changed() => {}
-            }
-        }
-    }
-
     /// The cloud controller manager's part. It does not look at a Node that is still Ready.
     async fn remove_node_once_not_ready(&self) {
-        let (name, params) = (self.host.node_name(), DeleteParams::default());
+        let (name, params) = (&self.host.node_name, DeleteParams::default());
         let _ = self.host.seen.subscribe().wait_for(|seen| !seen.is_ready()).await;
         let _ = until_answered(|| self.nodes.delete(name, &params)).await;
     }

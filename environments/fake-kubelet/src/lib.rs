@@ -1,5 +1,6 @@
 //! Kubelets for the instances of the fake AWS, and the cloud controller that removes their Nodes.
 
+mod adoption;
 mod conditions;
 mod host;
 mod kubelet;
@@ -24,6 +25,7 @@ use plumbline_history::Status;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use host::Host;
+use watches::Strangers;
 
 /// Plays the kubelet of every instance that the fake AWS launches, until it is dropped.
 pub struct Kubelets {
@@ -44,10 +46,20 @@ impl Kubelets {
         aws: FakeAws,
         machines: BoxStream<'static, Machine>,
     ) -> Self {
+        let kubelets = Self::watch(client, Strangers::Ignore);
+        kubelets.fleet.spawn(boot_machines(kubelets.fleet.clone(), aws, machines));
+        kubelets
+    }
+
+    /// Plays the kubelet of every Node in the cluster, for a provider that creates Nodes by itself.
+    pub fn adopt_every_node(client: kube::Client) -> Self {
+        Self::watch(client, Strangers::Adopt)
+    }
+
+    fn watch(client: kube::Client, strangers: Strangers) -> Self {
         let stop = CancellationToken::new();
-        let fleet = Arc::new(Fleet { client, aws, hosts: Mutex::default(), stop: stop.clone() });
-        fleet.spawn(boot_machines(fleet.clone(), machines));
-        fleet.spawn(watches::follow_nodes(fleet.clone()));
+        let fleet = Arc::new(Fleet { client, hosts: Mutex::default(), stop: stop.clone() });
+        fleet.spawn(watches::follow_nodes(fleet.clone(), strangers));
         fleet.spawn(watches::follow_pods(fleet.clone()));
         Self { fleet, _stop: stop.drop_guard() }
     }
@@ -71,7 +83,6 @@ impl Kubelets {
 /// What all kubelets share.
 struct Fleet {
     client: kube::Client,
-    aws: FakeAws,
     /// By Node name. Nodes that are not here, and their pods, are never touched.
     hosts: Mutex<HashMap<String, Arc<Host>>>,
     stop: CancellationToken,
@@ -86,13 +97,19 @@ impl Fleet {
         self.hosts().get(node).cloned()
     }
 
+    fn add(&self, host: Host) -> Arc<Host> {
+        let host = Arc::new(host);
+        self.hosts().insert(host.node_name.clone(), host.clone());
+        host
+    }
+
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(task));
     }
 }
 
-async fn boot_machines(fleet: Arc<Fleet>, mut machines: BoxStream<'static, Machine>) {
+async fn boot_machines(fleet: Arc<Fleet>, aws: FakeAws, mut machines: BoxStream<'static, Machine>) {
     while let Some(machine) = machines.next().await {
-        fleet.spawn(kubelet::live(fleet.clone(), machine));
+        fleet.spawn(kubelet::live(fleet.clone(), aws.clone(), machine));
     }
 }

@@ -27,14 +27,18 @@ impl Seen {
 }
 
 /// The Node as it is once the cloud controller manager has initialized it.
-pub fn describe(host: &Host, config: &KubeletConfig, version: &str) -> Result<Node> {
-    let machine = &host.machine;
+pub fn describe(
+    machine: &Machine,
+    host: &Host,
+    config: &KubeletConfig,
+    version: &str,
+) -> Result<Node> {
     let capacity = Resources::capacity(machine, config);
     let attach_detach =
         ("volumes.kubernetes.io/controller-managed-attach-detach".into(), "true".into());
     Ok(Node {
         metadata: ObjectMeta {
-            name: Some(host.node_name().to_owned()),
+            name: Some(host.node_name.clone()),
             labels: Some(labels(machine, config)),
             annotations: Some([attach_detach].into()),
             ..ObjectMeta::default()

@@ -20,6 +20,7 @@ use tokio::sync::watch;
 
 use crate::{
     Fleet,
+    adoption::adopt,
     node::Seen,
     pod::{self, Bound},
 };
@@ -29,10 +30,21 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(500);
 const WATCH_SECONDS: u32 = 60;
 const FIRST_POD_ADDRESS: Ipv4Addr = Ipv4Addr::new(100, 64, 0, 1);
 
-pub async fn follow_nodes(fleet: Arc<Fleet>) {
+/// What becomes of a Node that no fake kubelet registered.
+#[derive(Clone, Copy)]
+pub enum Strangers {
+    Ignore,
+    Adopt,
+}
+
+pub async fn follow_nodes(fleet: Arc<Fleet>, strangers: Strangers) {
     let mut changes = pin!(changes::<Node>(&fleet, watcher::Config::default(), Node::name_any));
     while let Some((name, node)) = changes.next().await {
-        let Some(host) = fleet.host(&name) else { continue };
+        let host = match (fleet.host(&name), &node, strangers) {
+            (Some(host), ..) => host,
+            (None, Some(node), Strangers::Adopt) => adopt(&fleet, node.clone()),
+            _ => continue,
+        };
         let now = node.map_or(Seen::Gone, |node| {
             Seen::Conditions(node.status.and_then(|it| it.conditions).unwrap_or_default())
         });

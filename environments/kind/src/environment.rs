@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::install_crds;
 use plumbline_history::Autoscaler;
-use plumbline_local::{Cluster, Kit, Rig};
+use plumbline_local::{Cluster, Deployed, Fakes, Kit, Rig, start_as_process};
 use plumbline_shared_cluster::{ControllerPods, Lasting, SharedCluster, kubernetes_version};
 use plumbline_world::{Description, Environment, Progress, Scope, Stage, StageRequest};
 use serde_json::json;
@@ -12,11 +12,11 @@ use serde_json::json;
 use crate::{
     Deployment, Options,
     access::Access,
-    in_cluster::{Chart, InCluster, remove_release},
+    in_cluster::{Chart, remove_release, start_in_cluster},
     ownership::{Ownership, Standing},
     route::Route,
-    stage::KindStage,
     tenants,
+    venue::OnKind,
 };
 
 /// No instance has to end first, so this is only the API server's own work.
@@ -96,7 +96,11 @@ impl Kind {
         Ok(access)
     }
 
-    async fn start_rig(&self, scope: &Scope, request: StageRequest) -> Result<Box<dyn Stage>> {
+    async fn deploy(
+        &self,
+        scope: &Scope,
+        request: StageRequest,
+    ) -> Result<(Box<dyn Deployed>, Fakes)> {
         let (access, controller) = self.ready()?;
         let is_pod = matches!(controller, Controller::Pod(_));
         if is_pod || ControllerPods::default().exist(&access.client).await? {
@@ -108,14 +112,14 @@ impl Kind {
                 let Access { client, url, ca_pem } = access.clone();
                 let cluster =
                     Cluster { client, url, ca_pem, scope: scope.name.clone(), shared: true };
-                Ok(Box::new(Rig::start(kit, cluster, request).await?))
+                start_as_process(kit, cluster, request).await
             }
             Controller::Pod(chart) => {
                 let route = match &self.options.settings.route {
                     Some(route) => route.clone(),
                     None => Route::find(&access.client).await?,
                 };
-                Ok(Box::new(InCluster::start(chart, access, &route, scope, request).await?))
+                start_in_cluster(chart, access, &route, scope, request).await
             }
         }
     }
@@ -150,8 +154,10 @@ impl Environment for Kind {
             deletion: CLEARING_LIMIT,
         };
         let turn = cluster.take_simulated_turn(&request).await?;
-        match self.start_rig(turn.scope(), request).await {
-            Ok(rig) => Ok(Box::new(KindStage { turn, rig })),
+        match self.deploy(turn.scope(), request).await {
+            Ok((controller, fakes)) => {
+                Ok(Box::new(Rig { controller, fakes, venue: Box::new(OnKind(turn)) }))
+            }
             Err(error) => {
                 turn.last_records().await;
                 // The next turn clears up if this fails, and the first error says more.

@@ -1,23 +1,20 @@
 //! The controller as a pod, with a fake AWS and fake kubelets on this machine.
 
 use std::{
-    fs,
     net::Ipv4Addr,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use k8s_openapi::api::core::v1::Service;
 use kube::{Api, Client};
 use plumbline_fake_aws::FakeAws;
-use plumbline_fake_kubelet::Kubelets;
-use plumbline_fault_board::FaultBoard;
-use plumbline_history::{Action, FaultId, Injection, Version, keys};
+use plumbline_history::{Action, Version, keys};
+use plumbline_local::{Deployed, Fakes, Provider};
 use plumbline_shared_cluster::{ChartSettings, Helm, Installation, in_time, kubernetes_version};
-use plumbline_world::{Examiner, Scope, Stage, StageRequest};
+use plumbline_world::{Scope, StageRequest};
 use serde_json::{Value, json};
 
 use crate::{access::Access, route::Route};
@@ -101,52 +98,34 @@ fn base_values(name: &str) -> Value {
     })
 }
 
-pub struct InCluster {
-    helm: Helm,
-    aws: FakeAws,
-    kubelets: Mutex<Option<Kubelets>>,
-    faults: FaultBoard,
-    client: Client,
-    scope: Scope,
-    folder: PathBuf,
-}
-
-impl InCluster {
-    pub async fn start(
-        chart: &Chart,
-        access: &Access,
-        route: &Route,
-        scope: &Scope,
-        request: StageRequest,
-    ) -> Result<Self> {
-        let (client, helm) = (access.client.clone(), chart.helm());
-        let settings = plumbline_fake_aws::Settings {
-            bind: (route.listen, 0).into(),
-            cluster_endpoint: access.url.clone(),
-            cluster_ca: access.ca_pem.clone(),
-            kubernetes_version: kubernetes_version(&client).await?,
-            service_cidr: service_cidr(&client).await?,
-            extra_tags: [(keys::SCOPE.to_owned(), scope.name.clone())].into(),
-            ..Default::default()
-        };
-        let faults = FaultBoard::new(request.recorder.clone());
-        let aws = FakeAws::start(settings, request.recorder, faults.clone()).await?;
-        aws.apply_aws_auth(&client).await?;
-        let kubelets = Mutex::new(Some(Kubelets::start(client.clone(), aws.clone())));
-        chart.install(&aws, route, &scope.name).await.with_context(|| {
-            format!(
-                "the controller did not start; see controller.log, and set `kind.route` if it \
-                 cannot reach this machine as {}",
-                route.host
-            )
-        })?;
-        let scope = Scope { node_class: aws.node_class(), ..scope.clone() };
-        Ok(Self { helm, aws, kubelets, faults, client, scope, folder: request.folder })
-    }
-
-    fn kubelets(&self) -> MutexGuard<'_, Option<Kubelets>> {
-        self.kubelets.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+pub async fn start_in_cluster(
+    chart: &Chart,
+    access: &Access,
+    route: &Route,
+    scope: &Scope,
+    request: StageRequest,
+) -> Result<(Box<dyn Deployed>, Fakes)> {
+    let client = &access.client;
+    let settings = plumbline_fake_aws::Settings {
+        bind: (route.listen, 0).into(),
+        cluster_endpoint: access.url.clone(),
+        cluster_ca: access.ca_pem.clone(),
+        kubernetes_version: kubernetes_version(client).await?,
+        service_cidr: service_cidr(client).await?,
+        extra_tags: [(keys::SCOPE.to_owned(), scope.name.clone())].into(),
+        ..Default::default()
+    };
+    let fakes =
+        Fakes::start(Provider::Aws, client.clone(), settings, scope.clone(), &request).await?;
+    fakes.aws.apply_aws_auth(client).await?;
+    chart.install(&fakes.aws, route, &scope.name).await.with_context(|| {
+        format!(
+            "the controller did not start; see controller.log, and set `kind.route` if it \
+             cannot reach this machine as {}",
+            route.host
+        )
+    })?;
+    Ok((Box::new(Installed(chart.helm())), fakes))
 }
 
 /// The controller must reach the API server past the proxy that stands for AWS.
@@ -158,58 +137,15 @@ async fn service_cidr(client: &Client) -> Result<String> {
     Ok(format!("{first}.{second}.0.0/16"))
 }
 
+struct Installed(Helm);
+
 #[async_trait]
-impl Stage for InCluster {
-    fn client(&self) -> Client {
-        self.client.clone()
-    }
-
-    fn scope(&self) -> &Scope {
-        &self.scope
-    }
-
-    async fn inject(&self, id: FaultId, injection: Injection) -> Result<()> {
-        self.faults.inject(id, injection);
-        Ok(())
-    }
-
-    async fn heal(&self, id: FaultId) -> Result<()> {
-        self.faults.heal(id);
-        Ok(())
-    }
-
+impl Deployed for Installed {
     async fn perform(&self, action: Action) -> Result<()> {
-        let Action::ReportCondition { node, condition, status, age } = action else {
-            return self.aws.perform(&action);
-        };
-        let kubelets = self.kubelets();
-        kubelets
-            .as_ref()
-            .context("the stage is closed")?
-            .report_condition(&node, &condition, status, age)
+        bail!("{action:?} needs the controller as a process; give --karpenter a folder")
     }
 
-    async fn broken(&self) -> Error {
-        anyhow!("the fake AWS cannot answer the controller: {}", self.aws.unimplemented().await)
-    }
-
-    fn examiner(&self) -> Option<Examiner> {
-        Some(self.aws.examiner(self.client.clone()))
-    }
-
-    async fn keep_evidence(&self) -> Result<()> {
-        for instance in self.aws.instances() {
-            let Some(output) = self.aws.console_output(&instance.id) else { continue };
-            let file = self.folder.join(format!("console-{}.log", instance.id));
-            fs::write(&file, output).with_context(|| format!("cannot write {}", file.display()))?;
-        }
-        Ok(())
-    }
-
-    async fn close(&self) -> Result<()> {
-        let uninstalled = self.helm.uninstall(HELM_LIMIT).await;
-        self.kubelets().take();
-        self.aws.shutdown();
-        uninstalled
+    async fn stop(&self) -> Result<()> {
+        self.0.uninstall(HELM_LIMIT).await
     }
 }

@@ -7,8 +7,8 @@ mod options;
 mod ownership;
 mod program;
 mod route;
-mod stage;
 mod tenants;
+mod venue;
 
 pub use environment::Kind;
 pub use options::{Deployment, Options, Settings};

@@ -3,11 +3,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Error, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::{Binaries, ControlPlane, Setup};
-use plumbline_history::{Action, FaultId, Injection};
-use plumbline_world::{Description, Environment, Examiner, Progress, Scope, Stage, StageRequest};
+use plumbline_world::{Description, Environment, Progress, Stage, StageRequest};
 use tokio::sync::Semaphore;
 
-use crate::{Cluster, Kit, Options, Rig, parallelism};
+use crate::{Cluster, Kit, Options, Rig, Venue, parallelism, start_as_process};
 
 const SCOPE: &str = "plumbline";
 
@@ -64,12 +63,12 @@ impl Environment for Local {
             shared: false,
         };
         let folder = request.folder.clone();
-        let rig = tokio::select! {
+        let (controller, fakes) = tokio::select! {
             biased;
             failure = plane.broken() => return Err(failure),
-            rig = Rig::start(kit, cluster, request) => rig?,
+            started = start_as_process(kit, cluster, request) => started?,
         };
-        Ok(Box::new(LocalStage { rig, plane, folder }))
+        Ok(Box::new(Rig { controller, fakes, venue: Box::new(OwnPlane { plane, folder }) }))
     }
 
     async fn down(&mut self, _: &Progress) -> Result<()> {
@@ -78,56 +77,23 @@ impl Environment for Local {
     }
 }
 
-struct LocalStage {
-    rig: Rig,
+struct OwnPlane {
     plane: ControlPlane,
     folder: PathBuf,
 }
 
 #[async_trait]
-impl Stage for LocalStage {
-    fn client(&self) -> kube::Client {
-        self.rig.client()
-    }
-
-    fn scope(&self) -> &Scope {
-        self.rig.scope()
-    }
-
-    async fn inject(&self, id: FaultId, injection: Injection) -> Result<()> {
-        self.rig.inject(id, injection).await
-    }
-
-    async fn heal(&self, id: FaultId) -> Result<()> {
-        self.rig.heal(id).await
-    }
-
-    async fn perform(&self, action: Action) -> Result<()> {
-        self.rig.perform(action).await
-    }
-
+impl Venue for OwnPlane {
     async fn broken(&self) -> Error {
-        tokio::select! {
-            failure = self.plane.broken() => failure,
-            failure = self.rig.broken() => failure,
-        }
-    }
-
-    fn examiner(&self) -> Option<Examiner> {
-        self.rig.examiner()
-    }
-
-    async fn last_records(&self) {
-        self.rig.last_records().await;
+        self.plane.broken().await
     }
 
     async fn keep_evidence(&self) -> Result<()> {
-        self.rig.keep_evidence().await.and(self.plane.copy_logs(&self.folder))
+        self.plane.copy_logs(&self.folder)
     }
 
     async fn close(&self) -> Result<()> {
-        let closed = self.rig.close().await;
         self.plane.stop().await;
-        closed
+        Ok(())
     }
 }

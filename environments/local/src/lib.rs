@@ -1,10 +1,12 @@
 //! The local environment: a real control plane, a fake cloud and fake kubelets.
 //!
-//! [`Local`] gives each scenario a control plane and puts a [`Rig`] on it. A rig, built from a
-//! [`Kit`], is everything else, and works on any cluster.
+//! [`Local`] gives each scenario a control plane and puts a [`Rig`] on it. A rig is a controller and
+//! its [`Fakes`], and works on any cluster.
 
+mod as_process;
 mod controller;
 mod environment;
+mod fakes;
 mod kit;
 mod options;
 mod parallelism;
@@ -13,9 +15,11 @@ mod release;
 mod rig;
 mod version_probe;
 
+pub use as_process::{Cluster, start_as_process};
 pub use environment::Local;
+pub use fakes::Fakes;
 pub use kit::Kit;
 pub use options::{AutoscalerChoice, Options, Provider};
 pub use program::run_if_helper;
 pub use release::Release;
-pub use rig::{Cluster, Rig};
+pub use rig::{Deployed, Rig, Venue};

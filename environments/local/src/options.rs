@@ -1,8 +1,9 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use jiff::SignedDuration;
-use plumbline_history::{Autoscaler, EnvironmentInfo, Limits, Source};
+use plumbline_history::{Autoscaler, EnvironmentInfo, Limits, Source, keys};
 use plumbline_world::{Capability, Deadlines, Description};
+use serde_json::json;
 
 use crate::{Release, parallelism};
 
@@ -44,11 +45,24 @@ pub enum Provider {
     /// The controller launches instances in the fake AWS, and fake kubelets run on them.
     #[default]
     Aws,
-    /// The controller brings its own Nodes, and whatever plays their kubelets.
+    /// The controller creates Nodes by itself, and fake kubelets adopt them.
     Other {
         /// With `apiVersion`, `kind` and `spec`.
         node_class: serde_json::Value,
+        /// What every pool chooses from, or empty for all that the provider has.
+        instance_types: Vec<String>,
     },
+}
+
+impl Provider {
+    /// See [`plumbline_world::Scope::node_pool`].
+    pub(crate) fn node_pool(&self) -> Option<serde_json::Value> {
+        let Self::Other { instance_types, .. } = self else { return None };
+        let requirement =
+            json!({"key": keys::INSTANCE_TYPE, "operator": "In", "values": instance_types});
+        (!instance_types.is_empty())
+            .then(|| json!({"template": {"spec": {"requirements": [requirement]}}}))
+    }
 }
 
 impl Options {
@@ -56,6 +70,7 @@ impl Options {
     pub fn describe(&self, name: &str) -> Description {
         let mut capabilities = BTreeSet::from([
             Capability::ApiProxy,
+            Capability::NoVolumeDriver,
             Capability::OwnController,
             Capability::WholeCluster,
         ]);

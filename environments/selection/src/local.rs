@@ -17,6 +17,7 @@ use crate::{Selection, build::Build};
 pub struct Settings {
     /// For a controller of another provider than AWS.
     node_class: Option<NodeClass>,
+    instance_types: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -31,8 +32,14 @@ struct NodeClass {
 impl Settings {
     pub fn provider(&self) -> Result<Provider> {
         Ok(match &self.node_class {
-            Some(class) => Provider::Other { node_class: serde_json::to_value(class)? },
-            None => Provider::Aws,
+            Some(class) => Provider::Other {
+                node_class: serde_json::to_value(class)?,
+                instance_types: self.instance_types.clone(),
+            },
+            None if self.instance_types.is_empty() => Provider::Aws,
+            None => bail!(
+                "`local.instance_types` is for another provider; remove it, or add `local.node_class`"
+            ),
         })
     }
 }

@@ -1,7 +1,7 @@
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
-    Core,
+    Faults,
     "An instance that never joins is terminated after the timeout, and its pod gets another node."
 )
 .needs(&[FailedBoots])

@@ -10,7 +10,8 @@ async fn run(world: &World) -> Result {
     // Karpenter learns what admission adds to a daemon from a pod of it, which it looks for as it
     // starts and then once a minute.
     world.occupied_pool(fixtures::on_demand(), fixtures::workload("first")).await?;
-    daemon.ready().await?;
+    // It may not fit on that node, if the provider has small ones.
+    world.until_true("a pod of the daemon", |view| view.pods_of(daemon.name()).count() > 0).await?;
     world.restart_controller().await?;
     world.pause(secs(3), "for the controller to find the daemon's pod").await;
 

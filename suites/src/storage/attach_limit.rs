@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario =
     scenario!(Core, "A pod gets a second node when the first can attach no more volumes.")
-        .needs(&[FakeKubelets]);
+        .needs(&[NoVolumeDriver]);
 
 async fn run(world: &World) -> Result {
     let one = arrange::bound_volume(world, "one", None).await?;

@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A node waits for the volumes of its evicted pods to detach, and not for those of pods that stay.").needs(&[FakeKubelets]);
+pub const SCENARIO: Scenario = scenario!(Core, "A node waits for the volumes of its evicted pods to detach, and not for those of pods that stay.").needs(&[NoVolumeDriver]);
 
 async fn run(world: &World) -> Result {
     let moving = arrange::bound_volume(world, "moving", None).await?;

@@ -127,7 +127,7 @@ impl Worker {
             let may_start = node_ready || (pod.host_network && self.started.is_none());
             if may_start && !pod.ready && !pod.finished {
                 let started = *self.started.get_or_insert_with(Timestamp::now);
-                let host = self.host.machine.private_ip;
+                let host = self.host.address;
                 let own = if pod.host_network { host } else { self.address };
                 self.report(&pod, status::running(&pod, started, host, own)).await;
             }

@@ -9,8 +9,9 @@ use anyhow::Result;
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::{
     Api, ResourceExt,
-    api::{DeleteParams, Patch, PatchParams},
+    api::{DeleteParams, Patch, PatchParams, PostParams},
 };
+use plumbline_fake_kubelet::Kubelets;
 use plumbline_fixtures::{mins, secs, web};
 use plumbline_history::{Boot, InstanceState, Status, keys};
 use serde_json::json;
@@ -65,6 +66,23 @@ async fn pods_run_and_take_their_exit_time_but_no_more_than_their_grace() -> Res
     assert_eq!(phase(&scene.pods.get("stubborn").await?), Some("Running"));
     scene.pods.delete("stubborn", &DeleteParams::default().grace_period(1)).await?;
     scene.pod_is_gone("stubborn").await
+}
+
+#[tokio::test]
+async fn a_node_that_another_provider_made_is_adopted_only_when_asked() -> Result<()> {
+    let mut scene = Scene::open().await?;
+    let stranger = serde_json::from_value(json!({"metadata": {"name": "stranger"}}))?;
+    scene.nodes.create(&PostParams::default(), &stranger).await?;
+    let ours = scene.launch(None)?;
+    scene.node_says(&ours.node, "True").await?;
+    assert_eq!(readiness(&scene.nodes.get("stranger").await?), None);
+
+    scene.kubelets = Kubelets::adopt_every_node(scene.plane.client());
+    scene.node_says("stranger", "True").await?;
+    scene.bind("late", web(), "stranger").await?;
+    scene.pod_runs("late").await?;
+    scene.pods.delete("late", &DeleteParams::default()).await?;
+    scene.pod_is_gone("late").await
 }
 
 #[tokio::test]

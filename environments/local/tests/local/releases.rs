@@ -66,7 +66,8 @@ pub async fn options_that_cannot_work_are_refused_before_anything_starts() -> Re
     };
     let defect = AutoscalerChoice::Reference { defect: Some("none-such".into()) };
     let older = Release::at("older".into(), Version::new(1, 0, 0));
-    let provider = Provider::Other { node_class: serde_json::Value::Null };
+    let provider =
+        Provider::Other { node_class: serde_json::Value::Null, instance_types: Vec::new() };
     for (options, words) in [
         (with("AWS_ENDPOINT_URL_EC2"), "remove AWS_ENDPOINT_URL_EC2"),
         (with("no_proxy"), "remove no_proxy"),
@@ -88,7 +89,8 @@ pub async fn only_a_release_has_every_capability() -> Result<()> {
     let upgrading = Options { upgrade_from: Some(release.clone()), ..running(release.clone()) };
     let lacking = &capabilities(upgrading) - &capabilities(Options::default());
     assert_eq!(lacking, [Upgrade, FullKarpenter].into());
-    let provider = Provider::Other { node_class: serde_json::Value::Null };
+    let provider =
+        Provider::Other { node_class: serde_json::Value::Null, instance_types: Vec::new() };
     let other = capabilities(Options { provider, ..running(release) });
     assert_eq!(other, [ApiProxy, OwnController, WholeCluster, FullKarpenter].into());
     Ok(())

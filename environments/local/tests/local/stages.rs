@@ -84,10 +84,13 @@ pub async fn a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage() ->
     let script = format!("echo $$ $HTTPS_PROXY > \"$0.told\"\n{}", become_reference()?);
     let release = release_folder(&script, Some("v1.14.0"))?;
     let node_class = serde_json::json!({"kind": "OtherNodeClass"});
-    let provider = Provider::Other { node_class: node_class.clone() };
+    let provider =
+        Provider::Other { node_class: node_class.clone(), instance_types: vec!["small".into()] };
     let options = Options { provider, ..running(Release::open(release.path())?) };
     let scene = Scene::open(options, ControllerSettings::DEFAULT).await?;
     assert_eq!(scene.stage.scope().node_class, node_class);
+    let pool = plumbline_fixtures::on_demand().spec_over(scene.stage.scope().node_pool.as_ref());
+    assert_eq!(pool["template"]["spec"]["requirements"][0]["values"][0], "small");
     let told = fs::read_to_string(release.path().join("controller.told"))?;
     let (id, cloud) = told.trim().split_once(" http://").unwrap();
 

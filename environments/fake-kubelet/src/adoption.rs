@@ -1,0 +1,24 @@
+//! Kubelets for Nodes that a provider creates by itself, as kwok's does.
+
+use std::{net::Ipv4Addr, sync::Arc};
+
+use k8s_openapi::api::core::v1::Node;
+use kube::ResourceExt;
+
+use crate::{Fleet, conditions::Conditions, host::Host};
+
+/// From the range for documentation, since such a Node has no machine.
+const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
+
+/// Makes the Node Ready, and runs its pods for as long as it exists.
+pub fn adopt(fleet: &Arc<Fleet>, node: Node) -> Arc<Host> {
+    let host = fleet.add(Host::new(node.name_any(), ADDRESS, fleet.stop.child_token()));
+    host.conditions.send_modify(Conditions::finish_booting);
+    let (owner, adopted) = (fleet.clone(), host.clone());
+    fleet.spawn(async move {
+        adopted.keep_up(&owner.client, &node).await;
+        adopted.silence.cancel();
+        owner.hosts().remove(&adopted.node_name);
+    });
+    host
+}
