@@ -1,5 +1,6 @@
 mod commands;
 mod exit;
+mod output;
 mod progress;
 
 use std::process::ExitCode;
@@ -8,9 +9,16 @@ use clap::Parser;
 
 use crate::{commands::Command, exit::Exit};
 
+const EXAMPLES: &str = "Examples:
+  plumbline run                                      the self-test
+  plumbline run --karpenter 1.14.0 --profile smoke   a released Karpenter, on this machine
+  plumbline check karpenter.log nodeclaims.yaml      the evidence of an incident
+
+Exit codes: 0 held, 1 violated, 2 wrong usage or a fault of the harness, 3 inconclusive.";
+
 /// An end-to-end conformance suite for the Karpenter node autoscaler.
 #[derive(Parser)]
-#[command(name = "plumbline", version)]
+#[command(name = "plumbline", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -25,7 +33,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(exit) => exit.into(),
         Err(error) => {
-            anstream::eprintln!("error: {}", progress::printable(&format!("{error:#}")));
+            anstream::eprintln!("error: {}", output::printable(&format!("{error:#}")));
             Exit::Error.into()
         }
     }

@@ -10,6 +10,8 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use plumbline_reports::terminal::style;
 use plumbline_runner::{Listener, News};
 
+use crate::output::printable;
+
 const TICK: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
@@ -86,9 +88,4 @@ impl Display {
     fn print(&self, line: &str) {
         self.bars.suspend(|| anstream::eprintln!("{line}"));
     }
-}
-
-/// Keeps a name or a log line from steering the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }

@@ -12,14 +12,20 @@ use plumbline_invariants::{Finding, Verdict, judge};
 use plumbline_reports::{NodeTimings, Report, RunError, RunFolder, terminal};
 use serde::Serialize;
 
-use super::report::print;
-use crate::exit::Exit;
+use crate::{
+    exit::Exit,
+    output::{TextOrJson, print},
+};
 
 /// Judges a saved run, or logs and dumps.
 ///
 /// Reads controller logs, kubectl's output for NodeClaims, Machines, Nodes and Events, and that of
 /// `aws ec2 describe-instances`, in any mix and as they were pasted.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  plumbline check karpenter.log nodeclaims.yaml --at now
+  kubectl logs -n kube-system deployment/karpenter | plumbline check -
+  plumbline check tonight --format json")]
 pub struct Args {
     /// Files, gzipped or not, and folders; `-` is standard input.
     #[arg(required = true, value_name = "PATH")]
@@ -39,17 +45,12 @@ pub struct Args {
     /// The longest that a deletion may take [default: 30m].
     #[arg(long, value_name = "DURATION", value_parser = limit)]
     deletion_limit: Option<SignedDuration>,
+    /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
     /// Writes report.html, the other formats and the merged history to this folder.
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// A report, with what it was made from unless that was a whole run.
@@ -78,8 +79,8 @@ pub async fn run(args: Args) -> Result<Exit> {
         checked.write(out)?;
     }
     let output = match args.format {
-        Format::Text => checked.text(),
-        Format::Json => checked.json()?,
+        TextOrJson::Text => checked.text(),
+        TextOrJson::Json => checked.json()?,
     };
     print(&output)?;
     Ok(checked.report.verdict.into())

@@ -1,13 +1,15 @@
 use anyhow::Result;
 use clap::CommandFactory;
 
-use super::report::print;
-use crate::{Cli, exit::Exit};
+use crate::{Cli, exit::Exit, output::print};
 
 /// Prints a completion script for a shell.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  source <(plumbline completions bash)")]
+#[command(after_help = "Examples:
+  source <(plumbline completions bash)
+  plumbline completions fish > ~/.config/fish/completions/plumbline.fish")]
 pub struct Args {
+    /// The shell that will read the script
     shell: clap_complete::Shell,
 }
 

@@ -10,7 +10,10 @@ use plumbline_history::{Claim, Conditions, Event, Kind};
 use plumbline_invariants::Verdict;
 use serde_json::json;
 
-use crate::exit::Exit;
+use crate::{
+    exit::Exit,
+    output::{TextOrJson, print},
+};
 
 const CLAIMS: &str = "/apis/karpenter.sh/v1/nodeclaims";
 const FORMAT_VERSION: u32 = 1;
@@ -38,14 +41,9 @@ pub struct Args {
     /// [default: that of the context's endpoint, or else of the AWS credential chain]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     region: Option<String>,
+    /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    format: TextOrJson,
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
@@ -60,19 +58,18 @@ pub async fn run(args: Args) -> Result<Exit> {
         }
     }
     let verdict = diagnoses.iter().map(verdict).max().unwrap_or(Verdict::Held);
-    match args.format {
-        Format::Json => anstream::println!(
-            "{:#}",
+    print(&match args.format {
+        TextOrJson::Json => format!(
+            "{:#}\n",
             json!({"version": FORMAT_VERSION, "verdict": verdict, "diagnoses": diagnoses})
         ),
-        Format::Text if diagnoses.is_empty() => {
-            anstream::println!("No launched NodeClaim is waiting to join.");
+        TextOrJson::Text if diagnoses.is_empty() => {
+            "No launched NodeClaim is waiting to join.\n".into()
         }
-        Format::Text => {
-            let texts: Vec<_> = diagnoses.iter().map(ToString::to_string).collect();
-            anstream::print!("{}", texts.join("\n"));
+        TextOrJson::Text => {
+            diagnoses.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
         }
-    }
+    })?;
     Ok(verdict.into())
 }
 

@@ -1,14 +1,16 @@
-use std::{fmt::Write, path::PathBuf, sync::Arc, time::Instant};
+use std::{fmt::Write, path::PathBuf, time::Instant};
 
 use anyhow::{Result, anyhow};
 use plumbline_explore::{Search, Strategy, Tally, Upset};
 use plumbline_invariants::Verdict;
 use plumbline_runner::{Choice, interrupt_on_signal};
 use plumbline_selection::Selection;
-use plumbline_world::Progress;
 
-use super::{report::print, run::dated_folder};
-use crate::{exit::Exit, progress::printable};
+use super::run::dated_folder;
+use crate::{
+    exit::Exit,
+    output::{lines_on_stderr, print, printable},
+};
 
 const DEFAULT_SCENARIOS: [&str; 3] = [
     "finalizers::delete_running_claim",
@@ -64,7 +66,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let deadline = Instant::now()
         .checked_add(args.budget.0)
         .ok_or_else(|| anyhow!("--budget is too long; give one such as 10m"))?;
-    let progress: Progress = Arc::new(|line| anstream::eprintln!("{}", printable(line)));
+    let progress = lines_on_stderr();
     let mut environment = args.selection.open()?;
     if !environment.description().capabilities.contains(&plumbline_world::Capability::ApiProxy) {
         return Err(anyhow!("this environment cannot inject faults; explore with --env local"));

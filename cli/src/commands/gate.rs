@@ -7,8 +7,10 @@ use plumbline_reports::{
     gate::{Gate, Policy, Unlike},
 };
 
-use super::report::{FormatFlag, print};
-use crate::exit::Exit;
+use crate::{
+    exit::Exit,
+    output::{FormatFlag, print},
+};
 
 /// Passes or blocks a release.
 ///

@@ -4,24 +4,23 @@ use anyhow::Result;
 use plumbline_history::Version;
 use plumbline_invariants::Invariant;
 use plumbline_reference::{DEFECTS, Defect};
+use plumbline_reports::Format;
 use plumbline_world::{Capability, Scenario};
 use serde::Serialize;
 
-use super::report::print;
-use crate::exit::Exit;
+use crate::{
+    exit::Exit,
+    output::{FormatFlag, print},
+};
 
 /// Lists scenarios, invariants and seeded defects.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  plumbline list
+  plumbline list --format json")]
 pub struct Args {
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
+    #[command(flatten)]
+    format: FormatFlag,
 }
 
 #[derive(Serialize)]
@@ -44,7 +43,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let scenarios = plumbline_suites::catalogue().iter().map(listed).collect();
     let catalogue =
         Catalogue { scenarios, invariants: plumbline_invariants::all(), defects: DEFECTS };
-    let listing = match args.format {
+    let listing = match args.format.into() {
         Format::Text => catalogue.text()?,
         Format::Json => serde_json::to_string_pretty(&catalogue)? + "\n",
         Format::Markdown => catalogue.markdown()?,

@@ -1,12 +1,12 @@
-use std::{
-    io::{self, Write},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use plumbline_reports::{Comparison, Format, NamedRun, Report, RunError, RunFolder};
 
-use crate::exit::Exit;
+use crate::{
+    exit::Exit,
+    output::{FormatFlag, print},
+};
 
 /// Renders a run's reports again, compares runs, or merges the parts of one.
 ///
@@ -32,30 +32,6 @@ pub struct Args {
     schema: bool,
     #[command(flatten)]
     format: FormatFlag,
-}
-
-#[derive(Clone, Copy, clap::Args)]
-pub(super) struct FormatFlag {
-    /// How to print the result
-    #[arg(long, value_enum, default_value = "text")]
-    format: FormatName,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum FormatName {
-    Text,
-    Json,
-    Markdown,
-}
-
-impl From<FormatFlag> for Format {
-    fn from(flag: FormatFlag) -> Self {
-        match flag.format {
-            FormatName::Text => Self::Text,
-            FormatName::Json => Self::Json,
-            FormatName::Markdown => Self::Markdown,
-        }
-    }
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
@@ -95,12 +71,4 @@ fn compare(paths: &[PathBuf], format: Format) -> Result<Exit> {
     let runs = paths.iter().map(|path| NamedRun::open(path)).collect::<Result<Vec<_>, _>>()?;
     print(&Comparison::of(&runs).render(format))?;
     Ok(runs.last().map_or(Exit::Error, |run| run.report.verdict.into()))
-}
-
-/// A reader that stops early, as `head` does, must not change the exit code.
-pub(super) fn print(text: &str) -> Result<()> {
-    match anstream::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
 }

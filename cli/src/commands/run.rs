@@ -1,14 +1,17 @@
-use std::{num::NonZeroU32, path::PathBuf, sync::Arc};
+use std::{num::NonZeroU32, path::PathBuf};
 
 use anyhow::{Context, Result};
 use plumbline_explore::Plan;
 use plumbline_reports::{RunFolder, terminal};
 use plumbline_runner::{Choice, Part, Run, interrupt_on_signal};
 use plumbline_selection::Selection;
-use plumbline_world::{Profile, Progress, Scenario};
+use plumbline_world::{Profile, Scenario};
 
-use super::report::print;
-use crate::{exit::Exit, progress};
+use crate::{
+    exit::Exit,
+    output::{lines_on_stdout, print},
+    progress,
+};
 
 const EXAMPLES: &str = "Examples:
   plumbline run                                    the self-test, with the built-in autoscaler
@@ -48,8 +51,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     };
     let mut environment = args.selection.open()?;
     if args.selection.is_dry_run() {
-        let print: Progress = Arc::new(|line| anstream::println!("{}", progress::printable(line)));
-        environment.up(&print).await?;
+        environment.up(&lines_on_stdout()).await?;
         return Ok(Exit::Success);
     }
 

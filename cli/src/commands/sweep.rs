@@ -33,8 +33,6 @@ pub async fn run(_: Args) -> Result<Exit> {
 
 #[cfg(feature = "aws")]
 pub async fn run(args: Args) -> Result<Exit> {
-    use std::sync::Arc;
-
     use plumbline_eks::Sweep;
     use plumbline_eks_settings::Pace;
 
@@ -44,7 +42,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         only: args.run.as_deref().map(str::parse).transpose()?,
         delete: args.delete,
         pace: Pace { poll: usual.poll.min(args.recheck), recheck: args.recheck },
-        progress: Arc::new(|line| anstream::println!("{}", crate::progress::printable(line))),
+        progress: crate::output::lines_on_stdout(),
     };
     sweep.run().await.map(|()| Exit::Success)
 }

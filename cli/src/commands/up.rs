@@ -1,14 +1,14 @@
-use std::sync::Arc;
-
 use anyhow::{Result, anyhow};
 use plumbline_runner::interrupt_on_signal;
 use plumbline_selection::Selection;
-use plumbline_world::Progress;
 
-use crate::{exit::Exit, progress::printable};
+use crate::{exit::Exit, output::lines_on_stderr};
 
 /// Brings an environment up, for later runs to share until `down`.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  plumbline up --env kind
+  plumbline up --env eks --karpenter 1.14.0 --dry-run")]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
@@ -17,7 +17,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<Exit> {
     let selection = args.selection.kept();
     let mut environment = selection.open()?;
-    let progress = plain_progress();
+    let progress = lines_on_stderr();
     let up = interrupt_on_signal()?.run_until_cancelled_owned(environment.up(&progress)).await;
     let Err(failure) = up.unwrap_or_else(|| Err(anyhow!("interrupted"))) else {
         if !selection.is_dry_run() {
@@ -30,8 +30,4 @@ pub async fn run(args: Args) -> Result<Exit> {
         Ok(()) => Err(failure),
         Err(leak) => Err(anyhow!("{failure:#}\nand what was made could not be removed: {leak:#}")),
     }
-}
-
-pub(super) fn plain_progress() -> Progress {
-    Arc::new(|line| anstream::eprintln!("{}", printable(line)))
 }
