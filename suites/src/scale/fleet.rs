@@ -2,7 +2,8 @@ use crate::prelude::*;
 
 const PODS_PER_NODE: u32 = 10;
 
-/// Grows a fleet, then has a tenth of it drift, a tenth interrupted, and half of it consolidated.
+/// Grows a fleet. Then a twentieth of it drifts, a tenth is interrupted, and a fifth loses half its
+/// pods and is packed again. At last the rest is emptied.
 pub(super) async fn lives_through(world: &World, nodes: u32) -> Result {
     // An m5.large has room for ten of these pods and not for eleven.
     let app = |name, nodes| {
@@ -15,31 +16,37 @@ pub(super) async fn lives_through(world: &World, nodes: u32) -> Result {
         )
     };
     world.default_class().await?;
-    let (drifting, shrinking) = (pool("drifting").await?, pool("shrinking").await?);
-    pool("interrupted").await?;
-    let tenth = nodes / 10;
-    let apps = [
-        app("drifting", tenth).await?,
-        app("interrupted", tenth).await?,
-        app("shrinking", nodes - 2 * tenth).await?,
-    ];
-    let [drifted, interrupted, _] =
-        [apps[0].ready().await?, apps[1].ready().await?, apps[2].ready().await?];
+    let (drifting, packing) = (pool("drifting").await?, pool("packing").await?);
+    let (_interrupted, emptying) = (pool("interrupted").await?, pool("emptying").await?);
+    let [drifts, notices, packed] = [nodes / 20, nodes / 10, nodes / 5];
+    let on_drifting = app("drifting", drifts).await?;
+    let on_interrupted = app("interrupted", notices).await?;
+    let on_packing = app("packing", packed).await?;
+    let on_emptying = app("emptying", nodes - drifts - notices - packed).await?;
+    let (drifted, interrupted) = (on_drifting.ready().await?, on_interrupted.ready().await?);
+    on_packing.ready().await?;
+    on_emptying.ready().await?;
 
     drifting.drift().await?;
     drifted.gone().await?;
-    apps[0].ready().await?;
+    on_drifting.ready().await?;
 
     for node in interrupted.iter() {
         world.notify(Notice::ScheduledChange(vec![node.instance_id().await?])).await?;
     }
     interrupted.gone().await?;
-    apps[1].ready().await?;
+    on_interrupted.ready().await?;
 
-    apps[2].scale(0).await?;
-    apps[2].ready().await?;
-    shrinking.consolidate().await?;
-    shrinking.has_nodes(0).await?;
+    on_packing.scale(packed * PODS_PER_NODE / 2).await?;
+    on_packing.ready().await?;
+    packing.consolidate().await?;
+    packing.has_nodes(packed as usize / 2).await?;
+    on_packing.ready().await?;
+
+    on_emptying.scale(0).await?;
+    on_emptying.ready().await?;
+    emptying.consolidate().await?;
+    emptying.has_nodes(0).await?;
     world.expect_exercised(REPLACEMENT_BEFORE_DRAIN)?;
     world.expect_exercised(INTERRUPTION_HANDLED)
 }
