@@ -20,7 +20,7 @@ PATH="$tools/conda/bin:$tools/python/bin:$PATH"
 
 cfn-lint --include-checks I --template environments/eks/templates/*.yaml
 actionlint
-shellcheck .ci/eks.sh
+shellcheck .ci/*
 
 # One command, so that all share one build of the SDK.
 cargo test --locked --no-fail-fast --features plumbline/aws \
