@@ -159,8 +159,16 @@ impl Explorer<'_> {
         ));
         match broken {
             Some(finding) => self.pursue(plan.clone(), &trial, finding).await?,
-            None if verdict == Verdict::Error => drop(trial.folder.write_report()?),
-            None => trial.discard()?,
+            None if verdict == Verdict::Held => trial.discard()?,
+            // A story that could not go on may show a bug that no invariant names.
+            None => {
+                trial.folder.write_report()?;
+                (self.search.progress)(&format!(
+                    "{:>12}  {}",
+                    "kept in",
+                    trial.folder.path().display()
+                ));
+            }
         }
         if self.search.interrupt.is_cancelled() {
             return Ok(());

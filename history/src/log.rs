@@ -76,6 +76,8 @@ pub enum Fact {
     DeletionWaitExceeded,
     InstanceCollected,
     ClaimCollected,
+    /// Nothing has been provisioned or disrupted for 30 s, for want of a complete cluster state.
+    OutOfSync,
 }
 
 /// A decision to disrupt nodes gracefully.

@@ -53,6 +53,7 @@ catalog! {
     collection::dead_instance_claim_collected::DEAD_INSTANCE_CLAIM_COLLECTED,
     collection::stray_instance_collected::STRAY_INSTANCE_COLLECTED,
     controller::controller_stays_up::CONTROLLER_STAYS_UP,
+    controller::scaling_resumes::SCALING_RESUMES,
     controller::upgrade_leaves_nodes_alone::UPGRADE_LEAVES_NODES_ALONE,
     controller::scenario_checks::SCENARIO_CHECKS,
 }

@@ -32,6 +32,7 @@ pub fn of(fields: &Fields) -> Option<Fact> {
         | "initiating delete for machine from interruption message"
         | "deleted machine from interruption message"
         | "deleted node from interruption message" => Fact::Interrupted(interruption(fields)),
+        "cluster is waiting on sync for extended duration" => Fact::OutOfSync,
         "deleting unhealthy node" => Fact::Unhealthy,
         "tainted node" | "cordoned node" => Fact::TerminationStarted,
         "deleted node" => Fact::NodeReleased,

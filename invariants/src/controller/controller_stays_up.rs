@@ -30,7 +30,7 @@ pub fn check(case: &Case, notes: &mut Notes) {
             );
         }
     }
-    let mut replicas = std::collections::HashSet::new();
+    let mut replicas = foldhash::HashSet::default();
     for event in case.sorted.controller.iter().filter(|_| !crashed) {
         if let ControllerEvent::Started { replica, .. } = event.value
             && replicas.insert(replica)

@@ -1,7 +1,7 @@
 use super::*;
 
 pub fn examples() -> Vec<Examples> {
-    vec![controller_stays_up(), upgrade_leaves_nodes_alone(), scenario_checks()]
+    vec![controller_stays_up(), scaling_resumes(), upgrade_leaves_nodes_alone(), scenario_checks()]
 }
 
 fn controller_stays_up() -> Examples {
@@ -16,6 +16,20 @@ fn controller_stays_up() -> Examples {
         )
         .breaks_unless_stalled("it crashes", crashed(), 30)
         .silent("a fault cuts it off", crashed().at(5).inject(cut_off).strike("lease").end(30))
+}
+
+fn scaling_resumes() -> Examples {
+    let complaint = || LogLine { claim: None, ..line("", Fact::OutOfSync) };
+    let lost = || live().at(30).create("a").at(31).strip_claim("a");
+    let stuck = || lost().at(100).log(complaint());
+    let held = Fault::api_request(Verb::Watch, "nodeclaims", Disturbance::HoldRequest);
+    of(SCALING_RESUMES)
+        .holds("another claim follows", lost().at(40).join("b").end(60))
+        .breaks_unless_stalled("it waits for a claim that has gone", stuck(), 110)
+        .silent("it has only just gone", lost().at(65).log(complaint()).end(70))
+        .silent("a claim has no instance", live().create("a").at(100).log(complaint()).end(110))
+        .silent("its watch is held", stuck().at(30).inject(held).strike("nodeclaims").end(110))
+        .silent("other claims may be unrecorded", stuck().without(Source::ApiWrites).end(110))
 }
 
 fn upgrade_leaves_nodes_alone() -> Examples {

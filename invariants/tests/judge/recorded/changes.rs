@@ -271,6 +271,12 @@ fn reacting() -> Vec<NamedChange> {
                 })
             },
         ),
+        change(SCALING_RESUMES, JOIN, "the controller says that it is out of sync", |it| {
+            let last = it.0.records.last_mut().unwrap();
+            last.at += crate::story::secs(120);
+            last.event =
+                Event::Log(LogLine { fact: Some(Fact::OutOfSync), ..LogLine::default() }.into());
+        }),
         change(SCENARIO_CHECKS, "budgets.drift_count", "a check is not met", |it| {
             it.events(|event| {
                 if let Event::Script(Script::Check { met, .. }) = event {

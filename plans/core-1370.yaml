@@ -1,0 +1,11 @@
+version: 1
+scenario: replacement::category_change
+faults:
+- upset: stall
+  write: delete nodes
+  occasion: 1
+found:
+  autoscaler: Karpenter v1.0.4
+  breaks: taint-kept-while-deleting
+  reproduced: 3
+  replays: 3
