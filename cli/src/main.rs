@@ -9,6 +9,10 @@ use clap::Parser;
 
 use crate::{commands::Command, exit::Exit};
 
+/// The system's allocator took a quarter of the time of judging a large history.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "Examples:
   plumbline run                                      the self-test
   plumbline run --karpenter 1.14.0 --profile smoke   a released Karpenter, on this machine

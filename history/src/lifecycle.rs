@@ -1,7 +1,6 @@
 //! Joins a claim, its Node and its instance into one life, from whichever sources a history has.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::*;

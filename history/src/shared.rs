@@ -2,12 +2,13 @@
 //! lets the history of a large fleet fit in memory.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::BTreeMap,
     hash::Hash,
     ops::{Deref, DerefMut},
     sync::Arc,
 };
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{Change, Condition, Event, Meta, Owner};

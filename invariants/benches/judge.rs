@@ -14,24 +14,40 @@ use plumbline_history::*;
 use plumbline_invariants::{Verdict, judge};
 use story::*;
 
+/// The same as the command's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const PODS_A_NODE: usize = 10;
+const LARGEST: usize = 10_000;
 const RUNS: usize = 9;
 
 fn main() {
     println!("nodes    pods  records  median ms  records/s");
-    for nodes in [250, 1_000, 4_000] {
-        let history = rolled_fleet(nodes);
-        assert_eq!(judge(&history).verdict, Verdict::Held);
+    for nodes in [LARGEST / 100, LARGEST / 10, LARGEST] {
+        // Judged over and over, one small history would stay in the CPU's cache, as no real one does.
+        let histories = copies_as_read(rolled_fleet(nodes), LARGEST / nodes);
+        let history = &histories[0];
+        assert_eq!(judge(history).verdict, Verdict::Held);
         let mut times = [(); RUNS].map(|()| {
             let start = cpu_microseconds();
-            black_box(judge(black_box(&history)));
-            cpu_microseconds() - start
+            histories.iter().for_each(|history| drop(black_box(judge(black_box(history)))));
+            (cpu_microseconds() - start) / histories.len() as i64
         });
         times.sort();
         let (records, median) = (history.records.len(), times[RUNS / 2] as f64 / 1e6);
         let (pods, rate) = (nodes * PODS_A_NODE, records as f64 / median);
         println!("{nodes:>5} {pods:>7} {records:>8} {:>10.1} {rate:>10.0}", median * 1e3);
     }
+}
+
+/// Reading decides where records lie in memory, and what they share.
+fn copies_as_read(history: History, count: usize) -> Vec<History> {
+    let mut file = Vec::new();
+    history.write(&mut file).expect("memory takes any write");
+    drop(history);
+    let read = |_| History::read(&file[..], "fleet".as_ref()).expect("a history reads back");
+    (0..count).map(read).collect()
 }
 
 fn cpu_microseconds() -> i64 {

@@ -1,7 +1,6 @@
 //! What an invariant has to say, and the rules that decide how strongly it may say it.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use plumbline_history::{Ending, Moment, Source};
 
 use crate::{
@@ -192,15 +191,17 @@ impl<'a> Notes<'a> {
         if let Some(hint) = note.bug.filter(|_| may_be_a_bug).and_then(|bug| bug.hint(release)) {
             note = note.adding(&hint);
         }
-        let mut named = HashSet::new();
-        note.subjects.retain(|subject| !subject.is_empty() && named.insert(subject.clone()));
+        let mut named = HashSet::default();
+        let is_new: Vec<_> =
+            note.subjects.iter().map(|it| !it.is_empty() && named.insert(it)).collect();
+        let subjects = note.subjects.into_iter().zip(is_new).filter(|(_, is_new)| *is_new);
         Some(Finding {
             invariant: self.invariant.name.into(),
             topic: self.invariant.topic.into(),
             kind: self.invariant.kind,
             verdict,
             expected: false,
-            subjects: note.subjects,
+            subjects: subjects.map(|(subject, _)| subject).collect(),
             message: note.message,
             evidence,
         })

@@ -3,8 +3,7 @@
 //! A stated capture time settles it. Otherwise an age does, counted from the object's creation.
 //! Failing that, a manifest stands at the latest time in its file, which is a lower bound.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::{Conditions, Event, Kind, Record};
 
@@ -89,7 +88,7 @@ impl Clock {
 
 /// A row that shows a claim in the state of its manifest adds nothing but its age.
 fn lend_ages(dumps: &mut [Dump]) {
-    let mut ages: HashMap<_, (SignedDuration, bool)> = HashMap::new();
+    let mut ages: HashMap<_, (SignedDuration, bool)> = HashMap::default();
     for row in dumps.iter().flat_map(|dump| &dump.sightings).filter(|sighting| sighting.is_row) {
         ages.extend(state(row).zip(row.age.map(|age| (age, false))));
     }

@@ -1,7 +1,8 @@
 //! The objects and events of one file, before anything is known about when it was taken.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::{Change, Conditions, Event, Kind, KubeEvent, Meta};
 use serde_json::{Value, json};

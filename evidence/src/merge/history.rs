@@ -1,7 +1,6 @@
 //! Builds one history from the log and the dumps, and says what that took for granted.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use plumbline_history::{
     Autoscaler, ControllerEvent, Event, Fact, Header, History, Record, Source, Version,

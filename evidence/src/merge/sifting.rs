@@ -3,8 +3,9 @@
 //! Lines fall into stories: lives, joined by the commands in which one replaces another. No
 //! finding spans two stories, so they can be weighed a batch at a time.
 
-use std::{cmp::Reverse, collections::HashMap, num::NonZeroU32};
+use std::{cmp::Reverse, num::NonZeroU32};
 
+use foldhash::HashMap;
 use plumbline_history::{Event, Fact, History, Record};
 use string_interner::Symbol;
 
@@ -78,7 +79,7 @@ fn without_repeats(store: &Store, story: &[u32]) -> Vec<u32> {
         let row = &store.rows[*row as usize];
         (row.content(), store.link(row).map(|link| &link.candidates))
     };
-    let mut counts: HashMap<_, (u32, u32)> = HashMap::new();
+    let mut counts: HashMap<_, (u32, u32)> = HashMap::default();
     story.iter().for_each(|row| counts.entry(content(row)).or_default().1 += 1);
     let is_near_an_end = |row: &&u32| {
         let (before, left) = counts.entry(content(row)).or_default();
@@ -105,7 +106,7 @@ impl Stories {
         let mut stories = Self {
             parents: vec![DUMPED, NAMELESS],
             by_name: vec![None; store.names.len()],
-            claim_by_node: HashMap::new(),
+            claim_by_node: HashMap::default(),
         };
         let mut last_decision = None;
         let mut of_row = Vec::with_capacity(store.rows.len());

@@ -1,10 +1,8 @@
 //! Holds log lines in 32 bytes each, so that a gigabyte of log fits in memory.
 
-use std::{
-    collections::{HashMap, HashSet},
-    num::NonZeroU32,
-};
+use std::num::NonZeroU32;
 
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use plumbline_history::{Candidate, Event, Fact, LogLine, Record};
 use string_interner::{DefaultStringInterner, DefaultSymbol};
@@ -85,7 +83,7 @@ impl Store {
     pub fn sort(&mut self) {
         let mut rows = std::mem::take(&mut self.rows);
         rows.sort_unstable_by_key(|row| (row.nanoseconds, row.order));
-        let (mut now, mut seen) = (None, HashSet::new());
+        let (mut now, mut seen) = (None, HashSet::default());
         rows.retain(|row| {
             if now.replace(row.nanoseconds) != Some(row.nanoseconds) {
                 seen.clear();

@@ -1,8 +1,7 @@
 //! Graceful disruptions. No object links a replacement to its candidate, so the log does that, and
 //! taints and events stand in where it is silent.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use jiff::SignedDuration;
 use plumbline_history::*;
 

@@ -1,7 +1,8 @@
 //! Hands each record to the life that it is about.
 
-use std::{collections::HashMap, mem};
+use std::mem;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use plumbline_history::*;
 
@@ -20,9 +21,9 @@ impl<'h> Lives<'h> {
     pub fn gather(history: &'h History, sorted: &mut Sorted<'h>) -> Self {
         let mut lives = Self {
             all: Vec::new(),
-            by_claim: HashMap::new(),
-            by_instance: HashMap::new(),
-            by_node: HashMap::new(),
+            by_claim: HashMap::default(),
+            by_instance: HashMap::default(),
+            by_node: HashMap::default(),
         };
         Lifecycles::of(history).iter().for_each(|cycle| lives.add(cycle, sorted));
         if !history.header.coverage.contains(&Source::Claims) {
@@ -105,7 +106,7 @@ impl<'h> Lives<'h> {
     }
 
     fn house_pods(&mut self, sorted: &mut Sorted<'h>) {
-        let mut writes = HashMap::<usize, Vec<_>>::new();
+        let mut writes = HashMap::<usize, Vec<_>>::default();
         for write in &sorted.writes {
             if matches!(write.resource.as_str(), "pods" | "pods/eviction")
                 && let Some(pod) = sorted.pods.holder(&write.object, write.sent)

@@ -11,7 +11,9 @@ mod sorted;
 mod tenant;
 mod track;
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
 
 pub use cause::{Cause, is_actionable};
 pub use clock::{Clock, Duty, Timing};

@@ -1,7 +1,8 @@
 //! The states that one object went through.
 
-use std::{collections::HashMap, ops::Deref};
+use std::ops::Deref;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use plumbline_history::Moment;
 

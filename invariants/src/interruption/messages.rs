@@ -1,6 +1,6 @@
 //! The way of each message through the interruption queue.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::prelude::*;
 
@@ -13,7 +13,8 @@ pub struct Message<'h> {
 
 impl<'h> Message<'h> {
     pub fn all(case: &Case<'h>) -> Vec<Self> {
-        let (mut sent, mut received, mut deleted) = (Vec::new(), HashMap::new(), HashMap::new());
+        let (mut sent, mut received, mut deleted) =
+            (Vec::new(), HashMap::default(), HashMap::default());
         for event in &case.sorted.queue {
             let now = event.moment();
             match event.value {

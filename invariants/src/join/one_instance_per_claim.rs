@@ -1,4 +1,6 @@
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::prelude::*;
 
@@ -16,8 +18,8 @@ pub const ONE_INSTANCE_PER_CLAIM: Invariant = Invariant {
 };
 
 pub fn check(case: &Case, notes: &mut Notes) {
-    let mut suspects = HashSet::new();
-    let mut holders = HashMap::new();
+    let mut suspects = HashSet::default();
+    let mut holders = HashMap::default();
     for life in &case.lives {
         let Some(bound) = life.bound() else { continue };
         if let Some(other) = holders.insert(bound.value.provider_id.as_deref(), life) {
