@@ -26,9 +26,10 @@ mod storage;
 mod termination;
 mod upgrade;
 
-/// Suites that wait longest come first, so that a run does not end on one of them alone.
+/// The simplest scenario leads, so that the first verdict comes soon. Then come the suites that wait
+/// longest, so that a run does not end on one of them alone.
 pub fn catalogue() -> Vec<plumbline_world::Scenario> {
-    [
+    let mut scenarios = [
         api_faults::SCENARIOS,
         budgets::SCENARIOS,
         consolidation::SCENARIOS,
@@ -53,5 +54,7 @@ pub fn catalogue() -> Vec<plumbline_world::Scenario> {
         images::SCENARIOS,
         scale::SCENARIOS,
     ]
-    .concat()
+    .concat();
+    scenarios.sort_by_key(|scenario| scenario.name() != join::SIMPLEST.name());
+    scenarios
 }

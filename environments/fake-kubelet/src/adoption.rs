@@ -3,9 +3,15 @@
 use std::{net::Ipv4Addr, sync::Arc};
 
 use k8s_openapi::api::core::v1::Node;
-use kube::ResourceExt;
+use kube::{
+    Api, ResourceExt,
+    api::{Patch, PatchParams},
+};
+use serde_json::json;
 
-use crate::{Fleet, conditions::Conditions, host::Host};
+use crate::{
+    Fleet, conditions::Conditions, host::Host, node::ATTACH_DETACH, retry::until_answered,
+};
 
 /// From the range for documentation, since such a Node has no machine.
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
@@ -16,6 +22,10 @@ pub fn adopt(fleet: &Arc<Fleet>, node: Node) -> Arc<Host> {
     host.conditions.send_modify(Conditions::finish_booting);
     let (owner, adopted) = (fleet.clone(), host.clone());
     fleet.spawn(async move {
+        let (nodes, params) = (Api::<Node>::all(owner.client.clone()), PatchParams::default());
+        let patch = Patch::Merge(json!({"metadata": {"annotations": {ATTACH_DETACH: "true"}}}));
+        // It is refused only if the Node has gone, which ends the upkeep too.
+        let _ = until_answered(|| nodes.patch(&adopted.node_name, &params, &patch)).await;
         adopted.keep_up(&owner.client, &node).await;
         adopted.silence.cancel();
         owner.hosts().remove(&adopted.node_name);

@@ -12,6 +12,9 @@ use plumbline_history::keys;
 
 use crate::{conditions, host::Host, resources::Resources, user_data::KubeletConfig};
 
+/// Without it Kubernetes attaches no volume to a Node.
+pub const ATTACH_DETACH: &str = "volumes.kubernetes.io/controller-managed-attach-detach";
+
 /// A Node, as the watch last showed it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Seen {
@@ -34,13 +37,11 @@ pub fn describe(
     version: &str,
 ) -> Result<Node> {
     let capacity = Resources::capacity(machine, config);
-    let attach_detach =
-        ("volumes.kubernetes.io/controller-managed-attach-detach".into(), "true".into());
     Ok(Node {
         metadata: ObjectMeta {
             name: Some(host.node_name.clone()),
             labels: Some(labels(machine, config)),
-            annotations: Some([attach_detach].into()),
+            annotations: Some([(ATTACH_DETACH.into(), "true".into())].into()),
             ..ObjectMeta::default()
         },
         spec: Some(NodeSpec {

@@ -13,7 +13,8 @@ where
 {
     let mut pauses = pauses();
     loop {
-        match timeout(REQUEST_TIMEOUT, send()).await {
+        // Boxed, or every idle pod and kubelet would keep room for a request.
+        match Box::pin(timeout(REQUEST_TIMEOUT, send())).await {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(error)) if is_final(&error) => return Err(error),
             _ => {}

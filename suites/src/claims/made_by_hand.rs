@@ -1,3 +1,5 @@
+use plumbline_quantity::thousandths;
+
 use crate::prelude::*;
 
 const TAINT: &str = "plumbline.test/dedicated";
@@ -20,8 +22,8 @@ async fn run(world: &World) -> Result {
     node.check("passes on its annotation", note == Some("b"), note);
     node.check("passes on its taint", joined.has_taint(TAINT), &joined.taints);
     let manifest = node.node_object().await?.get().await?;
-    let cpus = manifest["status"]["capacity"]["cpu"].as_str().and_then(|it| it.parse::<u32>().ok());
-    node.check("gets room for its request", cpus > Some(3), cpus);
+    let room = manifest["status"]["allocatable"]["cpu"].as_str();
+    node.check("gets room for its request", room.and_then(thousandths) >= Some(3000), room);
 
     node.delete_claim().await?;
     node.gone().await?;

@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 const PODS_PER_NODE: u32 = 10;
 
-/// Grows a fleet. Then a twentieth of it drifts, a tenth is interrupted, and a fifth loses half its
+/// Grows a fleet. Then a fiftieth of it drifts, a tenth is interrupted, and a fifth loses half its
 /// pods and is packed again. At last the rest is emptied.
 pub(super) async fn lives_through(world: &World, nodes: u32) -> Result {
     // An m5.large has room for ten of these pods and not for eleven.
@@ -18,7 +18,8 @@ pub(super) async fn lives_through(world: &World, nodes: u32) -> Result {
     world.default_class().await?;
     let (drifting, packing) = (pool("drifting").await?, pool("packing").await?);
     let (_interrupted, emptying) = (pool("interrupted").await?, pool("emptying").await?);
-    let [drifts, notices, packed] = [nodes / 20, nodes / 10, nodes / 5];
+    // Karpenter replaces one drifted node in a round, which takes seconds in a large cluster.
+    let [drifts, notices, packed] = [nodes / 50, nodes / 10, nodes / 5];
     let on_drifting = app("drifting", drifts).await?;
     let on_interrupted = app("interrupted", notices).await?;
     let on_packing = app("packing", packed).await?;

@@ -60,12 +60,9 @@ impl Node<'_> {
     }
 
     /// A range, since the cluster's own daemons add a little.
-    pub async fn check_requests_cpu(&self, millicores: Range<u32>) -> Result {
+    pub async fn check_requests_cpu(&self, millicores: Range<u64>) -> Result {
         let claim = self.claim().await?;
-        let seen = claim.requests.get("cpu").and_then(|cpu| match cpu.strip_suffix('m') {
-            Some(millicores) => millicores.parse().ok(),
-            None => cpu.parse::<u32>().ok()?.checked_mul(1000),
-        });
+        let seen = claim.requests.get("cpu").and_then(|cpu| plumbline_quantity::thousandths(cpu));
         self.check(
             &format!("asks for {millicores:?} millicores"),
             seen.is_some_and(|it| millicores.contains(&it)),

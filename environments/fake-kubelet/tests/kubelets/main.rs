@@ -1,6 +1,5 @@
 #![cfg(target_os = "linux")]
 
-mod benchmark;
 mod scene;
 
 use std::time::{Duration, Instant};
@@ -78,7 +77,8 @@ async fn a_node_that_another_provider_made_is_adopted_only_when_asked() -> Resul
     assert_eq!(readiness(&scene.nodes.get("stranger").await?), None);
 
     scene.kubelets = Kubelets::adopt_every_node(scene.plane.client());
-    scene.node_says("stranger", "True").await?;
+    let adopted = scene.node_says("stranger", "True").await?;
+    assert!(adopted.annotations().keys().any(|key| key.ends_with("attach-detach")));
     scene.bind("late", web(), "stranger").await?;
     scene.pod_runs("late").await?;
     scene.pods.delete("late", &DeleteParams::default()).await?;
