@@ -2,9 +2,9 @@
 
 use std::{net::Ipv4Addr, sync::Arc};
 
-use k8s_openapi::api::core::v1::Node;
+use k8s_openapi::{api::core::v1::Node, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::{
-    Api, ResourceExt,
+    Api,
     api::{Patch, PatchParams},
 };
 use serde_json::json;
@@ -17,8 +17,8 @@ use crate::{
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
 
 /// Makes the Node Ready, and runs its pods for as long as it exists.
-pub fn adopt(fleet: &Arc<Fleet>, node: Node) -> Arc<Host> {
-    let host = fleet.add(Host::new(node.name_any(), ADDRESS, fleet.stop.child_token()));
+pub fn adopt(fleet: &Arc<Fleet>, node: OwnerReference) -> Arc<Host> {
+    let host = fleet.add(Host::new(node.name.clone(), ADDRESS, fleet.stop.child_token()));
     host.conditions.send_modify(Conditions::finish_booting);
     let (owner, adopted) = (fleet.clone(), host.clone());
     fleet.spawn(async move {

@@ -1,6 +1,6 @@
 use std::net::Ipv4Addr;
 
-use k8s_openapi::api::core::v1::Node;
+use k8s_openapi::{api::core::v1::Node, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::{
     Api, Client,
     api::{Patch, PatchParams},
@@ -51,7 +51,7 @@ impl Host {
     }
 
     /// Sends heartbeats and reports conditions until the Node is gone.
-    pub async fn keep_up(&self, client: &Client, node: &Node) {
+    pub async fn keep_up(&self, client: &Client, node: &OwnerReference) {
         let mut seen = self.seen.subscribe();
         tokio::select! {
             () = lease::heartbeat(client.clone(), node) => {}

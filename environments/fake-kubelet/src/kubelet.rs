@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use futures::FutureExt;
-use k8s_openapi::api::core::v1::Node;
+use k8s_openapi::{api::core::v1::Node, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::{
-    Api,
+    Api, Resource,
     api::{DeleteParams, PostParams},
 };
 use plumbline_fake_aws::{FakeAws, Machine};
@@ -96,7 +96,7 @@ impl Kubelet<'_> {
         Ok(config)
     }
 
-    async fn register(&self, config: &KubeletConfig) -> Result<Node> {
+    async fn register(&self, config: &KubeletConfig) -> Result<OwnerReference> {
         let version = &self.aws.settings().kubernetes_version;
         let node = node::describe(&self.machine, self.host, config, version)
             .context("kubelet: bad settings")?;
@@ -108,7 +108,7 @@ impl Kubelet<'_> {
         };
         let stored = stored.context("kubelet: unable to register the node")?;
         self.host.console(&format!("kubelet: registered node {name}"));
-        Ok(stored)
+        stored.owner_ref(&()).context("kubelet: the node has no uid")
     }
 
     async fn turn_ready(&self) {

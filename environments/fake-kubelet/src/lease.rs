@@ -2,13 +2,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use k8s_openapi::{
-    api::{
-        coordination::v1::{Lease, LeaseSpec},
-        core::v1::Node,
-    },
-    apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
+    api::coordination::v1::{Lease, LeaseSpec},
+    apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta, OwnerReference},
 };
-use kube::{Api, Client, Resource, api::PostParams};
+use kube::{Api, Client, api::PostParams};
 
 use crate::retry::until_answered;
 
@@ -16,9 +13,9 @@ const RENEWAL: Duration = Duration::from_secs(5);
 const DURATION_SECONDS: i32 = 40;
 
 /// Renews the Node's Lease for as long as it is polled.
-pub async fn heartbeat(client: Client, node: &Node) {
+pub async fn heartbeat(client: Client, node: &OwnerReference) {
     let leases = Api::<Lease>::namespaced(client, "kube-node-lease");
-    let name = node.metadata.name.as_deref().unwrap_or_default();
+    let name = &node.name;
     let params = PostParams::default();
     let mut version = None;
     loop {
@@ -33,17 +30,17 @@ pub async fn heartbeat(client: Client, node: &Node) {
     }
 }
 
-fn lease(node: &Node, resource_version: Option<String>) -> Lease {
+fn lease(node: &OwnerReference, resource_version: Option<String>) -> Lease {
     Lease {
         metadata: ObjectMeta {
-            name: node.metadata.name.clone(),
+            name: Some(node.name.clone()),
             // Karpenter v1.0 deletes a Lease that has no owner.
-            owner_references: Some(node.owner_ref(&()).into_iter().collect()),
+            owner_references: Some(vec![node.clone()]),
             resource_version,
             ..ObjectMeta::default()
         },
         spec: Some(LeaseSpec {
-            holder_identity: node.metadata.name.clone(),
+            holder_identity: Some(node.name.clone()),
             lease_duration_seconds: Some(DURATION_SECONDS),
             renew_time: Some(MicroTime(Timestamp::now())),
             ..LeaseSpec::default()

@@ -40,11 +40,11 @@ pub enum Strangers {
 pub async fn follow_nodes(fleet: Arc<Fleet>, strangers: Strangers) {
     let mut changes = pin!(changes::<Node>(&fleet, watcher::Config::default(), Node::name_any));
     while let Some((name, node)) = changes.next().await {
-        let host = match (fleet.host(&name), &node, strangers) {
-            (Some(host), ..) => host,
-            (None, Some(node), Strangers::Adopt) => adopt(&fleet, node.clone()),
-            _ => continue,
-        };
+        let host = fleet.host(&name).or_else(|| match strangers {
+            Strangers::Adopt => Some(adopt(&fleet, node.as_ref()?.owner_ref(&())?)),
+            Strangers::Ignore => None,
+        });
+        let Some(host) = host else { continue };
         let now = node.map_or(Seen::Gone, |node| {
             Seen::Conditions(node.status.and_then(|it| it.conditions).unwrap_or_default())
         });

@@ -48,11 +48,12 @@ struct Image {
     sidecar: bool,
 }
 
-impl From<Container> for Image {
-    fn from(container: Container) -> Self {
+/// By reference: a vector that is mapped in place would keep the room of the far larger containers.
+impl From<&Container> for Image {
+    fn from(container: &Container) -> Self {
         Self {
-            container: container.name,
-            name: container.image.unwrap_or_default(),
+            container: container.name.clone(),
+            name: container.image.clone().unwrap_or_default(),
             sidecar: container.restart_policy.as_deref() == Some("Always"),
         }
     }
@@ -69,8 +70,8 @@ impl From<Pod> for Bound {
             namespace: meta.namespace.unwrap_or_default(),
             name: meta.name.unwrap_or_default(),
             uid: meta.uid.unwrap_or_default(),
-            containers: spec.containers.into_iter().map(Image::from).collect(),
-            init_containers: spec.init_containers.into_iter().flatten().map(Image::from).collect(),
+            containers: spec.containers.iter().map(Image::from).collect(),
+            init_containers: spec.init_containers.iter().flatten().map(Image::from).collect(),
             host_network: spec.host_network == Some(true),
             ready: conditions.any(|it| it.type_ == "Ready" && it.status == "True"),
             finished: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
