@@ -1,3 +1,4 @@
+use super::messages::may_be_lost;
 use crate::prelude::*;
 
 pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {
@@ -6,7 +7,11 @@ pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {
     kind: Promise,
     statement: "For 3 minutes after a spot warning, no fleet asks for that instance type in that \
                 zone as spot.",
-    exceptions: &["A launch may already be in flight.", "A restart forgets the warning."],
+    exceptions: &[
+        "A launch may already be in flight.",
+        "A restart forgets the warning.",
+        "A warning that comes before the claim names its instance is lost.",
+    ],
     since: None,
     needs: &[Source::CloudCalls],
 };
@@ -21,6 +26,12 @@ pub fn check(case: &Case, notes: &mut Notes) {
         let (Some(handled), Some(instance)) = (life.claim_deleted(), life.instance.first()) else {
             continue;
         };
+        let mut later = life.notices.iter().filter(|it| it.record > warning.record);
+        if may_be_lost(case, life, warning.at)
+            && later.any(|it| it.at < handled.at && is_actionable(it))
+        {
+            continue;
+        }
         let blocked = blocked(case, warning.at, handled.at);
         let mut fleets = case.fleets_during(blocked).iter().filter(|it| it.sent > blocked.from);
         let Some(first) = fleets.clone().next() else { continue };

@@ -1,4 +1,4 @@
-use super::messages::Message;
+use super::messages::{Message, may_be_lost};
 use crate::{describe, prelude::*};
 
 pub const INTERRUPTION_HANDLED: Invariant = Invariant {
@@ -62,7 +62,7 @@ fn judge_reaction(case: &Case, life: &Life, message: &Message, notes: &mut Notes
     };
     match message.timing(case, case.limits().reaction, deleted) {
         Timing::Kept => notes.held(note("deleting").cite(deleted)),
-        _ if life.bound().is_none_or(|bound| bound.at > case.as_read_at(sent.at).from) => {}
+        _ if may_be_lost(case, life, sent.at) => {}
         timing => notes.unless_kept(timing, || note("not deleting").cite(message.deleted)),
     }
 }

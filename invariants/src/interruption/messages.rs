@@ -51,3 +51,8 @@ impl<'h> Message<'h> {
         })
     }
 }
+
+/// The controller drops a notice for an instance that no claim in its cache names.
+pub fn may_be_lost(case: &Case, life: &Life, sent: Timestamp) -> bool {
+    life.bound().is_none_or(|bound| bound.at > case.as_read_at(sent).from)
+}

@@ -92,7 +92,10 @@ pub async fn only_a_release_has_every_capability() -> Result<()> {
     let provider =
         Provider::Other { node_class: serde_json::Value::Null, instance_types: Vec::new() };
     let other = capabilities(Options { provider, ..running(release) });
-    assert_eq!(other, [ApiProxy, OwnController, WholeCluster, FullKarpenter].into());
+    assert_eq!(
+        other,
+        [NoVolumeDriver, ApiProxy, OwnController, WholeCluster, FullKarpenter].into()
+    );
     Ok(())
 }
 

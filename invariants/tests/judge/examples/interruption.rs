@@ -60,5 +60,18 @@ fn interrupted_offering_avoided() -> Examples {
             "the controller restarted",
             asked(30).at(25).stop_controller().start_controller().end(40),
         )
+        .silent("a stale watch lost the warning", lost_until_the_shutdown().end(150))
         .silent("three minutes have passed", asked(201).end(210))
+}
+
+fn lost_until_the_shutdown() -> Story {
+    let stale = Fault::api_request(Verb::Watch, "nodeclaims", Disturbance::HoldRequest);
+    let lost = warned().consume().at(0).inject(stale).strike("nodeclaims").at(22).heal();
+    let state = InstanceState::ShuttingDown;
+    let handled = lost.at(139).notice(Notice::StateChange { instance: instance_of("a"), state });
+    handled
+        .at(140)
+        .delete("a")
+        .at(142)
+        .call("CreateFleet", "b", |it| it.offerings = vec![offering()])
 }
