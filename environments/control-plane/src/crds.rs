@@ -4,11 +4,12 @@ use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
 use kube::{
     Api, Client, ResourceExt,
-    api::{ApiResource, DynamicObject, GroupVersionKind, PostParams},
+    api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, PostParams},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const KIND: &str = "CustomResourceDefinition";
+const LONG_AGO: &str = "2000-01-01T00:00:00Z";
 const SERVING_LIMIT: Duration = Duration::from_secs(120);
 
 /// Custom resource definitions, kept as written so that no field of a schema is lost.
@@ -47,9 +48,29 @@ pub async fn install_crds(client: &Client, crds: &Crds) -> Result<()> {
     try_join_all(installs).await.map(drop)
 }
 
-async fn put(client: &Client, mut definition: DynamicObject) -> Result<()> {
+/// For 5 s after a definition is established, the API server holds each create for 2 s so that other
+/// API servers can catch up. There are none here.
+pub(crate) async fn skip_settling_time(client: &Client, crds: &Crds) -> Result<()> {
+    let api = definitions(client);
+    let backdates = crds.0.iter().map(|definition| async {
+        let name = definition.name_any();
+        let mut conditions = api.get_status(&name).await?.data["status"]["conditions"].take();
+        for condition in conditions.as_array_mut().into_iter().flatten() {
+            condition["lastTransitionTime"] = LONG_AGO.into();
+        }
+        let patch = Patch::Merge(json!({"status": {"conditions": conditions}}));
+        api.patch_status(&name, &PatchParams::default(), &patch).await
+    });
+    try_join_all(backdates).await.map(drop).context("cannot back-date the CRDs")
+}
+
+fn definitions(client: &Client) -> Api<DynamicObject> {
     let kind = GroupVersionKind::gvk("apiextensions.k8s.io", "v1", KIND);
-    let api = Api::<DynamicObject>::all_with(client.clone(), &ApiResource::from_gvk(&kind));
+    Api::all_with(client.clone(), &ApiResource::from_gvk(&kind))
+}
+
+async fn put(client: &Client, mut definition: DynamicObject) -> Result<()> {
+    let api = definitions(client);
     let (name, parameters) = (definition.name_any(), PostParams::default());
     match api.get_metadata_opt(&name).await? {
         Some(existing) => {

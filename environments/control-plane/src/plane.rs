@@ -12,6 +12,7 @@ use plumbline_process::{Child, Launch, Output, ReservedPort, Scratch, Usage, end
 use crate::{
     Binaries, Crds,
     components::{self, Component},
+    crds::skip_settling_time,
     credentials::Credentials,
     install_crds, kubeconfig,
 };
@@ -52,6 +53,7 @@ impl ControlPlane {
         plane.launch(Component::ApiServer, binaries, setup).await?;
         plane.await_start(Component::ApiServer, || plane.is_ready()).await?;
         plane.install_crds(&setup.crds).await?;
+        skip_settling_time(&plane.client, &setup.crds).await?;
         plane.launch(Component::Scheduler, binaries, setup).await?;
         plane.launch(Component::ControllerManager, binaries, setup).await?;
         Ok(plane)
