@@ -8,7 +8,7 @@ pub const INSTANCE_ENDS_BEFORE_CLAIM: Invariant = Invariant {
     statement: "A claim goes only once its instance is terminated, also if it was deleted during \
                 the launch.",
     exceptions: &[
-        "Someone else may strip the finalizer.",
+        "Someone else may strip the finalizer, and a delete may cross its addition.",
         "EC2 may wrongly deny knowing the instance.",
         "A launch leaves a stray if its reply is lost, a restart forgets it, or a fault keeps it \
          from being written to the claim.",

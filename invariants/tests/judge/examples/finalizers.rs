@@ -57,6 +57,10 @@ fn instance_ends_before_claim() -> Examples {
             left().at(41).instance("a", InstanceState::ShuttingDown).end(60),
         )
         .breaks("the claim goes during the launch", in_flight().end(60))
+        .silent(
+            "a delete crosses the finalizer's addition",
+            live().create("a").at(1).fleet("a").release_claim("a").end(60),
+        )
         .silent("a restart forgot the launch", in_flight().at(2).stop_controller().end(60))
         .silent(
             "the launch was another claim's",
