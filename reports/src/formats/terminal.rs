@@ -15,6 +15,7 @@ use crate::{
     timings::Downtimes,
 };
 
+const MOST_SKIPS_NAMED: usize = 8;
 const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
 
@@ -166,7 +167,18 @@ fn skips(report: &Report) -> Table {
     let mut rows: Vec<_> =
         skipped.map(|each| vec![each.name.clone(), each.cause().unwrap_or_default()]).collect();
     rows.dedup();
-    Table::of_words(&["scenario", "reason"], rows)
+    Table::of_words(&["scenario", "reason"], counted_if_many(rows))
+}
+
+/// The self-test skips most of the catalogue for one reason, which would bury its result.
+fn counted_if_many(skips: Vec<Vec<String>>) -> Vec<Vec<String>> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    skips.into_iter().for_each(|row| by_reason.entry(row[1].clone()).or_default().push(row));
+    let rows = by_reason.into_iter().flat_map(|(reason, rows)| match rows.len() {
+        count if count > MOST_SKIPS_NAMED => vec![vec![format!("{count} scenarios"), reason]],
+        _ => rows,
+    });
+    rows.collect()
 }
 
 fn heading(verdict: Verdict, subject: &str) -> String {
@@ -198,4 +210,17 @@ pub fn unstyled(text: &str) -> String {
 
 fn indented(text: &str, by: usize) -> String {
     text.lines().map(|line| format!("{:by$}{line}", "").trim_end().to_owned() + "\n").collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_skips_for_one_reason_are_counted_and_a_few_are_named() {
+        let skip = |name: &str, reason: &str| vec![name.to_owned(), reason.to_owned()];
+        let mut skips = vec![skip("a", "common"); 9];
+        skips.push(skip("b", "rare"));
+        assert_eq!(counted_if_many(skips), [skip("9 scenarios", "common"), skip("b", "rare")]);
+    }
 }
