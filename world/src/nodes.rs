@@ -47,13 +47,23 @@ impl<'w> Nodes<'w> {
         Ok(())
     }
 
-    /// Demands that at the busiest moment so far exactly `count` of them were tainted or deleting.
-    pub fn check_peak_disruption(&self, count: usize) {
-        let Some(world) = self.0.first().map(|node| node.world) else { return };
+    /// Demands that never more than `count` of them were tainted or deleting. A controller need not
+    /// use all of a budget, so fewer accuses nobody, but it does not show the limit either.
+    pub fn check_peak_disruption(&self, count: usize) -> Result {
+        let Some(world) = self.0.first().map(|node| node.world) else { return Ok(()) };
         let peak = world.look(|view| {
             view.peak(|cluster| self.iter().filter(|it| it.is_disrupted_in(cluster)).count())
         });
-        world.check_eq(&format!("{count} nodes, and no more, are disrupted at once"), peak, count);
+        world.check(
+            &format!("no more than {count} nodes are disrupted at once"),
+            peak <= count,
+            peak,
+        );
+        if peak < count {
+            let waiting_for = format!("{count} nodes to be disrupted at once, and saw {peak}");
+            return Err(Stop::GaveUp { waiting_for });
+        }
+        Ok(())
     }
 
     pub fn check_spared(&self, why: &str) {

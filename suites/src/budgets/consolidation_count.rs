@@ -13,6 +13,6 @@ async fn run(world: &World) -> Result {
     nodes.first_gone().await?;
     pool.set_budget("0").await?;
     app.ready().await?;
-    nodes.check_peak_disruption(2);
+    nodes.check_peak_disruption(2)?;
     world.expect_exercised(BUDGET_RESPECTED)
 }

@@ -5,13 +5,15 @@ pub const SCENARIO: Scenario =
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().budget("3")).await?;
-    let app = world.deploy(fixtures::web().replicas(5).one_per_node().exits_after(secs(8))).await?;
+    // The controller may start only one command in a round of 11 s, and three must overlap.
+    let slow_to_drain = fixtures::web().exits_after(secs(22));
+    let app = world.deploy(slow_to_drain.replicas(5).one_per_node()).await?;
     let old = app.ready().await?;
 
     pool.drift().await?;
 
     old.gone().await?;
-    old.check_peak_disruption(3);
+    old.check_peak_disruption(3)?;
     pool.has_nodes(5).await?;
     app.ready().await?;
     world.expect_exercised(BUDGET_RESPECTED)
