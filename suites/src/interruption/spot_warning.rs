@@ -13,6 +13,8 @@ async fn run(world: &World) -> Result {
     world.node_pool(fixtures::spot()).await?;
     let app = world.deploy(fixtures::web()).await?;
     let node = app.ready().await?.only_node()?;
+    // A warning on the heels of the launch may be lost, and ignoring it would then be excused.
+    world.pause(SKEW, "for the controller to know the instance").await;
 
     world.perform(Action::ReclaimSpot(node.instance_id().await?)).await?;
 
