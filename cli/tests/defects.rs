@@ -49,7 +49,8 @@ fn explore_finds_the_defect_that_only_a_crash_at_one_step_exposes() {
     let plan = fs::read_to_string(run.path("out/plans/1-stray-instance-collected.yaml"))
         .unwrap_or_else(|_| panic!("it found something else: {}", run.output()));
     // A kill at the write just before the launch can land in it, too.
-    assert!(plan.contains("upset: kill-after") && plan.contains("occasion: "), "{plan}");
+    let at_the_launch = ["write: CreateFleet", "write: create nodeclaims"];
+    assert!(at_the_launch.iter().any(|write| plan.contains(write)), "{plan}");
 }
 
 fn trigger(defect: &Defect) -> String {
