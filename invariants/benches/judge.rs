@@ -19,26 +19,36 @@ use story::*;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const PODS_A_NODE: usize = 10;
+const FLEETS: [usize; 3] = [100, 1_000, LARGEST];
 const LARGEST: usize = 10_000;
-const RUNS: usize = 9;
+const ROUNDS: usize = 15;
 
 fn main() {
-    println!("nodes    pods  records  median ms  records/s");
-    for nodes in [LARGEST / 100, LARGEST / 10, LARGEST] {
-        // Judged over and over, one small history would stay in the CPU's cache, as no real one does.
-        let histories = copies_as_read(rolled_fleet(nodes), LARGEST / nodes);
-        let history = &histories[0];
-        assert_eq!(judge(history).verdict, Verdict::Held);
-        let mut times = [(); RUNS].map(|()| {
-            let start = cpu_microseconds();
-            histories.iter().for_each(|history| drop(black_box(judge(black_box(history)))));
-            (cpu_microseconds() - start) / histories.len() as i64
-        });
-        times.sort();
-        let (records, median) = (history.records.len(), times[RUNS / 2] as f64 / 1e6);
-        let (pods, rate) = (nodes * PODS_A_NODE, records as f64 / median);
-        println!("{nodes:>5} {pods:>7} {records:>8} {:>10.1} {rate:>10.0}", median * 1e3);
+    // Judged over and over, one small history would stay in the CPU's cache, as no real one does.
+    let fleets = FLEETS.map(|nodes| copies_as_read(rolled_fleet(nodes), LARGEST / nodes));
+    fleets.iter().for_each(|copies| assert_eq!(judge(&copies[0]).verdict, Verdict::Held));
+    // The sizes take turns, so that a change in the machine's speed reaches them alike.
+    let rounds = [(); ROUNDS].map(|()| fleets.each_ref().map(|copies| seconds_for_each(copies)));
+    println!("nodes  records  median ms  records/s  times the last");
+    for (size, nodes) in FLEETS.into_iter().enumerate() {
+        let records = fleets[size][0].records.len();
+        let seconds = median(rounds.map(|round| round[size]));
+        let (millis, rate) = (seconds * 1e3, records as f64 / seconds);
+        let growth = size.checked_sub(1).map(|last| median(rounds.map(|it| it[size] / it[last])));
+        let growth = growth.map(|growth| format!("{growth:.1}")).unwrap_or_default();
+        println!("{nodes:>5} {records:>8} {millis:>10.1} {rate:>10.0} {growth:>15}");
     }
+}
+
+fn seconds_for_each(histories: &[History]) -> f64 {
+    let start = cpu_microseconds();
+    histories.iter().for_each(|history| drop(black_box(judge(black_box(history)))));
+    (cpu_microseconds() - start) as f64 / 1e6 / histories.len() as f64
+}
+
+fn median(mut values: [f64; ROUNDS]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[ROUNDS / 2]
 }
 
 /// Reading decides where records lie in memory, and what they share.

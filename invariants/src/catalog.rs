@@ -1,6 +1,6 @@
 //! The list of invariants. A new one needs its file and a line here.
 
-use crate::{Invariant, case::Case, notes::Notes};
+use crate::{Invariant, check::Check};
 
 macro_rules! catalog {
     ($($topic:ident::$file:ident::$name:ident,)*) => {
@@ -12,7 +12,7 @@ macro_rules! catalog {
         }
 
         /// In the order of [`all`].
-        pub(crate) const CHECKS: &[fn(&Case, &mut Notes)] = &[$(crate::$topic::$file::check),*];
+        pub(crate) const CHECKS: &[&[Check]] = &[$(crate::$topic::$file::CHECKS),*];
     };
 }
 

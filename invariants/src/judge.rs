@@ -5,8 +5,8 @@ use plumbline_history::{CallOutcome, Ending, History, Script};
 use crate::{
     Finding, InvariantKind, Judgement, Verdict, all,
     case::Case,
-    catalog::CHECKS,
-    notes::{GET_CLAIMS, GET_LOG, Notes},
+    check,
+    notes::{GET_CLAIMS, GET_LOG},
 };
 
 /// Judges a history, finished or not. A promise that is violated in a prefix stays violated,
@@ -14,9 +14,7 @@ use crate::{
 pub fn judge(history: &History) -> Judgement {
     let case = Case::of(history);
     let (mut findings, mut cut_short) = (Vec::new(), Vec::new());
-    for (invariant, check) in all().iter().zip(CHECKS) {
-        let mut notes = Notes::new(&case, invariant);
-        check(&case, &mut notes);
+    for notes in check::run_all(&case) {
         let (own, unfinished) = notes.finish();
         findings.extend(own);
         cut_short.extend(unfinished);

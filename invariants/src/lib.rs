@@ -5,6 +5,7 @@
 
 mod case;
 mod catalog;
+mod check;
 mod describe;
 mod finding;
 mod judge;

@@ -1,6 +1,6 @@
 //! What an invariant has to say, and the rules that decide how strongly it may say it.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use plumbline_history::{Ending, Moment, Source};
 
 use crate::{
@@ -191,7 +191,7 @@ impl<'a> Notes<'a> {
         if let Some(hint) = note.bug.filter(|_| may_be_a_bug).and_then(|bug| bug.hint(release)) {
             note = note.adding(&hint);
         }
-        let mut named = HashSet::default();
+        let mut named = HashSet::with_capacity(note.subjects.len());
         let is_new: Vec<_> =
             note.subjects.iter().map(|it| !it.is_empty() && named.insert(it)).collect();
         let subjects = note.subjects.into_iter().zip(is_new).filter(|(_, is_new)| *is_new);

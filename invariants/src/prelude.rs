@@ -7,6 +7,7 @@ pub(crate) use crate::{
     Invariant,
     InvariantKind::{Outcome, Promise},
     case::*,
+    check::{Check, Tally},
     describe::{aside, one_line},
     disruption::budgets,
     known_bugs::*,

@@ -1,5 +1,7 @@
 //! All that a history says about one claim, its Node and its instance.
 
+use std::hint::black_box;
+
 use jiff::Timestamp;
 use plumbline_history::*;
 
@@ -154,6 +156,25 @@ impl<'h> Life<'h> {
     /// While the Node had `do-not-disrupt`.
     pub fn opted_out(&self) -> Spans {
         self.node.spans(|node| node.meta.annotation(keys::DO_NOT_DISRUPT) == Some("true"))
+    }
+
+    /// Reads a little of every state in tight loops, where the CPU waits for many at once. The
+    /// checks would meet them, and wait for memory, one by one.
+    pub fn prefetch(&self) {
+        let of_meta = |meta: &Meta| (meta.name.len(), meta.deleting.is_some(), meta.labels.len());
+        for pod in self.pods.iter().flat_map(|pod| &pod.track.states) {
+            black_box((of_meta(&pod.meta), pod.node.is_some(), pod.phase));
+        }
+        for claim in &self.claim.states {
+            black_box((
+                of_meta(&claim.meta),
+                claim.provider_id.is_some(),
+                claim.conditions.0.len(),
+            ));
+        }
+        for node in &self.node.states {
+            black_box((of_meta(&node.meta), node.taints.len(), node.conditions.0.len()));
+        }
     }
 }
 

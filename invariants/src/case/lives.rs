@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use jiff::Timestamp;
 use plumbline_history::*;
 
@@ -17,15 +17,17 @@ pub struct Lives<'h> {
 }
 
 impl<'h> Lives<'h> {
-    /// Takes the pods and volumes out of `sorted`.
+    /// Takes the cycles, pods and volumes out of `sorted`.
     pub fn gather(history: &'h History, sorted: &mut Sorted<'h>) -> Self {
+        let cycles = mem::take(&mut sorted.cycles);
+        let count = cycles.iter().count();
         let mut lives = Self {
-            all: Vec::new(),
-            by_claim: HashMap::default(),
-            by_instance: HashMap::default(),
-            by_node: HashMap::default(),
+            all: Vec::with_capacity(count),
+            by_claim: HashMap::with_capacity(count),
+            by_instance: HashMap::with_capacity(count),
+            by_node: HashMap::with_capacity(count),
         };
-        Lifecycles::of(history).iter().for_each(|cycle| lives.add(cycle, sorted));
+        cycles.iter().for_each(|cycle| lives.add(cycle, sorted));
         if !history.header.coverage.contains(&Source::Claims) {
             lives.add_those_only_events_name(sorted);
         }
@@ -106,19 +108,18 @@ impl<'h> Lives<'h> {
     }
 
     fn house_pods(&mut self, sorted: &mut Sorted<'h>) {
-        let mut writes = HashMap::<usize, Vec<_>>::default();
+        let mut writes = vec![Vec::new(); sorted.pods.iter().len()];
         for write in &sorted.writes {
             if matches!(write.resource.as_str(), "pods" | "pods/eviction")
-                && let Some(pod) = sorted.pods.holder(&write.object, write.sent)
+                && let Some(pod) = sorted.pods.index_of_holder(&write.object, write.sent)
             {
-                writes.entry(pod.states[0].record).or_default().push(*write);
+                writes[pod].push(*write);
             }
         }
-        for track in mem::take(&mut sorted.pods).into_tracks() {
+        for (track, writes) in mem::take(&mut sorted.pods).into_tracks().into_iter().zip(writes) {
             if let Some(bound) = track.find(|pod| pod.node.is_some())
                 && let Some(index) = self.find(None, bound.node.as_deref(), bound.at)
             {
-                let writes = writes.remove(&track.states[0].record).unwrap_or_default();
                 self.all[index].pods.push(Tenant { bound, track, writes });
             }
         }

@@ -42,6 +42,8 @@ pub struct Case<'h> {
     pub end: Timestamp,
     /// While each life's claim had no instance, with the life's index. The last to end comes first.
     pub launches: Vec<(Span, usize)>,
+    /// While some claim had no instance, so that Karpenter disrupted nothing.
+    pub unsynced: Spans,
     /// The time of the last log line, which a dump may come long after.
     pub log_end: Timestamp,
     by_instance: HashMap<String, usize>,
@@ -51,7 +53,7 @@ pub struct Case<'h> {
 
 impl<'h> Case<'h> {
     pub fn of(history: &'h History) -> Self {
-        let mut sorted = Sorted::of(&history.records);
+        let mut sorted = Sorted::of(history);
         let mut lives = lives::Lives::gather(history, &mut sorted);
         let commands = commands::reconstruct(&sorted.lines, &mut lives);
         let strikes = Strikes::of(&sorted.faults);
@@ -60,13 +62,10 @@ impl<'h> Case<'h> {
             ControllerEvent::Started { version, .. } => Some((event.at, (*version)?)),
             _ => None,
         };
-        let launch =
-            |(index, life): (usize, &Life)| Some((life.unlaunched().iter().next()?, index));
-        let mut launches: Vec<_> = lives.all.iter().enumerate().filter_map(launch).collect();
-        launches.sort_by_key(|(launch, _)| Reverse(launch.to));
         let last_line = history.records.iter().rfind(|it| matches!(it.event, Event::Log(_)));
         let mut case = Self {
-            launches,
+            launches: Vec::new(),
+            unsynced: Spans::default(),
             by_instance: lives.by_instance,
             history,
             clock: Clock::new(&history.header, &sorted, &strikes),
@@ -79,10 +78,18 @@ impl<'h> Case<'h> {
             commands,
             strikes,
         };
-        for index in 0..case.lives.len() {
-            case.lives[index].cause = cause::of(&case, &case.lives[index]);
-        }
+        case.survey_lives();
         case
+    }
+
+    fn survey_lives(&mut self) {
+        for index in 0..self.lives.len() {
+            let life = &self.lives[index];
+            self.launches.extend(life.unlaunched().iter().next().map(|launch| (launch, index)));
+            self.lives[index].cause = cause::of(self, life);
+        }
+        self.launches.sort_by_key(|(launch, _)| Reverse(launch.to));
+        self.unsynced = self.launches.iter().map(|(launch, _)| *launch).collect();
     }
 
     pub fn limits(&self) -> Limits {
@@ -101,10 +108,6 @@ impl<'h> Case<'h> {
     /// Every life if these sources were followed, and else none.
     pub fn lives_if_covered(&self, sources: &[Source]) -> std::slice::Iter<'_, Life<'h>> {
         if self.covers(sources) { self.lives.iter() } else { [].iter() }
-    }
-
-    pub fn watched_lives(&self) -> std::slice::Iter<'_, Life<'h>> {
-        self.lives_if_covered(&[Source::Claims])
     }
 
     pub fn life_of(&self, instance: &InstanceId) -> Option<&Life<'h>> {
@@ -180,10 +183,5 @@ impl<'h> Case<'h> {
     pub fn fleets_during(&self, window: Span) -> &[Seen<'h, CloudCall>] {
         let later = &self.fleets[self.fleets.partition_point(|call| call.at < window.from)..];
         &later[..later.partition_point(|call| call.at <= window.to)]
-    }
-
-    /// While some claim had no instance, so that Karpenter disrupted nothing.
-    pub fn unsynced(&self) -> Spans {
-        self.launches.iter().map(|(launch, _)| *launch).collect()
     }
 }

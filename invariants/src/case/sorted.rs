@@ -6,6 +6,7 @@ use super::{Seen, Tracks};
 
 #[derive(Default)]
 pub struct Sorted<'h> {
+    pub cycles: Lifecycles,
     pub claims: Tracks<'h, Claim>,
     pub nodes: Tracks<'h, Node>,
     pub pods: Tracks<'h, Pod>,
@@ -28,9 +29,10 @@ pub struct Sorted<'h> {
 }
 
 impl<'h> Sorted<'h> {
-    pub fn of(records: &'h [Record]) -> Self {
-        let mut sorted = Self::default();
-        for (index, record) in records.iter().enumerate() {
+    pub fn of(history: &'h History) -> Self {
+        let mut sorted = Self { cycles: Lifecycles::new(&history.header), ..Self::default() };
+        for (index, record) in history.records.iter().enumerate() {
+            sorted.cycles.apply(index, record);
             sorted.add(&record.event, Moment { at: record.at, record: index });
         }
         sorted

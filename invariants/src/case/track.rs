@@ -2,9 +2,11 @@
 
 use std::ops::Deref;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use plumbline_history::Moment;
+use smallvec::SmallVec;
 
 use crate::time::{Span, Spans};
 
@@ -112,7 +114,8 @@ impl<'h, T> Track<'h, T> {
 #[derive(Debug, Default)]
 pub struct Tracks<'h, T> {
     tracks: Vec<Track<'h, T>>,
-    by_name: HashMap<&'h str, Vec<usize>>,
+    /// Unlike a `HashMap`, this grows without reading the names again, which lie all over memory.
+    by_name: IndexMap<&'h str, SmallVec<[usize; 1]>, RandomState>,
 }
 
 impl<'h, T> Tracks<'h, T> {
@@ -128,16 +131,22 @@ impl<'h, T> Tracks<'h, T> {
         self.tracks[slot].gone = gone.then(|| state.moment());
     }
 
-    pub fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = &Track<'h, T>> {
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Track<'h, T>> {
         self.by_name.get(name).into_iter().flatten().map(|&slot| &self.tracks[slot])
     }
 
     /// The object that had this name at that time, or else the first to have it later.
     pub fn holder(&self, name: &str, at: Timestamp) -> Option<&Track<'h, T>> {
-        self.named(name).rfind(|track| track.states[0].at <= at).or(self.named(name).next())
+        Some(&self.tracks[self.index_of_holder(name, at)?])
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Track<'h, T>> {
+    pub fn index_of_holder(&self, name: &str, at: Timestamp) -> Option<usize> {
+        let slots = self.by_name.get(name)?;
+        let later = slots[1..].iter().rfind(|&&slot| self.tracks[slot].states[0].at <= at);
+        later.or(slots.first()).copied()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Track<'h, T>> {
         self.tracks.iter()
     }
 

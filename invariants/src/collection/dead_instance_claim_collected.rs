@@ -16,34 +16,33 @@ pub const DEAD_INSTANCE_CLAIM_COLLECTED: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(SOURCES) {
-        let Some(registered) = life.reached(Milestone::Registered) else { continue };
-        let Some(ended) = life.reached(Milestone::InstanceTerminating) else { continue };
-        let deleted = life.claim_deleted();
-        let is_own_doing = life.terminate_call().is_some_and(|call| call.record < ended.record);
-        if is_own_doing || deleted.is_some_and(|deleted| deleted.record < ended.record) {
-            continue;
-        }
-        let done = deleted.map(|deleted| deleted.at);
-        let timing = case.clock.timing(&Duty {
-            from: ended.at.max(registered.at),
-            within: COLLECTION_POLL.saturating_add(case.limits().reaction),
-            done,
-            seen_until: case.end,
-            waits: &[&life.node.spans(Node::is_ready)],
-            sources: SOURCES,
-        });
-        let until = done.unwrap_or(case.end);
-        let note = |state| {
-            let (name, age, instance) =
-                (life.name(), between(ended.at, until), life.instance_name());
-            let note = Note::on(life, format!("{name} was {state} {age} after {instance} ended."));
-            note.cite(ended).cite(life.node.at(until)).cite(deleted)
-        };
-        if timing == Timing::Kept {
-            notes.held(note("deleted"));
-        }
-        notes.unless_kept(timing, || note("not deleting"));
+pub const CHECKS: &[Check] = &[Check::EachLife(SOURCES, check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(registered) = life.reached(Milestone::Registered) else { return };
+    let Some(ended) = life.reached(Milestone::InstanceTerminating) else { return };
+    let deleted = life.claim_deleted();
+    let is_own_doing = life.terminate_call().is_some_and(|call| call.record < ended.record);
+    if is_own_doing || deleted.is_some_and(|deleted| deleted.record < ended.record) {
+        return;
     }
+    let done = deleted.map(|deleted| deleted.at);
+    let timing = case.clock.timing(&Duty {
+        from: ended.at.max(registered.at),
+        within: COLLECTION_POLL.saturating_add(case.limits().reaction),
+        done,
+        seen_until: case.end,
+        waits: &[&life.node.spans(Node::is_ready)],
+        sources: SOURCES,
+    });
+    let until = done.unwrap_or(case.end);
+    let note = |state| {
+        let (name, age, instance) = (life.name(), between(ended.at, until), life.instance_name());
+        let note = Note::on(life, format!("{name} was {state} {age} after {instance} ended."));
+        note.cite(ended).cite(life.node.at(until)).cite(deleted)
+    };
+    if timing == Timing::Kept {
+        notes.held(note("deleted"));
+    }
+    notes.unless_kept(timing, || note("not deleting"));
 }

@@ -10,30 +10,29 @@ pub const EXPIRED_CLAIM_DELETED: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        let Some(claim) = life.claim.find(|it| is_whole(it) && it.expire_after.is_some()) else {
-            continue;
-        };
-        let Some((created, lifetime)) = claim.meta.created.zip(claim.expire_after) else {
-            continue;
-        };
-        let due =
-            created.plus(lifetime).max(if case.is_live() { claim.at } else { Timestamp::MIN });
-        let deleted = life.reached(Milestone::Deleting);
-        let done = deleted.map(|deleted| deleted.at);
-        let until = done.unwrap_or(case.seen_until(life));
-        if done.map_or(until, |done| done.plus(SKEW)) < due {
-            continue;
-        }
-        let timing = case.claim_timing(life, due, case.limits().reaction, done);
-        let expired = format!("{} expired after {}", life.name(), spoken(lifetime));
-        let note = |message| Note::on(life, message).cite(claim).cite(deleted);
-        if timing == Timing::Kept {
-            notes.held(note(format!("{expired}, and was deleted.")));
-        }
-        notes.unless_kept(timing, || {
-            note(format!("{expired}, and {} later it was not deleting.", between(due, until)))
-        });
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(claim) = life.claim.find(|it| is_whole(it) && it.expire_after.is_some()) else {
+        return;
+    };
+    let Some((created, lifetime)) = claim.meta.created.zip(claim.expire_after) else {
+        return;
+    };
+    let due = created.plus(lifetime).max(if case.is_live() { claim.at } else { Timestamp::MIN });
+    let deleted = life.reached(Milestone::Deleting);
+    let done = deleted.map(|deleted| deleted.at);
+    let until = done.unwrap_or(case.seen_until(life));
+    if done.map_or(until, |done| done.plus(SKEW)) < due {
+        return;
     }
+    let timing = case.claim_timing(life, due, case.limits().reaction, done);
+    let expired = format!("{} expired after {}", life.name(), spoken(lifetime));
+    let note = |message| Note::on(life, message).cite(claim).cite(deleted);
+    if timing == Timing::Kept {
+        notes.held(note(format!("{expired}, and was deleted.")));
+    }
+    notes.unless_kept(timing, || {
+        note(format!("{expired}, and {} later it was not deleting.", between(due, until)))
+    });
 }

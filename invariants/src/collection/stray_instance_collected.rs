@@ -16,22 +16,22 @@ pub const STRAY_INSTANCE_COLLECTED: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Instances];
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        let Some(tagged) = life.instance.find(|it| has_our_tags(it) && !it.state.is_terminating())
-        else {
-            continue;
-        };
-        if case.covers(SOURCES) {
-            judge_stray(case, life, tagged, notes);
-        } else if !case.is_live() && life.cycle.claim.is_none() {
-            let message = format!(
-                "{} has Karpenter's tags, and no claim in the input names it. \
-                 If {GET_CLAIMS} does not either, it has leaked.",
-                life.name()
-            );
-            notes.inconclusive(Note::on(life, message).cite(tagged));
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(tagged) = life.instance.find(|it| has_our_tags(it) && !it.state.is_terminating())
+    else {
+        return;
+    };
+    if case.covers(SOURCES) {
+        judge_stray(case, life, tagged, notes);
+    } else if !case.is_live() && life.cycle.claim.is_none() {
+        let message = format!(
+            "{} has Karpenter's tags, and no claim in the input names it. \
+             If {GET_CLAIMS} does not either, it has leaked.",
+            life.name()
+        );
+        notes.inconclusive(Note::on(life, message).cite(tagged));
     }
 }
 

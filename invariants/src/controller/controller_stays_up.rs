@@ -13,7 +13,9 @@ pub const CONTROLLER_STAYS_UP: Invariant = Invariant {
 /// A leader that cannot renew its lease for this long exits on purpose.
 const LEASE: SignedDuration = secs(15);
 
-pub fn check(case: &Case, notes: &mut Notes) {
+pub const CHECKS: &[Check] = &[Check::Whole(check)];
+
+fn check(case: &Case, notes: &mut Notes) {
     let mut crashed = false;
     for event in &case.sorted.controller {
         let ControllerEvent::Crashed { replica, status } = event.value else { continue };

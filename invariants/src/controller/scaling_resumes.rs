@@ -15,17 +15,18 @@ const SOURCES: &[Source] = &[Source::Claims, Source::Log, Source::ApiWrites];
 /// The controller complains once it has stood still for this long.
 const COMPLAINT_AFTER: SignedDuration = secs(30);
 
-pub fn check(case: &Case, notes: &mut Notes) {
+pub const CHECKS: &[Check] = &[Check::Whole(check)];
+
+fn check(case: &Case, notes: &mut Notes) {
     if !case.covers(SOURCES) {
         return;
     }
-    let unsynced = case.unsynced();
     let patience = COMPLAINT_AFTER.saturating_add(case.limits().reaction);
     let before = |at| Span::new(case.as_read_at(at).from.minus(patience), at);
     let complaints = case.sorted.lines.iter().filter(|line| line.fact == Some(Fact::OutOfSync));
     let unexcused = complaints
         .filter(|line| {
-            !unsynced.touch(before(line.at)) && !case.clock.hindered.touch(before(line.at))
+            !case.unsynced.touch(before(line.at)) && !case.clock.hindered.touch(before(line.at))
         })
         .min_by_key(|line| case.clock.is_blurred(before(line.at), SOURCES));
     let lost = case.lives.iter().filter(|life| life.when(Milestone::Launched).is_none());

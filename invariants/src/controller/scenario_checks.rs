@@ -10,7 +10,9 @@ pub const SCENARIO_CHECKS: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
+pub const CHECKS: &[Check] = &[Check::Whole(check)];
+
+fn check(case: &Case, notes: &mut Notes) {
     for step in &case.sorted.script {
         let Script::Check { what, met, subjects, seen } = step.value else { continue };
         let note = |message| subjects.iter().fold(Note::new(message), |note, it| note.naming(it));

@@ -16,7 +16,9 @@ pub const UPGRADE_LEAVES_NODES_ALONE: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pools, Source::NodeClasses];
 
-pub fn check(case: &Case, notes: &mut Notes) {
+pub const CHECKS: &[Check] = &[Check::Whole(check)];
+
+fn check(case: &Case, notes: &mut Notes) {
     let Some(upgrade) = case.first_act(&Action::UpgradeController) else { return };
     let mut later = case.sorted.controller.iter().filter(|event| event.record > upgrade.record);
     let started = later.find(|event| matches!(event.value, ControllerEvent::Started { .. }));

@@ -22,23 +22,43 @@ const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pools];
 /// Budgets are read before the search for candidates, and again after a wait of 15 seconds.
 const LOOK_BACK: SignedDuration = secs(30);
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    let mut members = BTreeMap::<_, Vec<_>>::new();
-    for life in case.lives_if_covered(SOURCES) {
-        members.entry(life.pool()).or_default().push(life);
-    }
-    for lives in members.values() {
-        let size = Census::of(lives.iter().filter_map(|life| counted(life)));
-        let disrupting = Census::of(lives.iter().flat_map(|life| disrupting(case, life)));
-        let mut picks = BTreeMap::<_, Vec<_>>::new();
-        for life in lives {
-            life.commands.iter().for_each(|&command| picks.entry(command).or_default().push(*life));
-            judge_restraint(case, life, notes);
+pub const CHECKS: &[Check] = &[
+    Check::EachLife(SOURCES, judge_restraint),
+    Check::Fleet(SOURCES, |_| Box::new(Pools::default())),
+];
+
+#[derive(Default)]
+struct Pools<'a>(BTreeMap<Option<&'a str>, Members<'a>>);
+
+impl<'a> Tally<'a> for Pools<'a> {
+    fn add(&mut self, case: &'a Case<'a>, life: &'a Life<'a>) {
+        let members = self.0.entry(life.pool()).or_default();
+        if let Some(counted) = counted(life) {
+            members.counted.push(counted);
+            members.disrupting.extend(disrupting(case, life, counted));
         }
-        for (command, candidates) in picks {
-            judge_command(case, &case.commands[command], &candidates, &size, &disrupting, notes);
+        for &command in &life.commands {
+            members.picks.entry(command).or_default().push(life);
         }
     }
+
+    fn judge(self: Box<Self>, case: &Case, notes: &mut Notes) {
+        for members in self.0.into_values() {
+            let (size, disrupting) = (Census::of(members.counted), Census::of(members.disrupting));
+            for (index, candidates) in members.picks {
+                judge_command(case, &case.commands[index], &candidates, &size, &disrupting, notes);
+            }
+        }
+    }
+}
+
+/// What the nodes of one pool went through.
+#[derive(Default)]
+struct Members<'a> {
+    counted: Vec<Span>,
+    disrupting: Vec<Span>,
+    /// The candidates of each command.
+    picks: BTreeMap<usize, Vec<&'a Life<'a>>>,
 }
 
 /// Counts spans in logarithmic time.
@@ -48,9 +68,9 @@ struct Census {
 }
 
 impl Census {
-    fn of(spans: impl Iterator<Item = Span>) -> Self {
+    fn of(spans: Vec<Span>) -> Self {
         let (mut starts, mut ends): (Vec<_>, Vec<_>) =
-            spans.filter(|it| it.from < it.to).map(|it| (it.from, it.to)).unzip();
+            spans.iter().filter(|it| it.from < it.to).map(|it| (it.from, it.to)).unzip();
         starts.sort_unstable();
         ends.sort_unstable();
         Self { starts, ends }
@@ -70,8 +90,7 @@ fn counted(life: &Life) -> Option<Span> {
 }
 
 /// While a node was sure to use up budget, for a command that started then.
-fn disrupting(case: &Case, life: &Life) -> Spans {
-    let Some(counted) = counted(life) else { return Spans::default() };
+fn disrupting(case: &Case, life: &Life, counted: Span) -> Spans {
     let terminating =
         life.claim.find(|claim| claim.conditions.is_true(Conditions::INSTANCE_TERMINATING));
     let ends = [

@@ -17,20 +17,20 @@ pub const ONLY_ELIGIBLE_DISRUPTED: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(SOURCES) {
-        for command in case.commands_of(life) {
-            let Some(reason) = command.reason else { continue };
-            let (name, at) = (life.name(), command.start.at);
-            let note =
-                |message| Note::on(life, message).cite(life.claim.at(at)).cite(command.start);
-            match flaw(case, life, reason, at) {
-                Some(flaw) => {
-                    let note = note(format!("{name} was picked as {reason:?}, although {flaw}."));
-                    notes.violated_unless_missed(Span::around(at), SOURCES, note);
-                }
-                None => notes
-                    .held(note(format!("{name} was eligible when it was picked as {reason:?}."))),
+pub const CHECKS: &[Check] = &[Check::EachLife(SOURCES, check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    for command in case.commands_of(life) {
+        let Some(reason) = command.reason else { continue };
+        let (name, at) = (life.name(), command.start.at);
+        let note = |message| Note::on(life, message).cite(life.claim.at(at)).cite(command.start);
+        match flaw(case, life, reason, at) {
+            Some(flaw) => {
+                let note = note(format!("{name} was picked as {reason:?}, although {flaw}."));
+                notes.violated_unless_missed(Span::around(at), SOURCES, note);
+            }
+            None => {
+                notes.held(note(format!("{name} was eligible when it was picked as {reason:?}.")))
             }
         }
     }

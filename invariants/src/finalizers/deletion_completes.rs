@@ -16,14 +16,17 @@ pub const DELETION_COMPLETES: Invariant = Invariant {
 /// A little longer than old releases waited for a node to go before they complained.
 const DELETION_WAIT: SignedDuration = mins(11);
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        match life.reached(Milestone::Deleting) {
-            Some(began) => judge_deletion(case, life, began, notes),
-            None if !case.is_live() => from_events(case, life, notes),
-            None => {}
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_other_lines)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    match life.reached(Milestone::Deleting) {
+        Some(began) => judge_deletion(case, life, began, notes),
+        None if !case.is_live() => from_events(case, life, notes),
+        None => {}
     }
+}
+
+fn check_other_lines(case: &Case, notes: &mut Notes) {
     from_complaints(case, notes);
     let mut nameless = case.sorted.lines.iter().filter(|line| is_nameless(line));
     if let Some(line) =

@@ -18,20 +18,21 @@ pub const DELETION_FINISHES: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Instances];
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    let is_watched = case.covers(&[Source::Claims, Source::Nodes, Source::Pods]);
-    for life in &case.lives {
-        if let Some(rejection) = life.lines.iter().find(|line| is_final_rejection(line)) {
-            notes
-                .violated(rejected(life.name(), *rejection).about(life).cite(life.claim_deleted()));
-        } else if let Some(claim) = life.claim.find(|claim| claim.meta.deleting.is_some()) {
-            if is_watched {
-                from_watch(case, life, claim, notes);
-            } else if !case.is_live() && life.reached(Milestone::ClaimGone).is_none() {
-                from_dump(case, life, notes);
-            }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_nameless_lines)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    if let Some(rejection) = life.lines.iter().find(|line| is_final_rejection(line)) {
+        notes.violated(rejected(life.name(), *rejection).about(life).cite(life.claim_deleted()));
+    } else if let Some(claim) = life.claim.find(|claim| claim.meta.deleting.is_some()) {
+        if case.covers(&[Source::Claims, Source::Nodes, Source::Pods]) {
+            from_watch(case, life, claim, notes);
+        } else if !case.is_live() && life.reached(Milestone::ClaimGone).is_none() {
+            from_dump(case, life, notes);
         }
     }
+}
+
+fn check_nameless_lines(case: &Case, notes: &mut Notes) {
     if let Some(line) =
         case.sorted.lines.iter().find(|line| is_nameless(line) && is_final_rejection(line))
     {

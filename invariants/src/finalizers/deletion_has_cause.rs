@@ -15,26 +15,26 @@ pub const DELETION_HAS_CAUSE: Invariant = Invariant {
 const SOURCES: &[Source] =
     &[Source::Claims, Source::Nodes, Source::Pools, Source::Instances, Source::Log];
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(&[Source::Claims, Source::Nodes]) {
-        let Some(deleted) = life.claim_deleted() else { continue };
-        let name = life.name();
-        let note = |message| Note::on(life, message).cite(deleted);
-        if let Some((cause, sign)) = life.cause {
-            notes.held(note(format!("{name} was deleted {cause}.")).cite(sign));
-            continue;
-        }
-        let request = life.writes_to("nodeclaims").find(|write| write.verb == Verb::Delete);
-        let was_unlaunched = life.bound().is_none_or(|bound| bound.record > deleted.record);
-        let note = note(format!("{name} was deleted for no cause that the history shows."));
-        let note = note
-            .cite(life.claim.first())
-            .cite(request)
-            .like(&EMPTY_PROVIDER_ID_MATCHES, was_unlaunched);
-        if case.covers(&[Source::ApiWrites]) {
-            notes.violated_unless_missed(Span::around(deleted.at), SOURCES, note);
-        } else {
-            notes.inconclusive(note.adding("The API server's audit log tells who deleted it."));
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(deleted) = life.claim_deleted() else { return };
+    let name = life.name();
+    let note = |message| Note::on(life, message).cite(deleted);
+    if let Some((cause, sign)) = life.cause {
+        notes.held(note(format!("{name} was deleted {cause}.")).cite(sign));
+        return;
+    }
+    let request = life.writes_to("nodeclaims").find(|write| write.verb == Verb::Delete);
+    let was_unlaunched = life.bound().is_none_or(|bound| bound.record > deleted.record);
+    let note = note(format!("{name} was deleted for no cause that the history shows."));
+    let note = note
+        .cite(life.claim.first())
+        .cite(request)
+        .like(&EMPTY_PROVIDER_ID_MATCHES, was_unlaunched);
+    if case.covers(&[Source::ApiWrites]) {
+        notes.violated_unless_missed(Span::around(deleted.at), SOURCES, note);
+    } else {
+        notes.inconclusive(note.adding("The API server's audit log tells who deleted it."));
     }
 }

@@ -17,29 +17,31 @@ pub const INSTANCE_ENDS_BEFORE_CLAIM: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        let Some(gone) = life.reached(Milestone::ClaimGone) else { continue };
-        if life.instance.first().is_none()
-            || stripped_claim(case, life)
-            || case.denial_of(life).is_some()
-        {
-            continue;
-        }
-        let (name, instance) = (life.name(), life.instance_name());
-        if let Some((window, state)) = outlives(case, life, gone) {
-            let message =
-                format!("{name} is gone, but {instance} was still {}.", state.state.name());
-            notes.violated_unless_missed(
-                window,
-                &[Source::Instances],
-                Note::on(life, message).cite(gone).cite(state),
-            );
-        } else if let Some(ended) = life.reached(Milestone::InstanceTerminated) {
-            let note = Note::on(life, format!("{instance} was terminated before {name} went."));
-            notes.held(note.cite(ended).cite(gone));
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_orphans)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(gone) = life.reached(Milestone::ClaimGone) else { return };
+    if life.instance.first().is_none()
+        || stripped_claim(case, life)
+        || case.denial_of(life).is_some()
+    {
+        return;
     }
+    let (name, instance) = (life.name(), life.instance_name());
+    if let Some((window, state)) = outlives(case, life, gone) {
+        let message = format!("{name} is gone, but {instance} was still {}.", state.state.name());
+        notes.violated_unless_missed(
+            window,
+            &[Source::Instances],
+            Note::on(life, message).cite(gone).cite(state),
+        );
+    } else if let Some(ended) = life.reached(Milestone::InstanceTerminated) {
+        let note = Note::on(life, format!("{instance} was terminated before {name} went."));
+        notes.held(note.cite(ended).cite(gone));
+    }
+}
+
+fn check_orphans(case: &Case, notes: &mut Notes) {
     for (window, note) in orphans(case).filter_map(|orphan| abandoned_launch(case, &orphan)) {
         notes.violated_unless_missed(window, &[Source::Claims, Source::Instances], note);
     }

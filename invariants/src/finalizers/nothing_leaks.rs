@@ -17,7 +17,9 @@ pub const NOTHING_LEAKS: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];
 
-pub fn check(case: &Case, notes: &mut Notes) {
+pub const CHECKS: &[Check] = &[Check::Whole(check)];
+
+fn check(case: &Case, notes: &mut Notes) {
     let settled = case.sorted.script.iter().filter(|step| *step.value == Script::Settled);
     for settled in settled.filter(|_| case.covers(&[Source::Claims, Source::Nodes])) {
         let groups = Groups::as_of(case, settled.record).groups;

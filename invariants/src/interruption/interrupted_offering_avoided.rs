@@ -16,40 +16,40 @@ pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {
     needs: &[Source::CloudCalls],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(&[Source::Claims, Source::CloudCalls]) {
-        let Some((Cause::Interrupted, sign)) = life.cause else { continue };
-        let mut warnings =
-            life.notices.iter().filter(|it| matches!(it.value, Notice::SpotWarning(_)));
-        let Some(warning) = warnings.find(|it| it.record == sign.record) else { continue };
-        // The offering is marked before the claim is deleted.
-        let (Some(handled), Some(instance)) = (life.claim_deleted(), life.instance.first()) else {
-            continue;
-        };
-        let mut later = life.notices.iter().filter(|it| it.record > warning.record);
-        if may_be_lost(case, life, warning.at)
-            && later.any(|it| it.at < handled.at && is_actionable(it))
-        {
-            continue;
+pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::CloudCalls], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some((Cause::Interrupted, sign)) = life.cause else { return };
+    let mut warnings = life.notices.iter().filter(|it| matches!(it.value, Notice::SpotWarning(_)));
+    let Some(warning) = warnings.find(|it| it.record == sign.record) else { return };
+    // The offering is marked before the claim is deleted.
+    let (Some(handled), Some(instance)) = (life.claim_deleted(), life.instance.first()) else {
+        return;
+    };
+    let mut later = life.notices.iter().filter(|it| it.record > warning.record);
+    if may_be_lost(case, life, warning.at)
+        && later.any(|it| it.at < handled.at && is_actionable(it))
+    {
+        return;
+    }
+    let blocked = blocked(case, warning.at, handled.at);
+    let mut fleets = case.fleets_during(blocked).iter().filter(|it| it.sent > blocked.from);
+    let Some(first) = fleets.clone().next() else { return };
+    let offering = Offering { capacity_type: CapacityType::Spot, ..instance.offering.clone() };
+    let what = format!("spot {} in {}", offering.instance_type, offering.zone);
+    let note = |message| Note::on(life, message).cite(*warning).cite(handled);
+    match fleets.find(|fleet| fleet.offerings.contains(&offering)) {
+        Some(fleet) => {
+            let age = between(warning.at, fleet.sent);
+            let note = note(format!("A fleet asked for {what} {age} after its warning."));
+            notes.violated_unless_missed(
+                Span::around(handled.at),
+                &[Source::Claims],
+                note.cite(*fleet),
+            );
         }
-        let blocked = blocked(case, warning.at, handled.at);
-        let mut fleets = case.fleets_during(blocked).iter().filter(|it| it.sent > blocked.from);
-        let Some(first) = fleets.clone().next() else { continue };
-        let offering = Offering { capacity_type: CapacityType::Spot, ..instance.offering.clone() };
-        let what = format!("spot {} in {}", offering.instance_type, offering.zone);
-        let note = |message| Note::on(life, message).cite(*warning).cite(handled);
-        match fleets.find(|fleet| fleet.offerings.contains(&offering)) {
-            Some(fleet) => {
-                let age = between(warning.at, fleet.sent);
-                let note = note(format!("A fleet asked for {what} {age} after its warning."));
-                notes.violated_unless_missed(
-                    Span::around(handled.at),
-                    &[Source::Claims],
-                    note.cite(*fleet),
-                );
-            }
-            None => notes
-                .held(note(format!("No fleet asked for {what} after its warning.")).cite(*first)),
+        None => {
+            notes.held(note(format!("No fleet asked for {what} after its warning.")).cite(*first))
         }
     }
 }

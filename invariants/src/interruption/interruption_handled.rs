@@ -19,7 +19,9 @@ pub const INTERRUPTION_HANDLED: Invariant = Invariant {
 /// How soon after an interruption a new claim is taken to be for its pods.
 const RESCHEDULING: SignedDuration = secs(15);
 
-pub fn check(case: &Case, notes: &mut Notes) {
+pub const CHECKS: &[Check] = &[Check::Whole(check)];
+
+fn check(case: &Case, notes: &mut Notes) {
     if !case.is_live() {
         return from_log(case, notes);
     }

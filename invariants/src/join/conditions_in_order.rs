@@ -11,24 +11,21 @@ pub const CONDITIONS_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        let name = life.name();
-        let disorder =
-            life.claim.states.iter().find_map(|claim| Some((*claim, skipped_step(claim)?)));
-        if let Some((claim, (later, earlier, reason))) = disorder {
-            let message = format!("{name} is {later} but not {earlier}{}.", aside(Some(reason)));
-            let untainted = reason == "UnregisteredTaintNotFound";
-            notes.violated(
-                Note::on(life, message).cite(claim).like(&UNTAINTED_NODE_NOT_REGISTERED, untainted),
-            );
-        } else if let Some(claim) =
-            life.claim.find(|it| is_whole(it) && it.conditions.is_true(Conditions::REGISTERED))
-        {
-            notes.held(
-                Note::on(life, format!("The conditions of {name} are in order.")).cite(claim),
-            );
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+
+fn check(_: &Case, life: &Life, notes: &mut Notes) {
+    let name = life.name();
+    let disorder = life.claim.states.iter().find_map(|claim| Some((*claim, skipped_step(claim)?)));
+    if let Some((claim, (later, earlier, reason))) = disorder {
+        let message = format!("{name} is {later} but not {earlier}{}.", aside(Some(reason)));
+        let untainted = reason == "UnregisteredTaintNotFound";
+        notes.violated(
+            Note::on(life, message).cite(claim).like(&UNTAINTED_NODE_NOT_REGISTERED, untainted),
+        );
+    } else if let Some(claim) =
+        life.claim.find(|it| is_whole(it) && it.conditions.is_true(Conditions::REGISTERED))
+    {
+        notes.held(Note::on(life, format!("The conditions of {name} are in order.")).cite(claim));
     }
 }
 

@@ -14,26 +14,24 @@ pub const INITIALIZED_ONLY_WHEN_READY: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(&[Source::Claims, Source::Nodes]) {
-        let Some(claim) = life.claim.turned(|it| it.conditions.is_true(Conditions::INITIALIZED))
-        else {
-            continue;
-        };
-        let registered = life.when(Milestone::Registered).unwrap_or(claim.at).min(claim.at);
-        let window = Span::new(case.as_read_at(registered).from, claim.at.plus(SKEW));
-        let states = life.node.during(window);
-        let name = life.name();
-        if let Some(ready) = states.iter().find(|node| flaw(case, node, claim).is_none()) {
-            let message = format!("{} was Ready before {name} was Initialized.", life.node_name());
-            notes.held(Note::on(life, message).cite(*ready).cite(claim));
-        } else {
-            let node = states.last().copied();
-            let flaw =
-                node.and_then(|node| flaw(case, &node, claim)).unwrap_or("did not exist".into());
-            let note = Note::on(life, format!("{name} turned Initialized while its Node {flaw}."));
-            notes.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(claim));
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(claim) = life.claim.turned(|it| it.conditions.is_true(Conditions::INITIALIZED)) else {
+        return;
+    };
+    let registered = life.when(Milestone::Registered).unwrap_or(claim.at).min(claim.at);
+    let window = Span::new(case.as_read_at(registered).from, claim.at.plus(SKEW));
+    let states = life.node.during(window);
+    let name = life.name();
+    if let Some(ready) = states.iter().find(|node| flaw(case, node, claim).is_none()) {
+        let message = format!("{} was Ready before {name} was Initialized.", life.node_name());
+        notes.held(Note::on(life, message).cite(*ready).cite(claim));
+    } else {
+        let node = states.last().copied();
+        let flaw = node.and_then(|node| flaw(case, &node, claim)).unwrap_or("did not exist".into());
+        let note = Note::on(life, format!("{name} turned Initialized while its Node {flaw}."));
+        notes.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(claim));
     }
 }
 

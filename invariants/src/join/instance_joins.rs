@@ -15,27 +15,28 @@ pub const INSTANCE_JOINS: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives.iter().filter(|life| life.cycle.claim.is_some()) {
-        let launched =
-            life.reached(Milestone::Launched).or(life.bound().map(|claim| claim.moment()));
-        match (launched, life.claim.last()) {
-            (Some(launched), Some(claim)) => from_claim(case, life, launched, claim, notes),
-            (launched, None) => from_log(case, life, launched, notes),
-            (None, Some(claim))
-                if !case.is_live() && claim.meta.deleting.is_none() && claim.node.is_none() =>
-            {
-                let reason =
-                    claim.conditions.get(Conditions::LAUNCHED).map(|it| one_line(&it.message));
-                let message =
-                    format!("{} has no instance yet{}.", life.name(), aside(reason.as_deref()));
-                notes.unfinished(Note::on(life, message).cite(claim));
-            }
-            (None, Some(_)) => {}
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    if life.cycle.claim.is_none() {
+        return;
+    }
+    let launched = life.reached(Milestone::Launched).or(life.bound().map(|claim| claim.moment()));
+    match (launched, life.claim.last()) {
+        (Some(launched), Some(claim)) => from_claim(case, life, launched, claim, notes),
+        (launched, None) => from_log(case, life, launched, notes),
+        (None, Some(claim))
+            if !case.is_live() && claim.meta.deleting.is_none() && claim.node.is_none() =>
+        {
+            let reason = claim.conditions.get(Conditions::LAUNCHED).map(|it| one_line(&it.message));
+            let message =
+                format!("{} has no instance yet{}.", life.name(), aside(reason.as_deref()));
+            notes.unfinished(Note::on(life, message).cite(claim));
         }
-        if !case.is_live() && launched.is_none() && life.cycle.node.is_none() {
-            from_events(life, notes);
-        }
+        (None, Some(_)) => {}
+    }
+    if !case.is_live() && launched.is_none() && life.cycle.node.is_none() {
+        from_events(life, notes);
     }
 }
 

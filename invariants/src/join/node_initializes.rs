@@ -16,26 +16,23 @@ pub const NODE_INITIALIZES: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        let with_node = life.claim.find(|claim| claim.node.is_some()).filter(|_| !case.is_live());
-        let Some(registered) =
-            life.reached(Milestone::Registered).or(with_node.map(|it| it.moment()))
-        else {
-            continue;
-        };
-        match (life.reached(Milestone::Initialized), life.claim.last()) {
-            (Some(initialized), _) => finished(case, life, registered, initialized, notes),
-            (None, Some(claim)) => waiting(case, life, registered, claim, notes),
-            (None, None) if life.reached(Milestone::Deleting).is_none() => {
-                let message = format!(
-                    "{} registered, and the log does not show it initialized.",
-                    life.name()
-                );
-                notes.unfinished(Note::on(life, message).cite(registered));
-            }
-            (None, None) => {}
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let with_node = life.claim.find(|claim| claim.node.is_some()).filter(|_| !case.is_live());
+    let Some(registered) = life.reached(Milestone::Registered).or(with_node.map(|it| it.moment()))
+    else {
+        return;
+    };
+    match (life.reached(Milestone::Initialized), life.claim.last()) {
+        (Some(initialized), _) => finished(case, life, registered, initialized, notes),
+        (None, Some(claim)) => waiting(case, life, registered, claim, notes),
+        (None, None) if life.reached(Milestone::Deleting).is_none() => {
+            let message =
+                format!("{} registered, and the log does not show it initialized.", life.name());
+            notes.unfinished(Note::on(life, message).cite(registered));
         }
+        (None, None) => {}
     }
 }
 

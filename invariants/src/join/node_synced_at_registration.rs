@@ -11,28 +11,23 @@ pub const NODE_SYNCED_AT_REGISTRATION: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(&[Source::Claims, Source::Nodes]) {
-        let Some(registered) =
-            life.claim.turned(|it| it.conditions.is_true(Conditions::REGISTERED))
-        else {
-            continue;
-        };
-        let (name, window) = (life.name(), Span::around(registered.at));
-        let states = life.node.during(Span::new(Timestamp::MIN, window.to));
-        if let Some(synced) = states.iter().find(|node| flaw(node, name).is_none()) {
-            let message = format!("{} was synced when {name} registered.", life.node_name());
-            notes.held(Note::on(life, message).cite(*synced).cite(registered));
-        } else {
-            let node = states.last().copied();
-            let flaw = node.and_then(|node| flaw(&node, name)).unwrap_or("did not exist");
-            let note = Note::on(life, format!("{name} is Registered, but its Node {flaw}."));
-            notes.violated_unless_missed(
-                window,
-                &[Source::Nodes],
-                note.cite(node).cite(registered),
-            );
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+
+fn check(_: &Case, life: &Life, notes: &mut Notes) {
+    let Some(registered) = life.claim.turned(|it| it.conditions.is_true(Conditions::REGISTERED))
+    else {
+        return;
+    };
+    let (name, window) = (life.name(), Span::around(registered.at));
+    let states = life.node.during(Span::new(Timestamp::MIN, window.to));
+    if let Some(synced) = states.iter().find(|node| flaw(node, name).is_none()) {
+        let message = format!("{} was synced when {name} registered.", life.node_name());
+        notes.held(Note::on(life, message).cite(*synced).cite(registered));
+    } else {
+        let node = states.last().copied();
+        let flaw = node.and_then(|node| flaw(&node, name)).unwrap_or("did not exist");
+        let note = Note::on(life, format!("{name} is Registered, but its Node {flaw}."));
+        notes.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(registered));
     }
 }
 

@@ -17,7 +17,9 @@ pub const ONE_INSTANCE_PER_CLAIM: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
+pub const CHECKS: &[Check] = &[Check::Whole(check)];
+
+fn check(case: &Case, notes: &mut Notes) {
     let mut suspects = HashSet::default();
     let mut holders = HashMap::default();
     for life in &case.lives {
@@ -45,7 +47,9 @@ pub fn check(case: &Case, notes: &mut Notes) {
             notes.held(launched_once(owner, first.life).cite(first.launch));
         }
     }
-    for life in case.watched_lives().filter(|life| !suspects.contains(life.name())) {
+    for life in
+        case.lives_if_covered(&[Source::Claims]).filter(|life| !suspects.contains(life.name()))
+    {
         if let Some(bound) = life.bound() {
             notes.held(launched_once(life, life).cite(bound));
         }

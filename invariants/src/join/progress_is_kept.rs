@@ -24,25 +24,25 @@ const PROGRESS: [(&str, Progress); 5] = [
     ("the Node that it had named", |claim| claim.node.as_deref()),
 ];
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.watched_lives() {
-        let Some(bound) = life.bound() else { continue };
-        let mut kept = true;
-        for (what, value) in PROGRESS {
-            let Some(gained) = life.claim.find(|claim| value(claim).is_some()) else { continue };
-            let losses = life.claim.spans(|claim| value(claim) != value(&gained));
-            for loss in losses.iter().filter(|loss| loss.from > gained.at) {
-                let timing = case.claim_timing(life, loss.from, case.limits().reaction, loss.end());
-                kept &= timing == Timing::Kept;
-                notes.unless_kept(timing, || {
-                    let note = Note::on(life, format!("{} lost {what}.", life.name()));
-                    note.cite(gained).cite(life.claim.at(loss.from))
-                });
-            }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(bound) = life.bound() else { return };
+    let mut kept = true;
+    for (what, value) in PROGRESS {
+        let Some(gained) = life.claim.find(|claim| value(claim).is_some()) else { continue };
+        let losses = life.claim.spans(|claim| value(claim) != value(&gained));
+        for loss in losses.iter().filter(|loss| loss.from > gained.at) {
+            let timing = case.claim_timing(life, loss.from, case.limits().reaction, loss.end());
+            kept &= timing == Timing::Kept;
+            notes.unless_kept(timing, || {
+                let note = Note::on(life, format!("{} lost {what}.", life.name()));
+                note.cite(gained).cite(life.claim.at(loss.from))
+            });
         }
-        if kept {
-            notes.held(Note::on(life, format!("{} kept its progress.", life.name())).cite(bound));
-        }
+    }
+    if kept {
+        notes.held(Note::on(life, format!("{} kept its progress.", life.name())).cite(bound));
     }
 }
 

@@ -15,21 +15,21 @@ pub const UNJOINED_CLAIM_REMOVED: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        if let Some((Cause::TimedOut, sign)) = life.cause
-            && !case.is_live()
-        {
-            let message = format!("{} was deleted for not joining in time.", life.name());
-            notes.held(Note::on(life, message).cite(sign));
-        }
-        let timer_of = |claim: &Seen<Claim>| Timer::running(case, claim);
-        let runs: Vec<_> = life.claim.states.chunk_by(|a, b| timer_of(a) == timer_of(b)).collect();
-        for (index, run) in runs.iter().enumerate() {
-            if let Some(timer) = timer_of(&run[0]) {
-                let next = runs.get(index + 1).map(|next| next[0].moment());
-                judge_timer(case, life, timer, run[0], next.or(life.claim.gone), notes);
-            }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    if let Some((Cause::TimedOut, sign)) = life.cause
+        && !case.is_live()
+    {
+        let message = format!("{} was deleted for not joining in time.", life.name());
+        notes.held(Note::on(life, message).cite(sign));
+    }
+    let timer_of = |claim: &Seen<Claim>| Timer::running(case, claim);
+    let runs: Vec<_> = life.claim.states.chunk_by(|a, b| timer_of(a) == timer_of(b)).collect();
+    for (index, run) in runs.iter().enumerate() {
+        if let Some(timer) = timer_of(&run[0]) {
+            let next = runs.get(index + 1).map(|next| next[0].moment());
+            judge_timer(case, life, timer, run[0], next.or(life.claim.gone), notes);
         }
     }
 }

@@ -20,36 +20,53 @@ const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source
 /// The longest time for which Karpenter does not repeat an event.
 const EVENT_SILENCE: SignedDuration = mins(15);
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    let busy: Spans = case.lives.iter().flat_map(in_flux).collect();
-    for life in case.lives_if_covered(SOURCES) {
+pub const CHECKS: &[Check] = &[Check::Fleet(SOURCES, |_| Box::new(Drifts::default()))];
+
+#[derive(Default)]
+struct Drifts<'a> {
+    /// While any node was in flux.
+    busy: Vec<Span>,
+    /// Each time that a node stayed Drifted, with its own excuses.
+    drifted: Vec<(&'a Life<'a>, Span, Spans)>,
+}
+
+impl<'a> Tally<'a> for Drifts<'a> {
+    fn add(&mut self, case: &'a Case<'a>, life: &'a Life<'a>) {
+        self.busy.extend(in_flux(life));
         let drifted = life
             .claim
             .spans(|it| it.conditions.is_true(Conditions::DRIFTED) && it.meta.deleting.is_none());
-        for span in drifted {
-            let timing = case.clock.timing(&Duty {
-                from: span.from,
-                within: case.limits().reaction.saturating_add(DISRUPTION_POLL),
-                done: span.end(),
-                seen_until: case.end,
-                waits: &[&busy, &excuses(case, life)],
-                sources: SOURCES,
-            });
-            let marked = life.claim.at(span.from);
-            let picked =
-                case.commands_of(life).rfind(|command| command.start.at >= span.from.minus(SKEW));
-            let goes_ahead = span.end().is_some() || life.tainted().touch(Span::instant(case.end));
-            match (timing, picked) {
-                (Timing::Kept | Timing::NotYetDue, Some(command)) if goes_ahead => {
-                    let wait = between(span.from, command.start.at);
-                    let message = format!("{} was picked {wait} after it drifted.", life.name());
-                    notes.held(Note::on(life, message).cite(marked).cite(command.start));
-                }
-                _ => notes.unless_kept(timing, || {
-                    neglect(life, span.ending_by(case.end), picked).cite(marked)
-                }),
-            }
+        self.drifted.extend(drifted.iter().map(|span| (life, span, excuses(case, life))));
+    }
+
+    fn judge(self: Box<Self>, case: &Case, notes: &mut Notes) {
+        let busy = Spans::from_iter(self.busy);
+        for (life, span, excuses) in self.drifted {
+            judge_drift(case, life, span, &[&busy, &excuses], notes);
         }
+    }
+}
+
+fn judge_drift(case: &Case, life: &Life, span: Span, waits: &[&Spans], notes: &mut Notes) {
+    let timing = case.clock.timing(&Duty {
+        from: span.from,
+        within: case.limits().reaction.saturating_add(DISRUPTION_POLL),
+        done: span.end(),
+        seen_until: case.end,
+        waits,
+        sources: SOURCES,
+    });
+    let marked = life.claim.at(span.from);
+    let picked = case.commands_of(life).rfind(|command| command.start.at >= span.from.minus(SKEW));
+    let goes_ahead = span.end().is_some() || life.tainted().touch(Span::instant(case.end));
+    match (timing, picked) {
+        (Timing::Kept | Timing::NotYetDue, Some(command)) if goes_ahead => {
+            let wait = between(span.from, command.start.at);
+            let message = format!("{} was picked {wait} after it drifted.", life.name());
+            notes.held(Note::on(life, message).cite(marked).cite(command.start));
+        }
+        _ => notes
+            .unless_kept(timing, || neglect(life, span.ending_by(case.end), picked).cite(marked)),
     }
 }
 

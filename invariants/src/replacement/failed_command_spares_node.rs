@@ -17,23 +17,22 @@ pub const FAILED_COMMAND_SPARES_NODE: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    let unsynced = case.unsynced();
-    for old in case.lives_if_covered(SOURCES) {
-        let commands: Vec<_> = case.commands_of(old).collect();
-        for (index, command) in commands.iter().enumerate() {
-            let next = commands.get(index + 1).map(|next| next.start.at);
-            let over = next.or(old.when(Milestone::Deleting)).unwrap_or(Timestamp::MAX);
-            let Some(failed) = case.failure_of(command).filter(|failed| failed.at < over) else {
-                continue;
-            };
-            let failure = Failure { case, old, command, failed };
-            match (next, old.reached(Milestone::Deleting), old.cause) {
-                (None, Some(deleted), Some((Cause::Command, _))) => {
-                    failure.judge_deletion(deleted, notes)
-                }
-                _ => failure.judge_release(next, &unsynced, notes),
+pub const CHECKS: &[Check] = &[Check::EachLife(SOURCES, check)];
+
+fn check(case: &Case, old: &Life, notes: &mut Notes) {
+    let commands: Vec<_> = case.commands_of(old).collect();
+    for (index, command) in commands.iter().enumerate() {
+        let next = commands.get(index + 1).map(|next| next.start.at);
+        let over = next.or(old.when(Milestone::Deleting)).unwrap_or(Timestamp::MAX);
+        let Some(failed) = case.failure_of(command).filter(|failed| failed.at < over) else {
+            continue;
+        };
+        let failure = Failure { case, old, command, failed };
+        match (next, old.reached(Milestone::Deleting), old.cause) {
+            (None, Some(deleted), Some((Cause::Command, _))) => {
+                failure.judge_deletion(deleted, notes)
             }
+            _ => failure.judge_release(next, notes),
         }
     }
 }
@@ -66,7 +65,7 @@ impl Failure<'_> {
         }
     }
 
-    fn judge_release(&self, picked_again: Option<Timestamp>, unsynced: &Spans, notes: &mut Notes) {
+    fn judge_release(&self, picked_again: Option<Timestamp>, notes: &mut Notes) {
         let (case, old, from) = (self.case, self.old, self.failed.at);
         let has_reason =
             old.claim.spans(|claim| claim.conditions.is_true(Conditions::DISRUPTION_REASON));
@@ -81,7 +80,7 @@ impl Failure<'_> {
             within,
             done,
             seen_until: case.end,
-            waits: &[unsynced],
+            waits: &[&case.unsynced],
             sources: SOURCES,
         });
         let (name, until) = (old.node_name(), done.unwrap_or(case.end));

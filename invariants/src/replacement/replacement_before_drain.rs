@@ -16,30 +16,33 @@ pub const REPLACEMENT_BEFORE_DRAIN: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for old in &case.lives {
-        let Some(latest) = case.commands_of(old).last() else { continue };
-        let replacing = case.commands_of(old).rfind(|command| command.owed > 0);
-        match (old.reached(Milestone::Deleting), old.cause) {
-            (Some(deleted), Some((Cause::Command, _))) => {
-                let swap = Swap { case, old, command: replacing.unwrap_or(latest), deleted };
-                // A plain delete is believed, unless its pods are known to have had nowhere to go.
-                let is_bound = latest.owed > 0 || replacing.and(stranding(old, latest)).is_some();
-                match swap.in_order() {
-                    Some(note) => notes.held(note),
-                    None if is_bound => swap.out_of_order(notes),
-                    None => swap.last_node_deleted(latest, notes),
-                }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_nameless_lines)];
+
+fn check(case: &Case, old: &Life, notes: &mut Notes) {
+    let Some(latest) = case.commands_of(old).last() else { return };
+    let replacing = case.commands_of(old).rfind(|command| command.owed > 0);
+    match (old.reached(Milestone::Deleting), old.cause) {
+        (Some(deleted), Some((Cause::Command, _))) => {
+            let swap = Swap { case, old, command: replacing.unwrap_or(latest), deleted };
+            // A plain delete is believed, unless its pods are known to have had nowhere to go.
+            let is_bound = latest.owed > 0 || replacing.and(stranding(old, latest)).is_some();
+            match swap.in_order() {
+                Some(note) => notes.held(note),
+                None if is_bound => swap.out_of_order(notes),
+                None => swap.last_node_deleted(latest, notes),
             }
-            (None, _) if !case.is_live() && latest.owed > 0 && latest.failed.is_none() => {
-                let node = old.node_name();
-                let message =
-                    format!("A replacement of {node} began, and the log does not show its drain.");
-                notes.unfinished(Note::on(old, message).with_command(case, latest));
-            }
-            _ => {}
         }
+        (None, _) if !case.is_live() && latest.owed > 0 && latest.failed.is_none() => {
+            let node = old.node_name();
+            let message =
+                format!("A replacement of {node} began, and the log does not show its drain.");
+            notes.unfinished(Note::on(old, message).with_command(case, latest));
+        }
+        _ => {}
     }
+}
+
+fn check_nameless_lines(case: &Case, notes: &mut Notes) {
     let mut drains =
         case.sorted.lines.iter().filter(|line| line.fact == Some(Fact::TerminationStarted));
     if let Some(line) = drains.find(|line| is_nameless(line)) {

@@ -15,40 +15,40 @@ pub const DRAIN_TIERS_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(&[Source::Nodes, Source::Pods]) {
-        let Some(draining) = life.reached(Milestone::Draining) else { continue };
-        let start = case.as_read_at(draining.at);
-        let evicted = life.pods.iter().filter(|pod| pod.tier() > 0);
-        let evictions = evicted
-            .filter_map(|pod| Some((pod, pod.eviction(case).filter(|it| it.at >= start.from)?)));
-        let residents = life.pods.iter().map(|pod| (pod, pod.awaited()));
-        let residents: Vec<_> = residents.filter(|(_, awaited)| awaited.touch(start)).collect();
-        let mut pairs = evictions
-            .flat_map(|(later, eviction)| {
-                let earlier = residents.iter().filter(move |(pod, _)| pod.tier() < later.tier());
-                earlier.map(move |(earlier, awaited)| Pair { earlier, awaited, later, eviction })
-            })
-            .peekable();
-        let first = pairs.peek().copied();
-        if let Some(pair) =
-            pairs.find(|pair| pair.earlier.bound.at <= start.from && pair.overlaps(case))
-        {
-            let (earlier, later, node) = (pair.earlier.name(), pair.later.name(), life.node_name());
-            let message = format!(
-                "{later} was evicted while {earlier}, of an earlier tier, was still on {node}."
-            );
-            let note = pair.note(life, message).cite(pair.earlier.track.at(pair.eviction.at));
-            notes.violated_unless_missed(
-                pair.window(),
-                &[Source::Pods],
-                note.like(&TIERS_OVERLAP, true),
-            );
-        } else if let Some(pair) = first {
-            let message =
-                format!("{} was evicted only after {}.", pair.later.name(), pair.earlier.name());
-            notes.held(pair.note(life, message));
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Nodes, Source::Pods], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(draining) = life.reached(Milestone::Draining) else { return };
+    let start = case.as_read_at(draining.at);
+    let evicted = life.pods.iter().filter(|pod| pod.tier() > 0);
+    let evictions =
+        evicted.filter_map(|pod| Some((pod, pod.eviction(case).filter(|it| it.at >= start.from)?)));
+    let residents = life.pods.iter().map(|pod| (pod, pod.awaited()));
+    let residents: Vec<_> = residents.filter(|(_, awaited)| awaited.touch(start)).collect();
+    let mut pairs = evictions
+        .flat_map(|(later, eviction)| {
+            let earlier = residents.iter().filter(move |(pod, _)| pod.tier() < later.tier());
+            earlier.map(move |(earlier, awaited)| Pair { earlier, awaited, later, eviction })
+        })
+        .peekable();
+    let first = pairs.peek().copied();
+    if let Some(pair) =
+        pairs.find(|pair| pair.earlier.bound.at <= start.from && pair.overlaps(case))
+    {
+        let (earlier, later, node) = (pair.earlier.name(), pair.later.name(), life.node_name());
+        let message = format!(
+            "{later} was evicted while {earlier}, of an earlier tier, was still on {node}."
+        );
+        let note = pair.note(life, message).cite(pair.earlier.track.at(pair.eviction.at));
+        notes.violated_unless_missed(
+            pair.window(),
+            &[Source::Pods],
+            note.like(&TIERS_OVERLAP, true),
+        );
+    } else if let Some(pair) = first {
+        let message =
+            format!("{} was evicted only after {}.", pair.later.name(), pair.earlier.name());
+        notes.held(pair.note(life, message));
     }
 }
 

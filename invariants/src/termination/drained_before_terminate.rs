@@ -17,37 +17,37 @@ pub const DRAINED_BEFORE_TERMINATE: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(&[Source::Claims, Source::Nodes, Source::Pods]) {
-        let Some(call) = termination(case, life) else { continue };
-        let has_node = life.node.at(call.at).is_some_and(|it| it.meta.has_termination_finalizer());
-        if !life.was_deleted_once_registered() || !has_node {
-            continue;
-        }
-        let (instance, node) = (life.instance_name(), life.node_name());
-        let window =
-            Span::new(case.as_read_at(call.at).from.minus(case.cloud_lag()), call.at.plus(SKEW));
-        let left = |what: &str| {
-            let message = format!("{instance} was terminated while {what} was still on {node}.");
-            Note::on(life, message).naming(what).cite(call)
-        };
-        if let Some(pod) = life.pods.iter().find(|pod| pod.awaited().cover(window)) {
-            notes.violated_unless_missed(
-                window,
-                &[Source::Pods],
-                left(pod.name()).cite(pod.track.at(call.at)),
-            );
-        } else if let Some(volume) = blocking_volume(life, window) {
-            notes.violated_unless_missed(
-                window,
-                &[Source::VolumeAttachments],
-                left(&volume.meta.name).cite(volume),
-            );
-        } else {
-            let note =
-                Note::on(life, format!("{node} was drained before {instance} was terminated."));
-            notes.held(note.cite(life.reached(Milestone::Draining)).cite(call));
-        }
+pub const CHECKS: &[Check] =
+    &[Check::EachLife(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(call) = termination(case, life) else { return };
+    let has_node = life.node.at(call.at).is_some_and(|it| it.meta.has_termination_finalizer());
+    if !life.was_deleted_once_registered() || !has_node {
+        return;
+    }
+    let (instance, node) = (life.instance_name(), life.node_name());
+    let window =
+        Span::new(case.as_read_at(call.at).from.minus(case.cloud_lag()), call.at.plus(SKEW));
+    let left = |what: &str| {
+        let message = format!("{instance} was terminated while {what} was still on {node}.");
+        Note::on(life, message).naming(what).cite(call)
+    };
+    if let Some(pod) = life.pods.iter().find(|pod| pod.awaited().cover(window)) {
+        notes.violated_unless_missed(
+            window,
+            &[Source::Pods],
+            left(pod.name()).cite(pod.track.at(call.at)),
+        );
+    } else if let Some(volume) = blocking_volume(life, window) {
+        notes.violated_unless_missed(
+            window,
+            &[Source::VolumeAttachments],
+            left(&volume.meta.name).cite(volume),
+        );
+    } else {
+        let note = Note::on(life, format!("{node} was drained before {instance} was terminated."));
+        notes.held(note.cite(life.reached(Milestone::Draining)).cite(call));
     }
 }
 

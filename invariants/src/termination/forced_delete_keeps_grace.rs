@@ -11,18 +11,14 @@ pub const FORCED_DELETE_KEEPS_GRACE: Invariant = Invariant {
     needs: &[Source::ApiWrites],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in &case.lives {
-        for pod in &life.pods {
-            let graces = pod.deletes().filter_map(|delete| Some((delete.grace_seconds?, delete)));
-            let Some((grace, delete)) = graces.min_by_key(|(grace, _)| *grace) else { continue };
-            let message = format!("{} was deleted with {grace}s of grace.", pod.name());
-            let note = Note::on(life, message).naming(pod.name()).cite(delete);
-            if grace >= 1 {
-                notes.held(note)
-            } else {
-                notes.violated(note.like(&NO_GRACE_LEFT, true))
-            }
-        }
+pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+
+fn check(_: &Case, life: &Life, notes: &mut Notes) {
+    for pod in &life.pods {
+        let graces = pod.deletes().filter_map(|delete| Some((delete.grace_seconds?, delete)));
+        let Some((grace, delete)) = graces.min_by_key(|(grace, _)| *grace) else { continue };
+        let message = format!("{} was deleted with {grace}s of grace.", pod.name());
+        let note = Note::on(life, message).naming(pod.name()).cite(delete);
+        if grace >= 1 { notes.held(note) } else { notes.violated(note.like(&NO_GRACE_LEFT, true)) }
     }
 }

@@ -14,14 +14,15 @@ pub const PROTECTED_POD_NOT_EVICTED: Invariant = Invariant {
     needs: &[],
 };
 
-pub fn check(case: &Case, notes: &mut Notes) {
-    for life in case.lives_if_covered(&[Source::Claims, Source::Nodes, Source::Pods]) {
-        let Some(draining) = life.reached(Milestone::Draining) else { continue };
-        for pod in &life.pods {
-            judge_eviction(case, life, pod, draining, notes);
-            if let Some(delete) = pod.deletes().find(|write| write.succeeded()) {
-                judge_delete(life, pod, delete, notes);
-            }
+pub const CHECKS: &[Check] =
+    &[Check::EachLife(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+
+fn check(case: &Case, life: &Life, notes: &mut Notes) {
+    let Some(draining) = life.reached(Milestone::Draining) else { return };
+    for pod in &life.pods {
+        judge_eviction(case, life, pod, draining, notes);
+        if let Some(delete) = pod.deletes().find(|write| write.succeeded()) {
+            judge_delete(life, pod, delete, notes);
         }
     }
 }
