@@ -230,6 +230,14 @@ impl Lifecycles {
             instance.as_ref().and_then(|id| self.by_instance.get(id)),
             node.and_then(|name| self.by_node.get(name)),
         ];
+        // Most records bring no new name.
+        let names = [claim.is_some(), instance.is_some(), node.is_some()];
+        if let Some(&slot) = known.into_iter().flatten().next()
+            && known.map(|it| it == Some(&slot)) == names
+            && self.lives[slot].as_ref().is_some_and(|life| life.admits(claim, instance.as_ref()))
+        {
+            return self.lives[slot].get_or_insert_default();
+        }
         let mut merged = Lifecycle::default();
         let mut home = None;
         for slot in known.into_iter().flatten().copied() {

@@ -17,7 +17,7 @@ pub struct Lives<'h> {
 }
 
 impl<'h> Lives<'h> {
-    /// Takes the cycles, pods and volumes out of `sorted`.
+    /// Takes the cycles, the pods with their writes, and the volumes out of `sorted`.
     pub fn gather(history: &'h History, sorted: &mut Sorted<'h>) -> Self {
         let cycles = mem::take(&mut sorted.cycles);
         let count = cycles.iter().count();
@@ -109,11 +109,10 @@ impl<'h> Lives<'h> {
 
     fn house_pods(&mut self, sorted: &mut Sorted<'h>) {
         let mut writes = vec![Vec::new(); sorted.pods.iter().len()];
-        for write in &sorted.writes {
-            if matches!(write.resource.as_str(), "pods" | "pods/eviction")
-                && let Some(pod) = sorted.pods.index_of_holder(&write.object, write.sent)
-            {
-                writes[pod].push(*write);
+        for (pod, write) in mem::take(&mut sorted.pod_writes) {
+            let seen_later = || sorted.pods.index_of_holder(&write.object, write.sent);
+            if let Some(pod) = pod.or_else(seen_later) {
+                writes[pod].push(write);
             }
         }
         for (track, writes) in mem::take(&mut sorted.pods).into_tracks().into_iter().zip(writes) {
@@ -147,14 +146,9 @@ impl<'h> Lives<'h> {
                 life.events.push(*event);
             }
         }
-        for write in &sorted.writes {
-            let kind = match write.resource.split('/').next() {
-                Some("nodeclaims") => Kind::Claim,
-                Some("nodes") => Kind::Node,
-                _ => continue,
-            };
+        for &(kind, write) in &sorted.writes {
             if let Some(life) = self.of_object(kind, &write.object, write.at) {
-                life.writes.push(*write);
+                life.writes.push(write);
             }
         }
     }

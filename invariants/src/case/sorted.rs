@@ -16,7 +16,10 @@ pub struct Sorted<'h> {
     pub volumes: Tracks<'h, VolumeAttachment>,
     pub instances: Tracks<'h, Instance>,
     pub events: Vec<Seen<'h, KubeEvent>>,
-    pub writes: Vec<Seen<'h, ApiWrite>>,
+    /// Those to claims and Nodes.
+    pub writes: Vec<(Kind, Seen<'h, ApiWrite>)>,
+    /// Evictions and deletes, each with its index in `pods` if the pod had been seen by then.
+    pub pod_writes: Vec<(Option<usize>, Seen<'h, ApiWrite>)>,
     pub calls: Vec<Seen<'h, CloudCall>>,
     pub queue: Vec<Seen<'h, QueueEvent>>,
     /// Only those that tell a fact or an error.
@@ -51,7 +54,7 @@ impl<'h> Sorted<'h> {
             }
             Event::Instance(it) => self.instances.push(&it.id.0, Seen::new(now, it), false),
             Event::KubeEvent(event) => self.events.push(Seen::new(now, event)),
-            Event::ApiWrite(write) => self.writes.push(Seen::new(now, write)),
+            Event::ApiWrite(write) => self.add_write(Seen::new(now, write)),
             Event::CloudCall(call) => self.calls.push(Seen::new(now, call)),
             Event::Queue(event) => self.queue.push(Seen::new(now, event)),
             Event::Log(line) if line.fact.is_some() || line.error.is_some() => {
@@ -62,6 +65,17 @@ impl<'h> Sorted<'h> {
             Event::Fault(event) => self.faults.push(Seen::new(now, event)),
             Event::Gap { .. } | Event::Stall(_) => self.lapses.push(Seen::new(now, event)),
             Event::Log(_) | Event::Workload(_) => {}
+        }
+    }
+
+    fn add_write(&mut self, write: Seen<'h, ApiWrite>) {
+        match write.resource.split_once('/').unwrap_or((&write.resource, "")) {
+            ("nodeclaims", _) => self.writes.push((Kind::Claim, write)),
+            ("nodes", _) => self.writes.push((Kind::Node, write)),
+            ("pods", "" | "eviction") => {
+                self.pod_writes.push((self.pods.index_of_holder(&write.object, write.sent), write));
+            }
+            _ => {}
         }
     }
 }
