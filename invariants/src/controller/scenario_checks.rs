@@ -5,7 +5,10 @@ pub const SCENARIO_CHECKS: Invariant = Invariant {
     topic: super::TOPIC,
     kind: Promise,
     statement: "What a scenario demands beyond the general invariants is so.",
-    exceptions: &[],
+    exceptions: &[
+        "A scenario checks what it has seen, so a gap or a stall within the reaction limit before \
+         an unmet demand leaves it in doubt.",
+    ],
     since: None,
     needs: &[],
 };
@@ -16,11 +19,13 @@ fn check(case: &Case, notes: &mut Notes) {
     for step in &case.sorted.script {
         let Script::Check { what, met, subjects, seen } = step.value else { continue };
         let note = |message| subjects.iter().fold(Note::new(message), |note, it| note.naming(it));
-        match met {
-            true => notes.held(note(format!("As expected, {what}.")).cite(*step)),
-            false => {
-                notes.violated(note(format!("Expected that {what}, but saw {seen}.")).cite(*step))
-            }
+        if *met {
+            notes.held(note(format!("As expected, {what}.")).cite(*step));
+        } else {
+            let note = note(format!("Expected that {what}, but saw {seen}.")).cite(*step);
+            let sources = Vec::from_iter(case.history.header.coverage.iter().copied());
+            let lately = Span::new(step.at.minus(case.limits().reaction), step.at);
+            notes.violated_unless_missed(lately, &sources, note);
         }
     }
 }

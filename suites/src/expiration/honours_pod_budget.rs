@@ -12,6 +12,9 @@ async fn run(world: &World) -> Result {
     pool.change("keep later nodes", |pool| pool.expire_after(mins(600))).await?;
     app.allow_unavailable(1).await?;
     let since = world.now();
+    if old.iter().any(|node| node.reached(Milestone::Deleting).is_some()) {
+        return Err(Stop::GaveUp { waiting_for: "the budget, as the node expired first".into() });
+    }
 
     old.gone().await?;
 

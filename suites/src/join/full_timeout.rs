@@ -15,10 +15,10 @@ async fn run(world: &World) -> Result {
     broken_boot.struck().await?;
     broken_boot.heal().await?;
 
-    let created = lost.reaches(Milestone::Created).await?;
-    let age = lost.reaches_within(mins(15), Milestone::Deleting).await?.duration_since(created);
-
-    lost.check("is given its 15 minutes", age > mins(15) - secs(2), age);
+    let created = lost.claim().await?.meta.created;
+    let deleted = lost.reaches_within(mins(15), Milestone::Deleting).await?;
+    let age = created.map(|created| deleted.duration_since(created));
+    lost.check("is given its 15 minutes", age > Some(mins(15) - secs(2)), age);
     app.ready().await?;
     world.expect_exercised(UNJOINED_CLAIM_REMOVED)
 }

@@ -15,7 +15,7 @@ async fn run(world: &World) -> Result {
 
     node.delete_claim().await?;
 
-    let deleted = node.reaches(Milestone::Deleting).await?;
+    let deleted = node.deletion_stamp().await?;
     for app in [&protected, &budgeted] {
         let spared_for = app.stopping().await?.duration_since(deleted);
         world.check(

@@ -60,6 +60,13 @@ impl<'w> Node<'w> {
         self.world.look(|view| Some(self.life(view)?.reached(milestone)?.at))
     }
 
+    /// Waits for the claim's deletion. The time is the API server's, which Karpenter counts from:
+    /// cut to the second, but never late as a watch can be.
+    pub async fn deletion_stamp(&self) -> Result<Timestamp> {
+        let stamp = |view: &View| self.claim_states(view).find_map(|it| it.meta.deleting);
+        self.world.until(&format!("{} to be deleted", self.claim), stamp).await
+    }
+
     pub async fn gone(&self) -> Result {
         self.reaches(Milestone::ClaimGone).await.map(drop)
     }

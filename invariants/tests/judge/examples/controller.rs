@@ -54,12 +54,15 @@ fn upgrade_leaves_nodes_alone() -> Examples {
 }
 
 fn scenario_checks() -> Examples {
-    let checked = |met| {
+    let checked = |story: Story, met| {
         let (what, seen) = ("the node is spot".into(), "on-demand".into());
-        live().script(Script::Check { what, met, subjects: vec!["a".into()], seen }).end(1)
+        story.at(90).script(Script::Check { what, met, subjects: vec!["a".into()], seen })
     };
+    let after_gap_until = |end| checked(live().at(end).gap(Source::Pods, end - 1), false);
     of(SCENARIO_CHECKS)
-        .holds("it is met", checked(true))
-        .breaks("it is not", checked(false))
+        .holds("it is met", checked(live(), true).end(90))
+        .breaks_unless_stalled("it is not", checked(live(), false), 90)
+        .unsure("a watch was just lost", after_gap_until(89).end(90))
+        .breaks("a watch was lost long before", after_gap_until(2).end(90))
         .silent("there is none", live().end(1))
 }

@@ -105,8 +105,7 @@ fn every_example_gets_its_verdict() {
 }
 
 /// One record settles each of these, so they are inconclusive only for want of that record.
-const NEVER_IN_DOUBT: [Invariant; 3] =
-    [CONDITIONS_IN_ORDER, FORCED_DELETE_KEEPS_GRACE, SCENARIO_CHECKS];
+const NEVER_IN_DOUBT: [Invariant; 2] = [CONDITIONS_IN_ORDER, FORCED_DELETE_KEEPS_GRACE];
 
 #[test]
 fn every_invariant_has_examples_that_hold_break_and_are_inconclusive() {
