@@ -7,7 +7,7 @@ pub const RELEASED_IN_ORDER: Invariant = Invariant {
     kind: Promise,
     statement: "A registered claim outlives its Node, and the Node outlives its instance.",
     exceptions: &[
-        "Someone else may strip a finalizer.",
+        "Someone else may strip a finalizer, and a delete may cross its addition.",
         "EC2 may wrongly deny knowing the instance.",
     ],
     since: Some(Version::new(1, 0, 0)),

@@ -82,6 +82,10 @@ fn released_in_order() -> Examples {
         .request_deletion("a")
         .terminate("a")
         .release_claim("a");
+    let node_goes_after = |seconds| {
+        let bare = live().launch("a").register("a").after(seconds).release_node("a");
+        bare.at(20).delete("a").terminate("a").after(1).release_claim("a")
+    };
     of(RELEASED_IN_ORDER)
         .holds("a deletion", deleted().end(60))
         .holds(
@@ -98,6 +102,8 @@ fn released_in_order() -> Examples {
             drained().release_node("a").at(50).terminate("a").end(60),
         )
         .silent("the claim never registered", unregistered.end(60))
+        .silent("the Node is deleted as it gets its finalizer", node_goes_after(0).end(60))
+        .breaks("the Node goes past a finalizer that it had for long", node_goes_after(9).end(60))
 }
 
 fn rejection(error: &str) -> LogLine {
