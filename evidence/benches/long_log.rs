@@ -19,6 +19,10 @@ use plumbline_evidence::{Evidence, Options};
 use plumbline_history::History;
 use plumbline_invariants::{Verdict, judge};
 
+/// The same as the command's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const DEFAULT_MEGABYTES: u64 = 1000;
 /// Each mix with its routine lines for every replacement, which itself takes nine.
 const MIXES: [(&str, usize); 2] =
