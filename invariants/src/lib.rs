@@ -1,6 +1,6 @@
 //! Karpenter's lifecycle promises as pure folds over a history.
 //!
-//! [`judge`] folds the records once into a timeline for each node, and each invariant then reads
+//! [`judge`] folds the records once into a timeline for each node, and the invariants then read
 //! those timelines. Nothing here does I/O or reads a clock.
 
 mod case;
