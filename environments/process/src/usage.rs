@@ -8,11 +8,11 @@ pub struct Usage {
     pub cpu: Duration,
     /// Of those that it has waited for.
     pub cpu_of_children: Duration,
-    /// Zero once it has ended.
     pub peak_memory_bytes: u64,
 }
 
 impl Usage {
+    /// A process that has ended shows no memory.
     pub fn of(process: Pid) -> Option<Self> {
         let read = |file| fs::read_to_string(format!("/proc/{}/{file}", process.as_raw_pid())).ok();
         let time = |ticks| Duration::from_millis(ticks * 1000 / clock_ticks_per_second());

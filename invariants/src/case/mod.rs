@@ -82,6 +82,7 @@ impl<'h> Case<'h> {
         case
     }
 
+    /// Finds launches and causes in one walk, so a cause must not read `launches` or `unsynced`.
     fn survey_lives(&mut self) {
         for index in 0..self.lives.len() {
             let life = &self.lives[index];
