@@ -33,7 +33,7 @@ pub struct Meta {
     pub labels: TextMap,
     /// Only those of Karpenter, Plumbline and pod deletion cost: others can hold secrets.
     pub annotations: TextMap,
-    pub finalizers: Vec<String>,
+    pub finalizers: Shared<Vec<String>>,
     pub owners: Shared<Vec<Owner>>,
 }
 
@@ -102,14 +102,14 @@ impl Conditions {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TaintEffect {
     NoSchedule,
     PreferNoSchedule,
     NoExecute,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Taint {
     pub key: String,
     #[serde(default)]
@@ -152,7 +152,7 @@ pub struct Node {
     pub meta: Meta,
     pub conditions: Conditions,
     pub provider_id: Option<String>,
-    pub taints: Vec<Taint>,
+    pub taints: Shared<Vec<Taint>>,
     pub unschedulable: bool,
 }
 

@@ -11,7 +11,7 @@ use std::{
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Condition, Event, Meta, Owner};
+use crate::{Change, Condition, Event, Meta, Owner, Taint};
 
 /// Labels, annotations and the like.
 pub type TextMap = Shared<BTreeMap<String, String>>;
@@ -57,6 +57,8 @@ impl<Item, T: FromIterator<Item>, const N: usize> From<[Item; N]> for Shared<T> 
 #[derive(Default)]
 pub struct Sharing {
     maps: HashSet<TextMap>,
+    finalizers: HashSet<Shared<Vec<String>>>,
+    taints: HashSet<Shared<Vec<Taint>>>,
     owners: HashSet<Shared<Vec<Owner>>>,
     conditions: HashSet<Shared<BTreeMap<String, Condition>>>,
 }
@@ -74,6 +76,7 @@ impl Sharing {
             Event::Node(change) => {
                 let node = object_mut(change);
                 self.meta(&mut node.meta);
+                share(&mut self.taints, &mut node.taints);
                 share(&mut self.conditions, &mut node.conditions.0);
             }
             Event::Pod(change) => self.meta(&mut object_mut(change).meta),
@@ -84,6 +87,7 @@ impl Sharing {
     fn meta(&mut self, meta: &mut Meta) {
         share(&mut self.maps, &mut meta.labels);
         share(&mut self.maps, &mut meta.annotations);
+        share(&mut self.finalizers, &mut meta.finalizers);
         share(&mut self.owners, &mut meta.owners);
     }
 }

@@ -30,7 +30,7 @@ pub fn node(meta: Meta, spec: &Value, status: &Value) -> Node {
         meta,
         conditions: conditions(status),
         provider_id: provider_id(spec),
-        taints: taints(&spec["taints"]),
+        taints: Shared::new(taints(&spec["taints"])),
         unschedulable: spec["unschedulable"].is_true(),
     }
 }

@@ -100,7 +100,7 @@ impl<'a> Activity<'a> {
         let old = self.before.nodes.get(&node.meta.name);
         let activity = self.nodes.entry(&node.meta.name).or_default();
         let turned_ready = node.is_ready() && !old.is_some_and(|old| old.is_ready());
-        let lost_taint = (old.iter().flat_map(|old| &old.taints))
+        let lost_taint = (old.iter().flat_map(|old| old.taints.iter()))
             .any(|taint| taint.key != keys::UNREGISTERED_TAINT && !node.taints.contains(taint));
         if node.is_ready() && (turned_ready || lost_taint) {
             activity.unblocked.push(at);

@@ -116,7 +116,7 @@ impl Play {
     }
 
     pub fn taint(&mut self, at: f64, machine: &mut Machine) {
-        machine.node.taints = vec![taint(keys::DISRUPTED_TAINT)];
+        machine.node.taints = [taint(keys::DISRUPTED_TAINT)].into();
         self.node(at, machine);
     }
 
@@ -204,7 +204,12 @@ pub fn replacement(name: &str, old: &str, deleted: f64) -> Play {
 
 fn meta(name: &str) -> Meta {
     let finalizers = vec![keys::TERMINATION_FINALIZER.into()];
-    Meta { name: name.into(), uid: name.into(), finalizers, ..Meta::default() }
+    Meta {
+        name: name.into(),
+        uid: name.into(),
+        finalizers: Shared::new(finalizers),
+        ..Meta::default()
+    }
 }
 
 fn holds() -> Condition {

@@ -24,7 +24,7 @@ fn drained() -> Story {
 fn finalizer_before_launch() -> Examples {
     let bare = live().claim("a", |claim, _| claim.meta.finalizers.clear()).launch("a");
     let dump = offline().claim("a", |claim, _| {
-        (claim.meta.finalizers, claim.provider_id) = (vec![], provider_id("a"))
+        (claim.meta.finalizers, claim.provider_id) = ([].into(), provider_id("a"))
     });
     of(FINALIZER_BEFORE_LAUNCH)
         .holds("a launch", one_node().end(10))

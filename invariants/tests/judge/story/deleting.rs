@@ -36,7 +36,7 @@ impl Story {
 
     pub fn taint(self, name: &str) -> Self {
         self.node(name, |it, _| {
-            it.taints = vec![taint(keys::DISRUPTED_TAINT, TaintEffect::NoSchedule)]
+            it.taints = [taint(keys::DISRUPTED_TAINT, TaintEffect::NoSchedule)].into()
         })
     }
 
