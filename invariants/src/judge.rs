@@ -4,7 +4,7 @@ use plumbline_history::{CallOutcome, Ending, History, Script};
 
 use crate::{
     Finding, InvariantKind, Judgement, Verdict, all,
-    case::Case,
+    case::{Case, Sorted},
     check,
     notes::{GET_CLAIMS, GET_LOG},
 };
@@ -12,7 +12,8 @@ use crate::{
 /// Judges a history, finished or not. A promise that is violated in a prefix stays violated,
 /// unless a gap or a stall that was recorded later casts doubt on it.
 pub fn judge(history: &History) -> Judgement {
-    let case = Case::of(history);
+    let sorted = Sorted::of(history);
+    let case = Case::of(history, &sorted);
     let (mut findings, mut cut_short) = (Vec::new(), Vec::new());
     for notes in check::run_all(&case) {
         let (own, unfinished) = notes.finish();

@@ -21,9 +21,15 @@ const BLURRED: &str = "The recording has a gap or a stall there, so this is not 
 /// A finding that has no verdict yet.
 pub struct Note {
     message: String,
-    subjects: Vec<String>,
+    subjects: Vec<Subject>,
     records: Vec<usize>,
     bug: Option<&'static KnownBug>,
+}
+
+enum Subject {
+    /// All the names of the life with this index.
+    Life(usize),
+    Name(Box<str>),
 }
 
 /// Something that points at a record.
@@ -58,8 +64,9 @@ impl Note {
         Self::new(message).about(life)
     }
 
-    pub fn about(self, life: &Life) -> Self {
-        life.cycle.names().fold(self, Self::naming)
+    pub fn about(mut self, life: &Life) -> Self {
+        self.subjects.push(Subject::Life(life.index));
+        self
     }
 
     /// Cites the command's start, and names its replacements.
@@ -68,7 +75,7 @@ impl Note {
     }
 
     pub fn naming(mut self, subject: &str) -> Self {
-        self.subjects.push(subject.to_owned());
+        self.subjects.push(Subject::Name(subject.into()));
         self
     }
 
@@ -191,20 +198,30 @@ impl<'a> Notes<'a> {
         if let Some(hint) = note.bug.filter(|_| may_be_a_bug).and_then(|bug| bug.hint(release)) {
             note = note.adding(&hint);
         }
-        let mut named = HashSet::with_capacity(note.subjects.len());
-        let is_new: Vec<_> =
-            note.subjects.iter().map(|it| !it.is_empty() && named.insert(it)).collect();
-        let subjects = note.subjects.into_iter().zip(is_new).filter(|(_, is_new)| *is_new);
         Some(Finding {
             invariant: self.invariant.name.into(),
             topic: self.invariant.topic.into(),
             kind: self.invariant.kind,
             verdict,
             expected: false,
-            subjects: subjects.map(|(subject, _)| subject).collect(),
+            subjects: self.names(&note.subjects),
             message: note.message,
             evidence,
         })
+    }
+
+    /// Each once, in the order of first mention.
+    fn names(&self, subjects: &[Subject]) -> Vec<String> {
+        let mut names = Vec::new();
+        for subject in subjects {
+            match subject {
+                Subject::Life(index) => names.extend(self.case.lives[*index].cycle.names()),
+                Subject::Name(name) => names.push(name),
+            }
+        }
+        let mut named = HashSet::with_capacity(names.len());
+        names.retain(|name| !name.is_empty() && named.insert(*name));
+        names.into_iter().map(str::to_owned).collect()
     }
 
     fn evidence(&self, mut records: Vec<usize>) -> Vec<Evidence> {

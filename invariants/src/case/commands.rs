@@ -1,6 +1,8 @@
 //! Graceful disruptions. No object links a replacement to its candidate, so the log does that, and
 //! taints and events stand in where it is silent.
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 use jiff::SignedDuration;
 use plumbline_history::*;
@@ -43,13 +45,14 @@ pub fn reconstruct<'h>(lines: &[Seen<'h, LogLine>], lives: &mut Lives<'h>) -> Ve
     let mut log = LogReader::default();
     lines.iter().for_each(|line| log.read(*line, lives));
     let mut commands = log.commands;
-    let announced = announced_replacements(&lives.all);
-    for life in &mut lives.all {
-        for pick in unlogged_picks(life, &commands) {
-            life.commands.push(commands.len());
-            commands.push(from_objects(pick, life, &announced));
+    let announced = OnceCell::new();
+    for index in 0..lives.all.len() {
+        for pick in unlogged_picks(&lives.all[index], &commands) {
+            let announced = announced.get_or_init(|| announced_replacements(&lives.all));
+            lives.all[index].commands.push(commands.len());
+            commands.push(from_objects(pick, &lives.all[index], announced));
         }
-        life.commands.sort_by_key(|&command| commands[command].start);
+        lives.all[index].commands.sort_by_key(|&command| commands[command].start);
     }
     commands
 }
@@ -66,7 +69,8 @@ impl<'h> LogReader<'h> {
         match &line.value.fact {
             Some(Fact::Decided(command)) => self.decide(line, command, lives),
             Some(Fact::Created { replacement: true } | Fact::Launched { replacement: true }) => {
-                if let Some(life) = lives.find(line.claim.as_deref(), line.node.as_deref(), line.at)
+                if let Some(life) =
+                    lives.names.find(line.claim.as_deref(), line.node.as_deref(), line.at)
                 {
                     self.pair(&line, life);
                 }
@@ -127,7 +131,7 @@ impl<'h> LogReader<'h> {
 }
 
 fn find(lives: &Lives, candidate: &Candidate, line: Seen<LogLine>) -> Option<usize> {
-    lives.find(candidate.claim.as_deref(), Some(&candidate.node), line.at)
+    lives.names.find(candidate.claim.as_deref(), Some(&candidate.node), line.at)
 }
 
 /// Only a command taints a Node that is not deleting.

@@ -1,21 +1,21 @@
 //! All that a history says about one claim, its Node and its instance.
 
-use std::hint::black_box;
+use std::cell::OnceCell;
 
 use jiff::Timestamp;
 use plumbline_history::*;
 
-use super::{Cause, Seen, Tenant, Track};
+use super::{Cause, Seen, Track};
 use crate::time::{Shift, Span, Spans};
 
-#[derive(Default)]
 pub struct Life<'h> {
-    pub cycle: Lifecycle,
-    pub claim: Track<'h, Claim>,
-    pub node: Track<'h, Node>,
-    pub instance: Track<'h, Instance>,
-    pub pods: Vec<Tenant<'h>>,
-    pub volumes: Vec<Track<'h, VolumeAttachment>>,
+    /// Its place in [`super::Case::lives`].
+    pub index: usize,
+    pub cycle: &'h Lifecycle,
+    pub claim: &'h Track<'h, Claim>,
+    pub node: &'h Track<'h, Node>,
+    pub instance: &'h Track<'h, Instance>,
+    pub volumes: Vec<&'h Track<'h, VolumeAttachment>>,
     pub lines: Vec<Seen<'h, LogLine>>,
     pub events: Vec<Seen<'h, KubeEvent>>,
     /// The autoscaler's writes to the claim and the Node.
@@ -27,11 +27,29 @@ pub struct Life<'h> {
     pub script: Vec<Seen<'h, Script>>,
     /// The commands that picked it, as indices into [`super::Case::commands`], in order.
     pub commands: Vec<usize>,
-    /// Why it was deleted, if it was and a reason shows.
-    pub cause: Option<(Cause, Moment)>,
+    pub(super) cause: OnceCell<Option<(Cause, Moment)>>,
 }
 
 impl<'h> Life<'h> {
+    pub fn new(index: usize, cycle: &'h Lifecycle) -> Self {
+        Self {
+            index,
+            cycle,
+            claim: Track::EMPTY,
+            node: Track::EMPTY,
+            instance: Track::EMPTY,
+            volumes: Vec::new(),
+            lines: Vec::new(),
+            events: Vec::new(),
+            writes: Vec::new(),
+            calls: Vec::new(),
+            notices: Vec::new(),
+            script: Vec::new(),
+            commands: Vec::new(),
+            cause: OnceCell::new(),
+        }
+    }
+
     /// The claim's name, or else the best that there is.
     pub fn name(&self) -> &str {
         self.cycle.names().next().unwrap_or_default()
@@ -156,25 +174,6 @@ impl<'h> Life<'h> {
     /// While the Node had `do-not-disrupt`.
     pub fn opted_out(&self) -> Spans {
         self.node.spans(|node| node.meta.annotation(keys::DO_NOT_DISRUPT) == Some("true"))
-    }
-
-    /// Reads a little of every state in tight loops, where the CPU waits for many at once. The
-    /// checks would meet them, and wait for memory, one by one.
-    pub fn prefetch(&self) {
-        let of_meta = |meta: &Meta| (meta.name.len(), meta.deleting.is_some(), meta.labels.len());
-        for pod in self.pods.iter().flat_map(|pod| &pod.track.states) {
-            black_box((of_meta(&pod.meta), pod.node.is_some(), pod.phase));
-        }
-        for claim in &self.claim.states {
-            black_box((
-                of_meta(&claim.meta),
-                claim.provider_id.is_some(),
-                claim.conditions.0.len(),
-            ));
-        }
-        for node in &self.node.states {
-            black_box((of_meta(&node.meta), node.taints.len(), node.conditions.0.len()));
-        }
     }
 }
 

@@ -1,19 +1,20 @@
 //! A history folded into the shape in which invariants ask about it.
 
 mod cause;
+mod chains;
 mod clock;
 mod commands;
 mod faults;
 mod life;
 mod lives;
 mod orphans;
+mod pods;
+mod prefetch;
 mod sorted;
 mod tenant;
 mod track;
 
-use std::cmp::Reverse;
-
-use foldhash::HashMap;
+use std::{cell::OnceCell, cmp::Reverse};
 
 pub use cause::{Cause, is_actionable};
 pub use clock::{Clock, Duty, Timing};
@@ -23,8 +24,9 @@ use jiff::{SignedDuration, Timestamp};
 pub use life::{Life, deadline_of, is_nameless, is_whole};
 pub use orphans::{Orphan, orphans};
 use plumbline_history::*;
-use sorted::Sorted;
+pub use sorted::Sorted;
 pub use tenant::{Tenant, is_drainable, opted_out_until};
+use track::ByName;
 pub use track::{Seen, Track, Tracks};
 
 use crate::time::*;
@@ -33,28 +35,25 @@ const NEWEST: Version = Version::new(u16::MAX, 0, 0);
 
 pub struct Case<'h> {
     pub history: &'h History,
-    pub sorted: Sorted<'h>,
+    pub sorted: &'h Sorted<'h>,
     pub lives: Vec<Life<'h>>,
     pub commands: Vec<Disruption>,
     pub strikes: Vec<Strikes<'h>>,
     pub clock: Clock,
     /// The time of the last record.
     pub end: Timestamp,
-    /// While each life's claim had no instance, with the life's index. The last to end comes first.
-    pub launches: Vec<(Span, usize)>,
-    /// While some claim had no instance, so that Karpenter disrupted nothing.
-    pub unsynced: Spans,
     /// The time of the last log line, which a dump may come long after.
     pub log_end: Timestamp,
-    by_instance: HashMap<String, usize>,
+    names: lives::Names<'h>,
+    launches: OnceCell<Vec<(Span, usize)>>,
+    unsynced: OnceCell<Spans>,
     fleets: Vec<Seen<'h, CloudCall>>,
     releases: Vec<(Timestamp, Version)>,
 }
 
 impl<'h> Case<'h> {
-    pub fn of(history: &'h History) -> Self {
-        let mut sorted = Sorted::of(history);
-        let mut lives = lives::Lives::gather(history, &mut sorted);
+    pub fn of(history: &'h History, sorted: &'h Sorted<'h>) -> Self {
+        let mut lives = lives::Lives::gather(sorted);
         let commands = commands::reconstruct(&sorted.lines, &mut lives);
         let strikes = Strikes::of(&sorted.faults);
         let is_fleet = |call: &Seen<CloudCall>| call.action == "CreateFleet" && !call.dry_run;
@@ -63,12 +62,12 @@ impl<'h> Case<'h> {
             _ => None,
         };
         let last_line = history.records.iter().rfind(|it| matches!(it.event, Event::Log(_)));
-        let mut case = Self {
-            launches: Vec::new(),
-            unsynced: Spans::default(),
-            by_instance: lives.by_instance,
+        Self {
+            launches: OnceCell::new(),
+            unsynced: OnceCell::new(),
+            names: lives.names,
             history,
-            clock: Clock::new(&history.header, &sorted, &strikes),
+            clock: Clock::new(&history.header, sorted, &strikes),
             end: history.records.last().map_or(Timestamp::MIN, |record| record.at),
             log_end: last_line.map_or(Timestamp::MIN, |record| record.at),
             fleets: sorted.calls.iter().copied().filter(is_fleet).collect(),
@@ -77,20 +76,27 @@ impl<'h> Case<'h> {
             sorted,
             commands,
             strikes,
-        };
-        case.survey_lives();
-        case
+        }
     }
 
-    /// Finds launches and causes in one walk, so a cause must not read `launches` or `unsynced`.
-    fn survey_lives(&mut self) {
-        for index in 0..self.lives.len() {
-            let life = &self.lives[index];
-            self.launches.extend(life.unlaunched().iter().next().map(|launch| (launch, index)));
-            self.lives[index].cause = cause::of(self, life);
-        }
-        self.launches.sort_by_key(|(launch, _)| Reverse(launch.to));
-        self.unsynced = self.launches.iter().map(|(launch, _)| *launch).collect();
+    /// While each life's claim had no instance, with the life's index. The last to end comes first.
+    pub fn launches(&self) -> &[(Span, usize)] {
+        self.launches.get_or_init(|| {
+            let launch = |life: &Life| Some((life.unlaunched().iter().next()?, life.index));
+            let mut launches = Vec::from_iter(self.lives.iter().filter_map(launch));
+            launches.sort_by_key(|(launch, _)| Reverse(launch.to));
+            launches
+        })
+    }
+
+    /// While some claim had no instance, so that Karpenter disrupted nothing.
+    pub fn unsynced(&self) -> &Spans {
+        self.unsynced.get_or_init(|| self.launches().iter().map(|(launch, _)| *launch).collect())
+    }
+
+    /// Why the life was deleted, if it was and a reason shows.
+    pub fn cause_of(&self, life: &Life) -> Option<(Cause, Moment)> {
+        *life.cause.get_or_init(|| cause::of(self, life))
     }
 
     pub fn limits(&self) -> Limits {
@@ -112,7 +118,15 @@ impl<'h> Case<'h> {
     }
 
     pub fn life_of(&self, instance: &InstanceId) -> Option<&Life<'h>> {
-        self.by_instance.get(&instance.0).map(|&index| &self.lives[index])
+        self.names.find_instance(instance).map(|index| &self.lives[index])
+    }
+
+    /// Unpacks them anew. A check that reads every life's is handed them instead.
+    pub fn pods_of(&self, life: &Life) -> Vec<Tenant<'h>> {
+        let Some(node) = life.cycle.node.as_deref() else { return Vec::new() };
+        self.sorted
+            .pods
+            .bound_to(node, |at| self.names.find(None, Some(node), at) == Some(life.index))
     }
 
     pub fn first_act(&self, action: &Action) -> Option<Moment> {

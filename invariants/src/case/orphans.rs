@@ -21,7 +21,7 @@ pub fn orphans<'a>(case: &'a Case<'a>) -> impl Iterator<Item = Orphan<'a>> {
         // Claims that still wait come first and end the search, which keeps a mass launch linear.
         let mut owners = Vec::new();
         for &(span, owner) in
-            case.launches.iter().take_while(|(span, _)| span.to >= launch.sent.minus(SKEW))
+            case.launches().iter().take_while(|(span, _)| span.to >= launch.sent.minus(SKEW))
         {
             if span.from <= launch.sent.plus(SKEW) {
                 let owner = &case.lives[owner];

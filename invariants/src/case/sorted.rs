@@ -1,15 +1,18 @@
 //! The one pass over a history, which sorts its records by what they are about.
 
+use foldhash::HashSet;
 use plumbline_history::*;
 
-use super::{Seen, Tracks};
+use super::{Seen, Tracks, pods::Pods};
 
 #[derive(Default)]
 pub struct Sorted<'h> {
-    pub cycles: Lifecycles,
+    cycles: Lifecycles,
+    /// Lives that only events name, where claims were not watched.
+    hearsay: Vec<Lifecycle>,
     pub claims: Tracks<'h, Claim>,
     pub nodes: Tracks<'h, Node>,
-    pub pods: Tracks<'h, Pod>,
+    pub pods: Pods<'h>,
     pub pools: Tracks<'h, Pool>,
     pub node_classes: Tracks<'h, NodeClass>,
     pub pod_budgets: Tracks<'h, PodBudget>,
@@ -18,8 +21,6 @@ pub struct Sorted<'h> {
     pub events: Vec<Seen<'h, KubeEvent>>,
     /// Those to claims and Nodes.
     pub writes: Vec<(Kind, Seen<'h, ApiWrite>)>,
-    /// Evictions and deletes, each with its index in `pods` if the pod had been seen by then.
-    pub pod_writes: Vec<(Option<usize>, Seen<'h, ApiWrite>)>,
     pub calls: Vec<Seen<'h, CloudCall>>,
     pub queue: Vec<Seen<'h, QueueEvent>>,
     /// Only those that tell a fact or an error.
@@ -33,19 +34,48 @@ pub struct Sorted<'h> {
 
 impl<'h> Sorted<'h> {
     pub fn of(history: &'h History) -> Self {
-        let mut sorted = Self { cycles: Lifecycles::new(&history.header), ..Self::default() };
+        let mut sorted = Self {
+            cycles: Lifecycles::new(&history.header),
+            pods: Pods::with_capacity(history.records.len()),
+            ..Self::default()
+        };
         for (index, record) in history.records.iter().enumerate() {
             sorted.cycles.apply(index, record);
             sorted.add(&record.event, Moment { at: record.at, record: index });
         }
+        if !history.header.coverage.contains(&Source::Claims) {
+            sorted.hearsay = sorted.named_only_by_events();
+        }
         sorted
+    }
+
+    pub fn cycles(&self) -> impl Iterator<Item = &Lifecycle> {
+        self.cycles.iter().chain(&self.hearsay)
+    }
+
+    fn named_only_by_events(&self) -> Vec<Lifecycle> {
+        let mut claims: HashSet<_> = self.cycles.iter().flat_map(|it| &it.claim).collect();
+        let mut nodes: HashSet<_> = self.cycles.iter().flat_map(|it| &it.node).collect();
+        let events = self.events.iter().filter(|event| !event.object.is_empty());
+        let cycles = events.filter_map(|event| {
+            let (name, mut cycle) = (&event.value.object, Lifecycle::default());
+            match event.kind? {
+                Kind::Claim if claims.insert(name) => cycle.claim = Some(name.clone()),
+                Kind::Node if nodes.insert(name) => cycle.node = Some(name.clone()),
+                _ => return None,
+            }
+            Some(cycle)
+        });
+        cycles.collect()
     }
 
     fn add(&mut self, event: &'h Event, now: Moment) {
         match event {
             Event::Claim(change) => follow(&mut self.claims, change, |it| &it.meta, now),
             Event::Node(change) => follow(&mut self.nodes, change, |it| &it.meta, now),
-            Event::Pod(change) => follow(&mut self.pods, change, |it| &it.meta, now),
+            Event::Pod(change) => {
+                self.pods.add_state(Seen::new(now, change.object()), change.is_gone())
+            }
             Event::Pool(change) => follow(&mut self.pools, change, |it| &it.meta, now),
             Event::NodeClass(change) => follow(&mut self.node_classes, change, |it| &it.meta, now),
             Event::PodBudget(change) => follow(&mut self.pod_budgets, change, |it| &it.meta, now),
@@ -72,9 +102,7 @@ impl<'h> Sorted<'h> {
         match write.resource.split_once('/').unwrap_or((&write.resource, "")) {
             ("nodeclaims", _) => self.writes.push((Kind::Claim, write)),
             ("nodes", _) => self.writes.push((Kind::Node, write)),
-            ("pods", "" | "eviction") => {
-                self.pod_writes.push((self.pods.index_of_holder(&write.object, write.sent), write));
-            }
+            ("pods", "" | "eviction") => self.pods.add_write(write),
             _ => {}
         }
     }

@@ -45,13 +45,15 @@ impl<T> Deref for Seen<'_, T> {
 }
 
 /// Empty for an object that the history does not show.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub struct Track<'h, T> {
     pub states: Vec<Seen<'h, T>>,
     pub gone: Option<Moment>,
 }
 
 impl<'h, T> Track<'h, T> {
+    pub const EMPTY: &'h Self = &Self { states: Vec::new(), gone: None };
+
     pub fn first(&self) -> Option<Seen<'h, T>> {
         self.states.first().copied()
     }
@@ -110,12 +112,14 @@ impl<'h, T> Track<'h, T> {
     }
 }
 
+/// Unlike a `HashMap`, this grows without reading the names again, which lie all over memory.
+pub type ByName<'h, T> = IndexMap<&'h str, T, RandomState>;
+
 /// Tracks by name. A name that is used again starts another track.
 #[derive(Debug, Default)]
 pub struct Tracks<'h, T> {
     tracks: Vec<Track<'h, T>>,
-    /// Unlike a `HashMap`, this grows without reading the names again, which lie all over memory.
-    by_name: IndexMap<&'h str, SmallVec<[usize; 1]>, RandomState>,
+    by_name: ByName<'h, SmallVec<[usize; 1]>>,
 }
 
 impl<'h, T> Tracks<'h, T> {
@@ -137,16 +141,12 @@ impl<'h, T> Tracks<'h, T> {
 
     /// The object that had this name at that time, or else the first to have it later.
     pub fn holder(&self, name: &str, at: Timestamp) -> Option<&Track<'h, T>> {
-        Some(&self.tracks[self.index_of_holder(name, at)?])
-    }
-
-    pub fn index_of_holder(&self, name: &str, at: Timestamp) -> Option<usize> {
         let slots = self.by_name.get(name)?;
         let later = slots[1..].iter().rfind(|&&slot| self.tracks[slot].states[0].at <= at);
-        later.or(slots.first()).copied()
+        later.or(slots.first()).map(|&slot| &self.tracks[slot])
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Track<'h, T>> {
+    pub fn iter(&self) -> impl Iterator<Item = &Track<'h, T>> {
         self.tracks.iter()
     }
 
@@ -157,9 +157,5 @@ impl<'h, T> Tracks<'h, T> {
         existing.filter_map(move |track| {
             track.states.iter().copied().rfind(|state| state.record < record)
         })
-    }
-
-    pub fn into_tracks(self) -> Vec<Track<'h, T>> {
-        self.tracks
     }
 }

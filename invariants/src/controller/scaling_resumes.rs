@@ -26,7 +26,7 @@ fn check(case: &Case, notes: &mut Notes) {
     let complaints = case.sorted.lines.iter().filter(|line| line.fact == Some(Fact::OutOfSync));
     let unexcused = complaints
         .filter(|line| {
-            !case.unsynced.touch(before(line.at)) && !case.clock.hindered.touch(before(line.at))
+            !case.unsynced().touch(before(line.at)) && !case.clock.hindered.touch(before(line.at))
         })
         .min_by_key(|line| case.clock.is_blurred(before(line.at), SOURCES));
     let lost = case.lives.iter().filter(|life| life.when(Milestone::Launched).is_none());

@@ -28,7 +28,8 @@ fn check(case: &Case, notes: &mut Notes) {
         }
         let name = life.name();
         let note = |message| Note::on(life, message).cite(upgrade);
-        if let Some((harm, sign)) = drift(case, life, upgrade.at).or_else(|| loss(life, upgrade.at))
+        if let Some((harm, sign)) =
+            drift(case, life, upgrade.at).or_else(|| loss(case, life, upgrade.at))
         {
             let note = note(format!("After the upgrade {name} {harm}.")).cite(sign);
             notes.violated_unless_missed(Span::around(sign.at), SOURCES, note);
@@ -61,9 +62,9 @@ fn drift(case: &Case, life: &Life, upgraded: Timestamp) -> Option<(String, Momen
     (!was_reconfigured).then(|| (format!("drifted{}", aside(reason)), claim.moment()))
 }
 
-fn loss(life: &Life, upgraded: Timestamp) -> Option<(String, Moment)> {
+fn loss(case: &Case, life: &Life, upgraded: Timestamp) -> Option<(String, Moment)> {
     let deleted = life.reached(Milestone::Deleting);
-    if let Some(deleted) = deleted.filter(|_| life.cause.is_none()) {
+    if let Some(deleted) = deleted.filter(|_| case.cause_of(life).is_none()) {
         return Some(("was deleted for no cause".into(), deleted));
     }
     let kept = Span::until(upgraded, deleted.map(|deleted| deleted.at));

@@ -31,7 +31,7 @@ pub const CHECKS: &[Check] = &[
 struct Pools<'a>(BTreeMap<Option<&'a str>, Members<'a>>);
 
 impl<'a> Tally<'a> for Pools<'a> {
-    fn add(&mut self, case: &'a Case<'a>, life: &'a Life<'a>) {
+    fn add(&mut self, case: &'a Case<'a>, life: &'a Life<'a>, _: &[Tenant]) {
         let members = self.0.entry(life.pool()).or_default();
         if let Some(counted) = counted(life) {
             members.counted.push(counted);

@@ -58,7 +58,7 @@ fn flaw(case: &Case, life: &Life, reason: DisruptionReason, at: Timestamp) -> Op
             .or_else(|| policy(|it| it.consolidates_only_empty, "consolidates only empty nodes")),
         DisruptionReason::Empty => consolidation().or_else(|| {
             let until_picked = Span::new(last_check.from, at);
-            life.pods
+            case.pods_of(life)
                 .iter()
                 .find(|pod| pod.occupies(until_picked))
                 .map(|pod| format!("{} ran on it", pod.name()))

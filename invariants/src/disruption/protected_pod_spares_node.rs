@@ -19,14 +19,13 @@ pub const PROTECTED_POD_SPARES_NODE: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(SOURCES, check)];
+pub const CHECKS: &[Check] = &[Check::WithPods(SOURCES, check)];
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
+fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
     if life.commands.is_empty() && life.eligible().next().is_none() {
         return;
     }
-    let protections: Vec<_> = life
-        .pods
+    let protections: Vec<_> = pods
         .iter()
         .flat_map(|pod| {
             let by_budget = pod.held_by_budget(&case.sorted.pod_budgets);

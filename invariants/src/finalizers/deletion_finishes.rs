@@ -18,14 +18,14 @@ pub const DELETION_FINISHES: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Instances];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_nameless_lines)];
+pub const CHECKS: &[Check] = &[Check::WithPods(&[], check), Check::Whole(check_nameless_lines)];
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
+fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
     if let Some(rejection) = life.lines.iter().find(|line| is_final_rejection(line)) {
         notes.violated(rejected(life.name(), *rejection).about(life).cite(life.claim_deleted()));
     } else if let Some(claim) = life.claim.find(|claim| claim.meta.deleting.is_some()) {
         if case.covers(&[Source::Claims, Source::Nodes, Source::Pods]) {
-            from_watch(case, life, claim, notes);
+            from_watch(case, life, pods, claim, notes);
         } else if !case.is_live() && life.reached(Milestone::ClaimGone).is_none() {
             from_dump(case, life, notes);
         }
@@ -57,7 +57,7 @@ fn rejected(name: &str, line: Seen<LogLine>) -> Note {
     Note::new(message).cite(line).like(&SPEC_IS_IMMUTABLE, error.contains("spec is immutable"))
 }
 
-fn from_watch(case: &Case, life: &Life, deleting: Seen<Claim>, notes: &mut Notes) {
+fn from_watch(case: &Case, life: &Life, pods: &[Tenant], deleting: Seen<Claim>, notes: &mut Notes) {
     let let_go =
         life.claim.find(|it| it.meta.deleting.is_some() && !it.meta.has_termination_finalizer());
     let done = let_go.map(|claim| claim.moment()).or(life.claim.gone);
@@ -66,7 +66,7 @@ fn from_watch(case: &Case, life: &Life, deleting: Seen<Claim>, notes: &mut Notes
         within: case.limits().reaction.saturating_add(TERMINATION_POLLS),
         done: done.map(|done| done.at),
         seen_until: case.end,
-        waits: &[&drain_waits(case, life), &other_waits(case, life)],
+        waits: &[&drain_waits(case, life, pods), &other_waits(case, life)],
         sources: SOURCES,
     });
     let span = Span::new(deleting.at, done.map_or(case.end, |done| done.at));
@@ -79,16 +79,16 @@ fn from_watch(case: &Case, life: &Life, deleting: Seen<Claim>, notes: &mut Notes
         notes.held(Note::on(life, message).cite(deleting).cite(done));
     }
     notes.unless_kept(timing, || {
-        let note = past_deadline(life, span).unwrap_or_else(|| stuck(life, span, timing));
+        let note = past_deadline(life, pods, span).unwrap_or_else(|| stuck(life, span, timing));
         note.cite(deleting).like(&SPEC_IS_IMMUTABLE, has_respelled_request(&deleting))
     });
 }
 
-fn past_deadline(life: &Life, deletion: Span) -> Option<Note> {
+fn past_deadline(life: &Life, pods: &[Tenant], deletion: Span) -> Option<Note> {
     let deadline = life.deadline()?.max(deletion.from);
-    let mut pods =
-        life.pods.iter().filter_map(|pod| pod.track.at(deletion.to.minus(TERMINATION_POLLS)));
-    let pod = pods.find(|pod| is_drainable(pod) && deadline < deletion.to)?;
+    let mut states =
+        pods.iter().filter_map(|pod| pod.track.at(deletion.to.minus(TERMINATION_POLLS)));
+    let pod = states.find(|pod| is_drainable(pod) && deadline < deletion.to)?;
     let (name, pod_name, late) = (life.name(), &pod.meta.name, between(deadline, deletion.to));
     let message =
         format!("{late} after its termination deadline, {name} was still waiting for {pod_name}.");
@@ -115,12 +115,12 @@ fn stuck(life: &Life, deletion: Span, timing: Timing) -> Note {
 }
 
 /// Pods and volumes, as far as the deadline lets them hold the node.
-fn drain_waits(case: &Case, life: &Life) -> Spans {
+fn drain_waits(case: &Case, life: &Life, pods: &[Tenant]) -> Spans {
     let deadline = deadline_as_written(life).unwrap_or(Timestamp::MAX);
     let mut until_deadline: Vec<_> =
         life.volumes.iter().flat_map(|volume| volume.spans(|_| true)).collect();
     let mut exits = Vec::new();
-    for pod in &life.pods {
+    for pod in pods {
         let awaited = pod.awaited();
         until_deadline.extend(pod.may_refuse_eviction(case).flat_map(|span| awaited.within(span)));
         for (state, span) in pod.track.periods() {

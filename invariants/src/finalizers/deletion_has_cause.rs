@@ -21,7 +21,7 @@ fn check(case: &Case, life: &Life, notes: &mut Notes) {
     let Some(deleted) = life.claim_deleted() else { return };
     let name = life.name();
     let note = |message| Note::on(life, message).cite(deleted);
-    if let Some((cause, sign)) = life.cause {
+    if let Some((cause, sign)) = case.cause_of(life) {
         notes.held(note(format!("{name} was deleted {cause}.")).cite(sign));
         return;
     }

@@ -19,7 +19,7 @@ pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {
 pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::CloudCalls], check)];
 
 fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some((Cause::Interrupted, sign)) = life.cause else { return };
+    let Some((Cause::Interrupted, sign)) = case.cause_of(life) else { return };
     let mut warnings = life.notices.iter().filter(|it| matches!(it.value, Notice::SpotWarning(_)));
     let Some(warning) = warnings.find(|it| it.record == sign.record) else { return };
     // The offering is marked before the claim is deleted.
@@ -56,7 +56,7 @@ fn check(case: &Case, life: &Life, notes: &mut Notes) {
 
 /// From when the launches then in flight had landed, until the mark lapsed or was forgotten.
 fn blocked(case: &Case, warned: Timestamp, handled: Timestamp) -> Span {
-    let launches = case.launches.iter().map(|(launch, _)| launch);
+    let launches = case.launches().iter().map(|(launch, _)| launch);
     let in_flight = launches.take_while(|it| it.to >= handled).find(|it| it.from <= handled);
     let span = Span::new(in_flight.map_or(handled, |it| it.to), warned.plus(OFFERING_BLOCK));
     let forgotten = case.clock.stop_during(Span::until(warned, None));

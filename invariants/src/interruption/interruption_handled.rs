@@ -34,7 +34,7 @@ fn check(case: &Case, notes: &mut Notes) {
     for message in &messages {
         let lives = message.notice.instances().iter().filter_map(|id| case.life_of(id));
         let lives: Vec<_> = lives.filter(|life| life.claim.first().is_some()).collect();
-        for life in lives.iter().filter(|life| is_news(life, message.notice)) {
+        for life in lives.iter().filter(|life| is_news(case, life, message.notice)) {
             match is_actionable(&message.notice) {
                 true => judge_reaction(case, life, message, notes),
                 false => judge_restraint(case, life, message, notes),
@@ -46,10 +46,10 @@ fn check(case: &Case, notes: &mut Notes) {
     }
 }
 
-fn is_news(life: &Life, notice: Seen<Notice>) -> bool {
+fn is_news(case: &Case, life: &Life, notice: Seen<Notice>) -> bool {
     // A real cloud's notices can be recorded after the reaction to them.
     let first = life.notices.iter().find(|it| is_actionable(it));
-    let caused_it = matches!(life.cause, Some((Cause::Interrupted, _)))
+    let caused_it = matches!(case.cause_of(life), Some((Cause::Interrupted, _)))
         && first.is_some_and(|it| it.record == notice.record);
     life.terminate_call().is_none_or(|call| call.record > notice.record)
         && (caused_it || life.claim_deleted().is_none_or(|deleted| deleted.record > notice.record))
@@ -78,7 +78,8 @@ fn judge_restraint(case: &Case, life: &Life, message: &Message, notes: &mut Note
     if !matches!(sent.value, Notice::Rebalance(_)) {
         return;
     }
-    if let Some(deleted) = life.claim_deleted().filter(|it| life.cause.is_none() && soon_after(it))
+    if let Some(deleted) =
+        life.claim_deleted().filter(|it| case.cause_of(life).is_none() && soon_after(it))
     {
         let note = note("deleted").adding("That calls for no action.").cite(deleted);
         notes.violated_unless_missed(

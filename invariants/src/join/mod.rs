@@ -19,7 +19,7 @@ fn given_up(case: &Case, life: &Life, outcome: Invariant) -> bool {
     let Some(deleted) = life.reached(Milestone::Deleting) else { return false };
     let is_act =
         |step: &Seen<Script>| matches!(step.value, Script::Act(_)) && step.record < deleted.record;
-    let was_unwanted = match life.cause {
+    let was_unwanted = match case.cause_of(life) {
         Some((Cause::TimedOut | Cause::Unhealthy, _)) => false,
         Some((Cause::InstanceGone | Cause::Interrupted, _)) => {
             life.script.iter().any(is_act) || !case.is_live()

@@ -18,7 +18,7 @@ pub const UNJOINED_CLAIM_REMOVED: Invariant = Invariant {
 pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
 
 fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    if let Some((Cause::TimedOut, sign)) = life.cause
+    if let Some((Cause::TimedOut, sign)) = case.cause_of(life)
         && !case.is_live()
     {
         let message = format!("{} was deleted for not joining in time.", life.name());

@@ -31,12 +31,12 @@ struct Drifts<'a> {
 }
 
 impl<'a> Tally<'a> for Drifts<'a> {
-    fn add(&mut self, case: &'a Case<'a>, life: &'a Life<'a>) {
+    fn add(&mut self, case: &'a Case<'a>, life: &'a Life<'a>, pods: &[Tenant]) {
         self.busy.extend(in_flux(life));
         let drifted = life
             .claim
             .spans(|it| it.conditions.is_true(Conditions::DRIFTED) && it.meta.deleting.is_none());
-        self.drifted.extend(drifted.iter().map(|span| (life, span, excuses(case, life))));
+        self.drifted.extend(drifted.iter().map(|span| (life, span, excuses(case, life, pods))));
     }
 
     fn judge(self: Box<Self>, case: &Case, notes: &mut Notes) {
@@ -65,14 +65,15 @@ fn judge_drift(case: &Case, life: &Life, span: Span, waits: &[&Spans], notes: &m
             let message = format!("{} was picked {wait} after it drifted.", life.name());
             notes.held(Note::on(life, message).cite(marked).cite(command.start));
         }
-        _ => notes
-            .unless_kept(timing, || neglect(life, span.ending_by(case.end), picked).cite(marked)),
+        _ => notes.unless_kept(timing, || {
+            neglect(case, life, span.ending_by(case.end), picked).cite(marked)
+        }),
     }
 }
 
-fn neglect(life: &Life, drifted: Span, picked: Option<&Disruption>) -> Note {
+fn neglect(case: &Case, life: &Life, drifted: Span, picked: Option<&Disruption>) -> Note {
     let (name, length) = (life.name(), spoken(drifted.length()));
-    let is_empty = !life.pods.iter().any(|pod| pod.occupies(Span::instant(drifted.to)));
+    let is_empty = !case.pods_of(life).iter().any(|pod| pod.occupies(Span::instant(drifted.to)));
     let what = if picked.is_some() {
         "no command followed the one that was abandoned"
     } else {
@@ -94,9 +95,9 @@ fn in_flux(life: &Life) -> impl Iterator<Item = Span> + use<> {
     claim.into_iter().chain(node)
 }
 
-fn excuses(case: &Case, life: &Life) -> Spans {
+fn excuses(case: &Case, life: &Life, pods: &[Tenant]) -> Spans {
     let mut spans = Vec::from_iter(life.opted_out());
-    for pod in &life.pods {
+    for pod in pods {
         spans.push(Span::new(pod.bound.at, pod.bound.at.plus(NOMINATION)));
         if !life.has_termination_grace() {
             spans.extend(pod.may_refuse_eviction(case));

@@ -28,7 +28,7 @@ fn check(case: &Case, old: &Life, notes: &mut Notes) {
             continue;
         };
         let failure = Failure { case, old, command, failed };
-        match (next, old.reached(Milestone::Deleting), old.cause) {
+        match (next, old.reached(Milestone::Deleting), case.cause_of(old)) {
             (None, Some(deleted), Some((Cause::Command, _))) => {
                 failure.judge_deletion(deleted, notes)
             }
@@ -80,7 +80,7 @@ impl Failure<'_> {
             within,
             done,
             seen_until: case.end,
-            waits: &[&case.unsynced],
+            waits: &[case.unsynced()],
             sources: SOURCES,
         });
         let (name, until) = (old.node_name(), done.unwrap_or(case.end));

@@ -21,7 +21,7 @@ pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_n
 fn check(case: &Case, old: &Life, notes: &mut Notes) {
     let Some(latest) = case.commands_of(old).last() else { return };
     let replacing = case.commands_of(old).rfind(|command| command.owed > 0);
-    match (old.reached(Milestone::Deleting), old.cause) {
+    match (old.reached(Milestone::Deleting), case.cause_of(old)) {
         (Some(deleted), Some((Cause::Command, _))) => {
             let swap = Swap { case, old, command: replacing.unwrap_or(latest), deleted };
             // A plain delete is believed, unless its pods are known to have had nowhere to go.
@@ -96,7 +96,8 @@ impl Swap<'_> {
             pod.occupies(until_picked)
                 && !Spans::from_iter(pod.may_refuse_eviction(case)).touch(window)
         };
-        let Some(pod) = old.pods.iter().find(is_owed_room).filter(|_| case.is_live()) else {
+        let pods = case.pods_of(old);
+        let Some(pod) = pods.iter().find(is_owed_room).filter(|_| case.is_live()) else {
             return;
         };
         let takes_pods = |node: &Node| {

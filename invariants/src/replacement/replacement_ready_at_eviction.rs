@@ -12,14 +12,15 @@ pub const REPLACEMENT_READY_AT_EVICTION: Invariant = Invariant {
 };
 
 pub const CHECKS: &[Check] =
-    &[Check::EachLife(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+    &[Check::WithPods(&[Source::Claims, Source::Nodes, Source::Pods], check)];
 
-fn check(case: &Case, old: &Life, notes: &mut Notes) {
-    let (Some((Cause::Command, _)), Some(command)) = (old.cause, case.commands_of(old).last())
+fn check(case: &Case, old: &Life, pods: &[Tenant], notes: &mut Notes) {
+    let (Some((Cause::Command, _)), Some(command)) =
+        (case.cause_of(old), case.commands_of(old).last())
     else {
         return;
     };
-    let evictions = old.pods.iter().filter_map(|pod| Some((pod.eviction(case)?, pod.name())));
+    let evictions = pods.iter().filter_map(|pod| Some((pod.eviction(case)?, pod.name())));
     let Some((eviction, pod)) = evictions.filter(|(it, _)| it.at >= command.start.at).min() else {
         return;
     };

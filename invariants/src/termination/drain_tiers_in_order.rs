@@ -15,15 +15,15 @@ pub const DRAIN_TIERS_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Nodes, Source::Pods], check)];
+pub const CHECKS: &[Check] = &[Check::WithPods(&[Source::Nodes, Source::Pods], check)];
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
+fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
     let Some(draining) = life.reached(Milestone::Draining) else { return };
     let start = case.as_read_at(draining.at);
-    let evicted = life.pods.iter().filter(|pod| pod.tier() > 0);
+    let evicted = pods.iter().filter(|pod| pod.tier() > 0);
     let evictions =
         evicted.filter_map(|pod| Some((pod, pod.eviction(case).filter(|it| it.at >= start.from)?)));
-    let residents = life.pods.iter().map(|pod| (pod, pod.awaited()));
+    let residents = pods.iter().map(|pod| (pod, pod.awaited()));
     let residents: Vec<_> = residents.filter(|(_, awaited)| awaited.touch(start)).collect();
     let mut pairs = evictions
         .flat_map(|(later, eviction)| {

@@ -18,9 +18,9 @@ pub const DRAINED_BEFORE_TERMINATE: Invariant = Invariant {
 };
 
 pub const CHECKS: &[Check] =
-    &[Check::EachLife(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+    &[Check::WithPods(&[Source::Claims, Source::Nodes, Source::Pods], check)];
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
+fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
     let Some(call) = termination(case, life) else { return };
     let has_node = life.node.at(call.at).is_some_and(|it| it.meta.has_termination_finalizer());
     if !life.was_deleted_once_registered() || !has_node {
@@ -33,13 +33,13 @@ fn check(case: &Case, life: &Life, notes: &mut Notes) {
         let message = format!("{instance} was terminated while {what} was still on {node}.");
         Note::on(life, message).naming(what).cite(call)
     };
-    if let Some(pod) = life.pods.iter().find(|pod| pod.awaited().cover(window)) {
+    if let Some(pod) = pods.iter().find(|pod| pod.awaited().cover(window)) {
         notes.violated_unless_missed(
             window,
             &[Source::Pods],
             left(pod.name()).cite(pod.track.at(call.at)),
         );
-    } else if let Some(volume) = blocking_volume(life, window) {
+    } else if let Some(volume) = blocking_volume(life, pods, window) {
         notes.violated_unless_missed(
             window,
             &[Source::VolumeAttachments],
@@ -60,16 +60,20 @@ fn termination(case: &Case, life: &Life) -> Option<Moment> {
             life.terminate_call().filter(|call| ended.is_none_or(|it| it.record > call.record))?;
         return Some(Moment { at: call.sent, record: call.record });
     }
-    let by_ec2 = matches!(life.cause, Some((Cause::Interrupted | Cause::InstanceGone, _)));
+    let by_ec2 = matches!(case.cause_of(life), Some((Cause::Interrupted | Cause::InstanceGone, _)));
     ended
         .filter(|_| !by_ec2 && !life.script.iter().any(|step| matches!(step.value, Script::Act(_))))
 }
 
-fn blocking_volume<'h>(life: &Life<'h>, window: Span) -> Option<Seen<'h, VolumeAttachment>> {
+fn blocking_volume<'h>(
+    life: &Life<'h>,
+    pods: &[Tenant],
+    window: Span,
+) -> Option<Seen<'h, VolumeAttachment>> {
     let may_hold_one =
         |pod: &Tenant| pod.track.at(window.to).is_some_and(|it| it.mounts_volume_claims);
     if life.deadline().is_some_and(|deadline| deadline <= window.to)
-        || life.pods.iter().any(may_hold_one)
+        || pods.iter().any(may_hold_one)
     {
         return None;
     }

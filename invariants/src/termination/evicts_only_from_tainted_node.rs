@@ -11,10 +11,10 @@ pub const EVICTS_ONLY_FROM_TAINTED_NODE: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Nodes, Source::Pods], check)];
+pub const CHECKS: &[Check] = &[Check::WithPods(&[Source::Nodes, Source::Pods], check)];
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let removals = life.pods.iter().filter_map(|pod| {
+fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
+    let removals = pods.iter().filter_map(|pod| {
         let deleted = pod.deletes().find(|write| write.succeeded()).map(|write| write.moment());
         Some((pod.eviction(case).into_iter().chain(deleted).min()?, pod.name()))
     });

@@ -11,10 +11,10 @@ pub const FORCED_DELETE_KEEPS_GRACE: Invariant = Invariant {
     needs: &[Source::ApiWrites],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+pub const CHECKS: &[Check] = &[Check::WithPods(&[], check)];
 
-fn check(_: &Case, life: &Life, notes: &mut Notes) {
-    for pod in &life.pods {
+fn check(_: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
+    for pod in pods {
         let graces = pod.deletes().filter_map(|delete| Some((delete.grace_seconds?, delete)));
         let Some((grace, delete)) = graces.min_by_key(|(grace, _)| *grace) else { continue };
         let message = format!("{} was deleted with {grace}s of grace.", pod.name());

@@ -15,11 +15,11 @@ pub const PROTECTED_POD_NOT_EVICTED: Invariant = Invariant {
 };
 
 pub const CHECKS: &[Check] =
-    &[Check::EachLife(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+    &[Check::WithPods(&[Source::Claims, Source::Nodes, Source::Pods], check)];
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
+fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
     let Some(draining) = life.reached(Milestone::Draining) else { return };
-    for pod in &life.pods {
+    for pod in pods {
         judge_eviction(case, life, pod, draining, notes);
         if let Some(delete) = pod.deletes().find(|write| write.succeeded()) {
             judge_delete(life, pod, delete, notes);

@@ -24,6 +24,24 @@ fn expecting_failure(story: Story, invariant: Invariant, subjects: &[&str]) -> S
 }
 
 #[test]
+fn nodes_that_share_a_name_keep_their_own_pods() {
+    let live_and_go = |story: Story, claim, pod| {
+        let story = story.join(claim).run(pod, claim).after(1).delete(claim).begin_drain(claim);
+        story.evict(pod).after(2).exit(pod).after(1).dismantle(claim)
+    };
+    let story = live_and_go(live_and_go(live(), "a", "p").at(60), "b", "q").end(120);
+    let mut file = Vec::new();
+    story.history().write(&mut file).unwrap();
+    let renamed = String::from_utf8(file).unwrap().replace(&node_of("b"), &node_of("a"));
+    let findings = judge(&History::read(renamed.as_bytes(), "reused".as_ref()).unwrap()).findings;
+    let own = findings.iter().filter(|it| it.invariant == EVICTS_ONLY_FROM_TAINTED_NODE.name);
+    let [finding] = Vec::from_iter(own)[..] else { panic!("{findings:#?}") };
+    assert_eq!(finding.verdict, Verdict::Held);
+    let (node, first, second) = (node_of("a"), instance_of("a").0, instance_of("b").0);
+    assert_eq!(finding.subjects, ["a", &node, &first, "b", &second]);
+}
+
+#[test]
 fn a_whole_replacement_holds() {
     let story = replacing().join("b").at(46).delete("a").begin_drain("a").finish("a");
     assert_eq!(verdict(story.at(60).script(Script::Settled).end(60)), (Verdict::Held, "".into()));
