@@ -26,13 +26,13 @@ fn outlives<'h>(case: &Case, life: &Life<'h>, gone: Moment) -> Option<(Span, See
 fn stripped_claim(case: &Case, life: &Life) -> bool {
     life.claim.states.windows(2).any(|pair| lost_before_deletion(&pair[0].meta, &pair[1].meta))
         || life.claim.gone.is_some_and(|gone| !released(case, life, "nodeclaims", gone))
-        || deleted_past_finalizer(&life.claim, |claim| &claim.meta)
+        || deleted_past_finalizer(life.claim, |claim| &claim.meta)
 }
 
 fn stripped_node(case: &Case, life: &Life) -> bool {
     life.node.states.windows(2).any(|pair| lost_before_deletion(&pair[0].meta, &pair[1].meta))
         || life.node.gone.is_some_and(|gone| !released(case, life, "nodes", gone))
-        || deleted_past_finalizer(&life.node, |node| &node.meta)
+        || deleted_past_finalizer(life.node, |node| &node.meta)
 }
 
 /// The API server removes an object outright if the finalizer lands while it handles the delete.
