@@ -17,14 +17,14 @@ pub const ONLY_ELIGIBLE_DISRUPTED: Invariant = Invariant {
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(SOURCES, check)];
+pub const CHECKS: &[Check] = &[Check::WithPods(SOURCES, check)];
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
+fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
     for command in case.commands_of(life) {
         let Some(reason) = command.reason else { continue };
         let (name, at) = (life.name(), command.start.at);
         let note = |message| Note::on(life, message).cite(life.claim.at(at)).cite(command.start);
-        match flaw(case, life, reason, at) {
+        match flaw(case, life, pods, reason, at) {
             Some(flaw) => {
                 let note = note(format!("{name} was picked as {reason:?}, although {flaw}."));
                 notes.violated_unless_missed(Span::around(at), SOURCES, note);
@@ -36,7 +36,13 @@ fn check(case: &Case, life: &Life, notes: &mut Notes) {
     }
 }
 
-fn flaw(case: &Case, life: &Life, reason: DisruptionReason, at: Timestamp) -> Option<String> {
+fn flaw(
+    case: &Case,
+    life: &Life,
+    pods: &[Tenant],
+    reason: DisruptionReason,
+    at: Timestamp,
+) -> Option<String> {
     let last_check = case.as_read_at(at);
     let deciding = Span::new(last_check.from.minus(LONGEST_DECISION), last_check.to);
     let lacks = |kind| {
@@ -58,8 +64,7 @@ fn flaw(case: &Case, life: &Life, reason: DisruptionReason, at: Timestamp) -> Op
             .or_else(|| policy(|it| it.consolidates_only_empty, "consolidates only empty nodes")),
         DisruptionReason::Empty => consolidation().or_else(|| {
             let until_picked = Span::new(last_check.from, at);
-            case.pods_of(life)
-                .iter()
+            pods.iter()
                 .find(|pod| pod.occupies(until_picked))
                 .map(|pod| format!("{} ran on it", pod.name()))
         }),

@@ -16,9 +16,9 @@ pub const REPLACEMENT_BEFORE_DRAIN: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_nameless_lines)];
+pub const CHECKS: &[Check] = &[Check::WithPods(&[], check), Check::Whole(check_nameless_lines)];
 
-fn check(case: &Case, old: &Life, notes: &mut Notes) {
+fn check(case: &Case, old: &Life, pods: &[Tenant], notes: &mut Notes) {
     let Some(latest) = case.commands_of(old).last() else { return };
     let replacing = case.commands_of(old).rfind(|command| command.owed > 0);
     match (old.reached(Milestone::Deleting), case.cause_of(old)) {
@@ -29,7 +29,7 @@ fn check(case: &Case, old: &Life, notes: &mut Notes) {
             match swap.in_order() {
                 Some(note) => notes.held(note),
                 None if is_bound => swap.out_of_order(notes),
-                None => swap.last_node_deleted(latest, notes),
+                None => swap.last_node_deleted(latest, pods, notes),
             }
         }
         (None, _) if !case.is_live() && latest.owed > 0 && latest.failed.is_none() => {
@@ -88,7 +88,7 @@ impl Swap<'_> {
     }
 
     /// Pods cannot fit elsewhere if no other node is initialized.
-    fn last_node_deleted(&self, delete: &Disruption, notes: &mut Notes) {
+    fn last_node_deleted(&self, delete: &Disruption, pods: &[Tenant], notes: &mut Notes) {
         let Self { case, old, .. } = *self;
         let window = case.as_read_at(delete.start.at);
         let until_picked = window.ending_by(delete.start.at);
@@ -96,7 +96,6 @@ impl Swap<'_> {
             pod.occupies(until_picked)
                 && !Spans::from_iter(pod.may_refuse_eviction(case)).touch(window)
         };
-        let pods = case.pods_of(old);
         let Some(pod) = pods.iter().find(is_owed_room).filter(|_| case.is_live()) else {
             return;
         };
