@@ -44,7 +44,7 @@ struct Expected {
 }
 
 fn samples() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../evidence/samples")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../core/evidence/samples")
 }
 
 fn sample(name: &str) -> String {

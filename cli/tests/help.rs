@@ -46,7 +46,7 @@ fn completions_name_every_command() {
 
 #[test]
 fn colour_is_off_in_a_pipe_and_under_no_color() {
-    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../evidence/samples");
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/evidence/samples");
     let is_coloured = |variables| output(&["check", samples], variables).contains(ESCAPE);
     assert!(!is_coloured(&[]));
     assert!(is_coloured(&[("CLICOLOR_FORCE", "1")]));

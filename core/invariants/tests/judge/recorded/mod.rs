@@ -1,0 +1,150 @@
+//! Histories recorded from real Karpenter, in `fixtures/histories`.
+
+mod changes;
+mod edit;
+mod past_bugs;
+
+use std::{collections::BTreeMap, fmt::Write, fs, path::Path, sync::LazyLock};
+
+use plumbline_history::*;
+use plumbline_invariants::*;
+
+use crate::verdicts::assert_no_prefix_accuses;
+
+/// By `<release>/<suite>.<name>`.
+static RECORDED: LazyLock<BTreeMap<String, History>> = LazyLock::new(|| {
+    let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/histories");
+    let files = entries(&root).filter(|path| path.is_dir()).flat_map(|release| entries(&release));
+    let read = |file: std::path::PathBuf| {
+        let name = file.strip_prefix(&root).unwrap().to_str().unwrap().replace(".jsonl.gz", "");
+        (name, History::open(&file).unwrap())
+    };
+    files.map(read).collect()
+});
+
+fn recorded(name: &str) -> &'static History {
+    RECORDED.get(name).unwrap_or_else(|| panic!("{name} is not in fixtures/histories"))
+}
+
+fn findings_of(history: &History, invariant: Invariant) -> Vec<Finding> {
+    let findings = judge(history).findings.into_iter();
+    findings.filter(|finding| finding.invariant == invariant.name).collect()
+}
+
+fn verdict_of(history: &History, invariant: Invariant) -> Option<Verdict> {
+    findings_of(history, invariant).iter().map(|finding| finding.verdict).max()
+}
+
+fn violations(history: &History) -> Vec<Finding> {
+    let findings = judge(history).findings.into_iter();
+    findings.filter(|finding| finding.verdict == Verdict::Violated).collect()
+}
+
+/// Every violation in `part` must be one that the whole history shows too.
+fn assert_accuses_no_more(name: &str, part: &History) {
+    let whole = violations(recorded(name));
+    for finding in violations(part) {
+        assert!(whole.iter().any(|it| it.invariant == finding.invariant), "{name}: {finding:#?}");
+    }
+}
+
+#[test]
+fn recorded_histories_keep_their_verdicts() {
+    let mut text = String::new();
+    for (name, history) in &*RECORDED {
+        writeln!(text, "{name}: {:?}", judge(history).verdict).unwrap();
+        for Finding { invariant, message, expected, .. } in violations(history) {
+            let expected = if expected { " (expected)" } else { "" };
+            writeln!(text, "    {invariant}{expected}: {message}").unwrap();
+        }
+    }
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+fn each_is_filed_under_its_release_and_scenario() {
+    for (name, History { header, .. }) in &*RECORDED {
+        let Autoscaler::Karpenter { version: Some(version) } = header.autoscaler else {
+            panic!("{name} was not recorded from Karpenter");
+        };
+        let scenario = header.scenario.as_ref().unwrap().name.replace("::", ".");
+        assert_eq!(*name, format!("{version}/{scenario}"));
+    }
+}
+
+#[test]
+fn none_holds_a_path_of_the_machine_that_recorded_it() {
+    for (name, history) in &*RECORDED {
+        let mut bytes = Vec::new();
+        history.write(&mut bytes).unwrap();
+        let text = String::from_utf8(bytes).unwrap();
+        for root in ["/home/", "/opt/", "/root/", "/tmp/", "/Users/", "/var/", "/work/"] {
+            assert!(!text.contains(root), "{name} holds {root}");
+        }
+    }
+}
+
+#[test]
+fn a_log_alone_accuses_no_more_than_the_whole_history() {
+    for (name, history) in &*RECORDED {
+        for lowest in [Level::Debug, Level::Info] {
+            let is_shown =
+                |it: &&Record| matches!(&it.event, Event::Log(line) if line.level >= lowest);
+            let records = history.records.iter().filter(is_shown).cloned().collect();
+            let header = Header { coverage: [Source::Log].into(), ..Header::default() };
+            assert_accuses_no_more(name, &History { header, records });
+        }
+    }
+}
+
+/// What a cluster that we do not own shows.
+fn from_afar(history: &History, with_log: bool) -> History {
+    let mut history = history.clone();
+    let unseen = [Source::ApiWrites, Source::CloudCalls, Source::Queue];
+    history.header.coverage.retain(|it| !unseen.contains(it) && (with_log || *it != Source::Log));
+    history.records.retain(|record| match record.event {
+        Event::ApiWrite(_) | Event::CloudCall(_) => false,
+        Event::Queue(QueueEvent::Received { .. } | QueueEvent::Deleted { .. }) => false,
+        Event::Log(_) => with_log,
+        _ => true,
+    });
+    history
+}
+
+#[test]
+fn fewer_sources_accuse_no_more_than_all() {
+    for (name, history) in &*RECORDED {
+        assert_accuses_no_more(name, &from_afar(history, true));
+        assert_accuses_no_more(name, &from_afar(history, false));
+    }
+}
+
+#[test]
+fn a_replacement_is_judged_without_the_proxies_and_without_the_log() {
+    for with_log in [true, false] {
+        let history = from_afar(recorded("v1.14.0/replacement.slow_replacement"), with_log);
+        assert_eq!(verdict_of(&history, REPLACEMENT_BEFORE_DRAIN), Some(Verdict::Held));
+        assert_eq!(verdict_of(&history, DRAINED_BEFORE_TERMINATE), Some(Verdict::Held));
+        assert_eq!(verdict_of(&history, REPLACEMENT_READY_AT_EVICTION), Some(Verdict::Held));
+    }
+}
+
+#[test]
+fn no_prefix_of_a_real_run_shows_a_violation_that_later_records_excuse() {
+    for (name, history) in &*RECORDED {
+        let tick = |index: usize| history.records[index].at.as_second() / 2;
+        let lengths = (1..history.records.len()).filter(|&index| tick(index) != tick(index - 1));
+        assert_no_prefix_accuses(name, history, lengths);
+    }
+}
+
+#[test]
+fn every_promise_has_a_proof_that_it_can_fail() {
+    let by_change = changes::all().into_iter().map(|change| change.breaks);
+    let by_release = past_bugs::ALL.iter().map(|bug| bug.caught_by);
+    let proven: Vec<_> = by_change.chain(by_release).collect();
+    for promise in all().iter().filter(|it| it.kind == InvariantKind::Promise) {
+        assert!(proven.contains(promise), "nothing shows that {} can fail", promise.name);
+    }
+}
