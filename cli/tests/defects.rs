@@ -7,7 +7,6 @@ use std::{
     path::{Path, PathBuf},
     process::{Child, Command},
     thread,
-    time::{Duration, Instant},
 };
 
 use nix::{
@@ -16,10 +15,10 @@ use nix::{
 };
 use plumbline_history::{Ending, Event, History, Script};
 use plumbline_reference::{DEFECTS, Defect};
+use plumbline_reports::RunFolder;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const PATIENCE: Duration = Duration::from_secs(900);
 /// It spends 15 s waiting for a replacement, which is time enough to stop it.
 const LONG_SCENARIO: &str = "replacement::slow_replacement";
 
@@ -90,7 +89,7 @@ fn history_after(signal: Signal) -> History {
         assert!(run.child.try_wait().unwrap().is_none(), "it ended early: {}", run.output());
         run.history().filter(has_a_node)
     });
-    let started = descendants(run.pid());
+    let started = descendants(run.pid().as_raw());
     assert!(started.len() >= 5, "the control plane and the autoscaler are not among {started:?}");
     match signal {
         // A terminal signals the whole foreground group.
@@ -167,7 +166,8 @@ impl Run {
     }
 
     fn history(&self) -> Option<History> {
-        History::open(&history_under(&self.path("out"))?).ok()
+        let scenarios = RunFolder::open(self.path("out")).ok()?.scenarios().ok()?;
+        History::open(&scenarios.first()?.history()).ok()
     }
 }
 
@@ -178,36 +178,19 @@ impl Drop for Run {
     }
 }
 
-fn history_under(path: &Path) -> Option<PathBuf> {
-    if path.file_name()?.to_str()?.starts_with("history.") {
-        return Some(path.to_owned());
-    }
-    fs::read_dir(path).ok()?.flatten().find_map(|entry| history_under(&entry.path()))
-}
-
-fn descendants(root: Pid) -> Vec<Pid> {
-    let entries = fs::read_dir("/proc").unwrap().flatten();
-    let pids =
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid::from_raw));
-    let ancestors = |pid: Pid| std::iter::successors(parent_of(pid), |parent| parent_of(*parent));
+fn descendants(root: i32) -> Vec<i32> {
+    let pids = procfs::process::all_processes().unwrap().flatten().map(|process| process.pid);
+    let ancestors = |pid| std::iter::successors(parent_of(pid), |parent| parent_of(*parent));
     pids.filter(|pid| ancestors(*pid).any(|ancestor| ancestor == root)).collect()
 }
 
 /// `None` once the process has ended, even if nobody has reaped it.
-fn parent_of(pid: Pid) -> Option<Pid> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-    fields.next().filter(|state| *state != "Z")?;
-    fields.next()?.parse().ok().map(Pid::from_raw)
+fn parent_of(pid: i32) -> Option<i32> {
+    let stat = procfs::process::Process::new(pid).ok()?.stat().ok()?;
+    (stat.state != 'Z').then_some(stat.ppid)
 }
 
-fn until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-        thread::sleep(Duration::from_millis(200));
-    }
+#[tokio::main(flavor = "current_thread")]
+async fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    plumbline_fixtures::poll(what, async || Ok(probe())).await.unwrap()
 }

@@ -12,7 +12,9 @@ use kube::{
     Api, Client, ResourceExt,
     api::{ApiResource, DynamicObject, GroupVersionKind},
 };
+pub use plumbline_fixtures::poll_until as until;
 use plumbline_history::History;
+use plumbline_reports::RunFolder;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -108,26 +110,11 @@ pub async fn inventory(client: &Client) -> Result<BTreeMap<String, Value>> {
     Ok(objects)
 }
 
-pub async fn until(what: &str, mut condition: impl AsyncFnMut() -> Result<bool>) -> Result<()> {
-    for _ in 0..1500 {
-        if condition().await? {
-            return Ok(());
-        }
-        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
-    }
-    anyhow::bail!("gave up waiting for {what}")
-}
-
 /// The text of every history in a run's folder.
 pub fn histories(folder: &Path) -> Result<String> {
     let mut text = String::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            text += &histories(&path)?;
-        } else if path.to_string_lossy().contains("history.jsonl") {
-            text += &serde_json::to_string(&History::open(&path)?.records)?;
-        }
+    for scenario in RunFolder::open(folder)?.scenarios()? {
+        text += &serde_json::to_string(&History::open(&scenario.history())?.records)?;
     }
     Ok(text)
 }

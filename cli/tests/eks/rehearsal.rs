@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use plumbline_fixtures::poll_until;
 use plumbline_history::keys;
 use plumbline_loopback_aws::{Kind, LoopbackAws, Program, Thing, write_chart};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
@@ -118,12 +119,12 @@ impl Process {
 
     /// Waits, while the process runs, until its output so far meets the condition.
     pub async fn until(&mut self, condition: impl Fn(&str) -> bool) {
-        let began = tokio::time::Instant::now();
-        while !condition(&self.output()) {
-            let is_alive = self.child.try_wait().unwrap().is_none();
-            assert!(is_alive && began.elapsed() < PATIENCE, "waited in vain:\n{}", self.output());
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
+        let met = poll_until("the condition", async || {
+            let is_met = condition(&self.output());
+            anyhow::ensure!(is_met || self.child.try_wait()?.is_none(), "it ended early");
+            Ok(is_met)
+        });
+        met.await.unwrap_or_else(|error| panic!("{error}:\n{}", self.output()));
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -44,10 +44,11 @@ async fn start_moto() -> Result<(Child, Account)> {
     command.args(["--host", "127.0.0.1", "--port", &address.port().to_string()]);
     let mut moto =
         command.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true).spawn()?;
-    while TcpStream::connect(address).await.is_err() {
-        assert!(moto.try_wait()?.is_none(), "moto_server ended");
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
+    plumbline_fixtures::poll_until("moto_server to listen", async || {
+        anyhow::ensure!(moto.try_wait()?.is_none(), "moto_server ended");
+        Ok(TcpStream::connect(address).await.is_ok())
+    })
+    .await?;
     let credentials = Credentials::new("fake", "fake", None, None, "test");
     let config = SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())

@@ -125,11 +125,6 @@ mod tests {
         let _refreshing = file.keep_fresh(Duration::from_millis(1)).await.unwrap();
         let has_first_key = || url(&fs::read_to_string(&path).unwrap()).contains("Credential=key0");
         assert!(has_first_key());
-        let replaced = async {
-            while has_first_key() {
-                tokio::time::sleep(Duration::from_millis(1)).await;
-            }
-        };
-        tokio::time::timeout(Duration::from_secs(60), replaced).await.unwrap();
+        plumbline_fixtures::poll_until("a new key", async || Ok(!has_first_key())).await.unwrap();
     }
 }

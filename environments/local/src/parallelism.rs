@@ -15,12 +15,11 @@ pub(crate) fn stages() -> usize {
     let container_limits =
         ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
     let limits = container_limits.into_iter().filter_map(|path| read(path).trim().parse().ok());
-    stages_for(cores(), limits.chain(available_bytes(&read("/proc/meminfo"))).min())
-}
-
-fn available_bytes(meminfo: &str) -> Option<u64> {
-    let line = meminfo.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
-    Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+    #[cfg(target_os = "linux")]
+    let limits = limits.chain(
+        <procfs::Meminfo as procfs::Current>::current().ok().and_then(|it| it.mem_available),
+    );
+    stages_for(cores(), limits.min())
 }
 
 fn stages_for(cores: usize, memory_bytes: Option<u64>) -> usize {
@@ -34,7 +33,7 @@ mod tests {
 
     #[test]
     fn the_scarcer_of_cores_and_memory_decides() {
-        let memory = available_bytes("MemTotal: 9000000 kB\nMemAvailable:    4000000 kB\n");
+        let memory = Some(4_000_000 << 10);
         assert_eq!(stages_for(16, memory), 4);
         assert_eq!(stages_for(1, memory), 3);
         assert_eq!(stages_for(2, None), 6);

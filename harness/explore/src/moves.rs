@@ -32,26 +32,22 @@ pub async fn play(world: &World, moves: &[Move]) -> Result {
 
 impl Move {
     async fn make(self, world: &World, pool: &Pool<'_>, app: &App<'_>) -> Result {
-        match self {
-            Self::Scale(replicas) => app.scale(replicas.into()).await,
-            Self::Drift => pool.drift().await,
-            Self::Interrupt(number) => match pick(world, number) {
-                Some(node) => world.notify(Notice::SpotWarning(node.instance_id().await?)).await,
-                None => Ok(()),
-            },
-            Self::DeleteClaim(number) => match pick(world, number) {
-                Some(node) => node.delete_claim().await,
-                None => Ok(()),
-            },
-            Self::DeleteNode(number) => match pick(world, number) {
-                Some(node) => node.delete_node().await,
-                None => Ok(()),
-            },
-            Self::Wait(seconds) => {
-                world.pause(secs(seconds.into()), "between moves").await;
-                Ok(())
+        let node = match self {
+            Self::Interrupt(n) | Self::DeleteClaim(n) | Self::DeleteNode(n) => pick(world, n),
+            _ => None,
+        };
+        match (self, node) {
+            (Self::Scale(replicas), _) => app.scale(replicas.into()).await?,
+            (Self::Drift, _) => pool.drift().await?,
+            (Self::Wait(seconds), _) => world.pause(secs(seconds.into()), "between moves").await,
+            (_, None) => {}
+            (Self::Interrupt(_), Some(node)) => {
+                world.notify(Notice::SpotWarning(node.instance_id().await?)).await?
             }
+            (Self::DeleteClaim(_), Some(node)) => node.delete_claim().await?,
+            (Self::DeleteNode(_), Some(node)) => node.delete_node().await?,
         }
+        Ok(())
     }
 }
 

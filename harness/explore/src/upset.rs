@@ -12,8 +12,9 @@ use crate::step::Write;
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 
 /// What goes wrong at a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Upset {
     /// The controller is killed before the write takes effect, and started again.
     KillBefore,
@@ -115,12 +116,6 @@ impl PlannedFault {
             Upset::Error | Upset::LostReply => {}
         }
         trap.heal().await
-    }
-}
-
-impl fmt::Display for Upset {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 

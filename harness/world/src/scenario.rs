@@ -1,4 +1,4 @@
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use futures::future::BoxFuture;
 use jiff::SignedDuration;
@@ -34,7 +34,8 @@ pub struct Scenario {
     stretch: u16,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Profile {
     Smoke,
     Core,
@@ -182,12 +183,6 @@ impl Profile {
     /// It runs only when asked for by name.
     pub fn is_opt_in(self) -> bool {
         matches!(self, Self::Slow | Self::Scale)
-    }
-}
-
-impl fmt::Display for Profile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 

@@ -15,43 +15,30 @@ use crate::{
 };
 
 /// In the order of removal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Kind {
     Experiment,
+    #[strum(to_string = "experiment template")]
     ExperimentTemplate,
     Instance,
+    #[strum(to_string = "launch template")]
     LaunchTemplate,
+    #[strum(to_string = "instance profile")]
     InstanceProfile,
+    #[strum(to_string = "VPC endpoint")]
     VpcEndpoint,
+    #[strum(to_string = "network interface")]
     NetworkInterface,
     Volume,
+    #[strum(to_string = "security group")]
     SecurityGroup,
     Stack,
     Cluster,
     Queue,
     Role,
+    #[strum(to_string = "VPC")]
     Vpc,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Experiment => "experiment",
-            Self::ExperimentTemplate => "experiment template",
-            Self::Instance => "instance",
-            Self::LaunchTemplate => "launch template",
-            Self::InstanceProfile => "instance profile",
-            Self::VpcEndpoint => "VPC endpoint",
-            Self::NetworkInterface => "network interface",
-            Self::Volume => "volume",
-            Self::SecurityGroup => "security group",
-            Self::Stack => "stack",
-            Self::Cluster => "cluster",
-            Self::Queue => "queue",
-            Self::Role => "role",
-            Self::Vpc => "VPC",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -88,7 +75,7 @@ impl Resource {
 
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.kind.name(), self.id)
+        write!(f, "{} {}", self.kind, self.id)
     }
 }
 

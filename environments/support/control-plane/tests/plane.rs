@@ -1,6 +1,6 @@
 #![cfg(target_os = "linux")]
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http::{Request, header::CONTENT_TYPE};
 use plumbline_control_plane::{Binaries, ControlPlane, Crds, Setup};
@@ -42,16 +42,11 @@ impl Cluster {
 
     /// A missing object is `null`.
     async fn until(&self, path: &str, holds: impl Fn(&Value) -> bool) {
-        let start = Instant::now();
-        loop {
-            let request = Request::get(path).body(Vec::new()).unwrap();
-            let seen = self.0.client().request(request).await.unwrap_or_default();
-            if holds(&seen) {
-                return;
-            }
-            assert!(start.elapsed() < Duration::from_secs(150), "{path} stays {seen}");
-            tokio::time::sleep(Duration::from_millis(250)).await;
-        }
+        let met = plumbline_fixtures::poll_until(path, async || {
+            let request = Request::get(path).body(Vec::new())?;
+            Ok(holds(&self.0.client().request(request).await.unwrap_or_default()))
+        });
+        met.await.unwrap();
     }
 
     async fn add_node(&self, name: &str) {

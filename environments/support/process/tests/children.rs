@@ -7,11 +7,12 @@ use std::{
     os::unix::fs::PermissionsExt,
     process::{Command, Stdio},
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
 use libtest_mimic::{Arguments, Trial};
+use plumbline_fixtures::poll_until;
 use plumbline_process::*;
 use tokio::{runtime::Runtime, sync::mpsc};
 
@@ -81,21 +82,17 @@ fn lines() -> (Output, mpsc::UnboundedReceiver<String>) {
 
 /// An orphan stays a zombie where process 1 reaps nothing, as in many containers.
 fn is_running(id: &str) -> bool {
-    match fs::read_to_string(format!("/proc/{id}/stat")) {
-        Ok(stat) => !stat.contains(") Z "),
-        Err(_) => {
-            let id = rustix::process::Pid::from_raw(id.parse().unwrap()).unwrap();
-            rustix::process::test_kill_process(id).is_ok()
-        }
-    }
+    let id = id.parse().unwrap();
+    #[cfg(target_os = "linux")]
+    return procfs::process::Process::new(id)
+        .and_then(|it| it.stat())
+        .is_ok_and(|it| it.state != 'Z');
+    #[cfg(not(target_os = "linux"))]
+    rustix::process::test_kill_process(rustix::process::Pid::from_raw(id).unwrap()).is_ok()
 }
 
-fn assert_ends(id: &str) {
-    let start = Instant::now();
-    while is_running(id) {
-        assert!(start.elapsed() < Duration::from_secs(60), "process {id} still runs");
-        thread::sleep(Duration::from_millis(20));
-    }
+async fn all_end(ids: &[String]) -> Result<()> {
+    poll_until("the processes to end", async || Ok(!ids.iter().any(|id| is_running(id)))).await
 }
 
 async fn a_child_gets_only_its_own_variables_and_all_its_output_arrives() -> Result<()> {
@@ -124,8 +121,7 @@ async fn dropping_a_child_kills_its_children_too() -> Result<()> {
     let ids = [lines.recv().await.unwrap(), lines.recv().await.unwrap()];
     assert!(ids.iter().all(|id| is_running(id)));
     drop(child);
-    ids.iter().for_each(|id| assert_ends(id));
-    Ok(())
+    all_end(&ids).await
 }
 
 async fn a_child_outlives_the_thread_that_started_it() -> Result<()> {
@@ -158,7 +154,7 @@ async fn nothing_is_left_of_a_killed_parent_after_the_next_run() -> Result<()> {
 
     parent.kill()?;
     parent.wait()?;
-    told[1..].iter().for_each(|id| assert_ends(id));
+    all_end(&told[1..]).await?;
     Scratch::inside(temporary.path())?;
     assert_eq!(fs::read_dir(temporary.path())?.count(), 0);
     Ok(())
@@ -166,9 +162,8 @@ async fn nothing_is_left_of_a_killed_parent_after_the_next_run() -> Result<()> {
 
 async fn usage_is_still_known_after_a_kill() -> Result<()> {
     let child = shell("while :; do :; done", lines().0).start().await?;
-    while child.usage().context("no usage")?.cpu < Duration::from_millis(50) {
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
+    let has_worked = async || Ok(child.usage().context("no usage")?.cpu.as_millis() >= 50);
+    poll_until("it to use the CPU", has_worked).await?;
     child.kill().await;
     let usage = child.usage().context("no usage")?;
     assert!(usage.cpu >= Duration::from_millis(50) && usage.peak_memory_bytes > 0, "{usage:?}");

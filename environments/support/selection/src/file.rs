@@ -26,6 +26,8 @@ pub struct EnvironmentFile {
     pub section: Section,
 }
 
+#[derive(strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Section {
     Local(local::Settings),
     Kind(plumbline_kind::Settings),
@@ -102,21 +104,12 @@ impl EnvironmentFile {
             );
         };
         section.rebase(path.parent().unwrap_or(Path::new("")));
-        let name = name.map_or_else(|| section.kind().to_owned(), |name| name.0);
+        let name = name.map_or_else(|| section.as_ref().to_owned(), |name| name.0);
         Ok(Self { name, deadlines, controller_env, section })
     }
 }
 
 impl Section {
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Local(_) => "local",
-            Self::Kind(_) => "kind",
-            Self::Eks(_) => "eks",
-            Self::Existing(_) => "existing",
-        }
-    }
-
     /// Paths in a file start from its folder.
     fn rebase(&mut self, folder: &Path) {
         let rebase =

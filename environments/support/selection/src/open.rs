@@ -124,7 +124,7 @@ impl Selection {
         ensure!(
             self.context.is_none() || matches!(section, Section::Existing(_)),
             "--context is for `existing`, and the environment is `{}`",
-            section.kind()
+            section.as_ref()
         );
         Ok(())
     }

@@ -50,9 +50,8 @@ async fn a_late_claim_is_diagnosed_while_its_instance_still_runs() {
     diagnoses.take_due(recorder.now() + SignedDuration::from_secs(1)).await;
 
     aws.perform(&Action::TerminateInstance(aws.instances()[0].id.clone())).unwrap();
-    while aws.instances()[0].state != InstanceState::Terminated {
-        sleep(TICK).await;
-    }
+    let has_ended = async || Ok(aws.instances()[0].state == InstanceState::Terminated);
+    plumbline_fixtures::poll_until("the instance to end", has_ended).await.unwrap();
 
     let text = diagnoses.of_unexpected_failures().await;
     assert!(text.starts_with("NodeClaim stuck") && text.contains("routes"), "{text}");

@@ -4,7 +4,6 @@ use std::{
     fs,
     path::PathBuf,
     process::{Child, Command, Stdio},
-    time::{Duration, Instant},
 };
 
 use flate2::{Compression, write::GzEncoder};
@@ -44,11 +43,8 @@ impl Server {
         let client =
             Client::new(ClientConfig { protocol: ClientProtocol::Http, ..Default::default() });
         let server = Self { process, folder, address, client };
-        let started = Instant::now();
-        while tokio::net::TcpStream::connect(&server.address).await.is_err() {
-            assert!(started.elapsed() < Duration::from_secs(120), "the registry does not listen");
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
+        let listens = async || Ok(tokio::net::TcpStream::connect(&server.address).await.is_ok());
+        plumbline_fixtures::poll_until("the registry to listen", listens).await.unwrap();
         server
     }
 

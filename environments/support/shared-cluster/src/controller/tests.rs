@@ -4,7 +4,6 @@ use std::{
     collections::HashMap,
     convert::Infallible,
     sync::{Arc, Mutex},
-    time::Duration,
 };
 
 use axum::{
@@ -15,6 +14,7 @@ use axum::{
     routing::get,
 };
 use futures::{StreamExt, channel::mpsc};
+use plumbline_fixtures::poll_until;
 use plumbline_history::{ControllerEvent, Event, Recorder};
 use plumbline_world::{ControllerSettings, StageRequest};
 use serde_json::{Value, json};
@@ -101,13 +101,9 @@ impl Scene {
     }
 
     async fn until(&self, condition: impl Fn(&Cluster) -> bool) {
-        for _ in 0..6000 {
-            if condition(&self.cluster.lock().unwrap()) {
-                return;
-            }
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-        panic!("gave up after {:?}", self.cluster.lock().unwrap().recorded);
+        let cluster = || self.cluster.lock().unwrap();
+        let met = poll_until("the condition", async || Ok(condition(&cluster()))).await;
+        met.unwrap_or_else(|error| panic!("{error} after {:?}", cluster().recorded));
     }
 
     async fn finish(&self) -> String {
