@@ -46,7 +46,7 @@ async fn run(world: &World) -> plumbline_world::Result {
 
 fn main() -> Result<()> {
     plumbline_selection::run_if_helper();
-    let boots = boot_times(&perform()?)?;
+    let boots = boot_times(&execute()?)?;
     let nodes = || NODES.iter().map(|(_, delay)| *delay).zip(&boots);
     let mut plain: Vec<_> =
         nodes().filter(|(delay, _)| *delay == 0).map(|(_, boot)| *boot).collect();
@@ -67,7 +67,7 @@ fn main() -> Result<()> {
 }
 
 #[tokio::main]
-async fn perform() -> Result<Report> {
+async fn execute() -> Result<Report> {
     let place = tempfile::tempdir()?;
     let folder = RunFolder::create(place.path())?;
     let run = Run {

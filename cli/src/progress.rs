@@ -8,7 +8,7 @@ use std::{
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use plumbline_reports::terminal::style;
-use plumbline_runner::{Listener, News};
+use plumbline_runner::{Listener, RunEvent};
 
 use crate::output::printable;
 
@@ -26,34 +26,34 @@ struct Display {
 /// The display is cleared when the last clone is dropped.
 pub fn listener() -> Listener {
     let display = Mutex::new(Display::default());
-    Arc::new(move |news| display.lock().unwrap_or_else(PoisonError::into_inner).show(news))
+    Arc::new(move |event| display.lock().unwrap_or_else(PoisonError::into_inner).show(event))
 }
 
 impl Display {
-    fn show(&mut self, news: News) {
-        match news {
-            News::Environment { line, is_real: false }
+    fn show(&mut self, event: RunEvent) {
+        match event {
+            RunEvent::Environment { line, is_real: false }
                 if stderr().is_terminal() && !line.starts_with("note: ") =>
             {
                 let bar = self.environment.take().unwrap_or_else(|| self.spinner("environment"));
                 bar.set_message(printable(line));
                 self.environment = Some(bar);
             }
-            News::Environment { line, .. } => self.print(&printable(line)),
-            News::Planned { to_run, skipped } => {
+            RunEvent::Environment { line, .. } => self.print(&printable(line)),
+            RunEvent::Planned { to_run, skipped } => {
                 self.environment = None;
                 self.total = to_run;
                 self.print(&format!("{to_run} to run, {skipped} skipped"));
             }
-            News::Started { scenario } => {
+            RunEvent::Started { scenario } => {
                 self.running.push((scenario.to_owned(), self.spinner(scenario)))
             }
-            News::Step { scenario, step } => {
+            RunEvent::Step { scenario, step } => {
                 if let Some((_, bar)) = self.running.iter().find(|(name, _)| *name == scenario) {
                     bar.set_message(printable(step));
                 }
             }
-            News::Finished { scenario, judgement, took } => {
+            RunEvent::Finished { scenario, judgement, took } => {
                 if let Some(index) = self.running.iter().position(|(name, _)| *name == scenario) {
                     self.running.remove(index);
                 }
@@ -68,7 +68,7 @@ impl Display {
                     self.total,
                 ));
             }
-            News::Warning(warning) => self.print(&format!("warning: {}", printable(warning))),
+            RunEvent::Warning(warning) => self.print(&format!("warning: {}", printable(warning))),
         }
     }
 

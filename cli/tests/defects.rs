@@ -42,7 +42,7 @@ fn the_plan_that_exposes_a_defect_holds_without_it() {
 
 #[test]
 fn explore_finds_the_defect_that_only_a_crash_at_one_step_exposes() {
-    let search = ["explore", "join::one_node", "--defect=forgetful-restart", "--upset=kill-after"];
+    let search = ["explore", "join::one_node", "--defect=forgetful-restart", "--fault=kill-after"];
     let mut run = Run::of(&search, &["--first", "--replays=0", "--jobs=1"], &[]);
     assert_eq!(run.exit_code(), Some(1), "{}", run.output());
     let plan = fs::read_to_string(run.path("out/plans/1-stray-instance-collected.yaml"))

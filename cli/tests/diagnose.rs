@@ -12,13 +12,13 @@ use plumbline_history::Recorder;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-struct Scene {
+struct Fixture {
     aws: FakeAws,
     folder: TempDir,
     _runtime: tokio::runtime::Runtime,
 }
 
-impl Scene {
+impl Fixture {
     fn new() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = format!("http://{}", listener.local_addr().unwrap());
@@ -109,14 +109,14 @@ fn object(name: &str) -> (u16, Value) {
 #[test]
 #[cfg(not(feature = "aws"))]
 fn without_the_sdk_it_says_how_to_get_it() {
-    let (code, printed) = Scene::new().diagnose("");
+    let (code, printed) = Fixture::new().diagnose("");
     assert!(code == 2 && printed.contains("--features aws"), "{printed}");
 }
 
 #[test]
 #[cfg(feature = "aws")]
 fn the_exit_code_tells_sound_from_flawed_from_unchecked_from_misused() {
-    let scene = Scene::new();
+    let fixture = Fixture::new();
     for (arguments, expected, words) in [
         ("--node-class sound", 0, "no cause found\n"),
         ("--node-class sound --node-class pinned", 1, "Set amiFamily to AL2023"),
@@ -126,7 +126,7 @@ fn the_exit_code_tells_sound_from_flawed_from_unchecked_from_misused() {
         ("--cluster other", 2, "No cluster found"),
         ("--context other", 2, "no such context"),
     ] {
-        let (code, printed) = scene.diagnose(arguments);
+        let (code, printed) = fixture.diagnose(arguments);
         assert!(code == expected && printed.contains(words), "{arguments}: {code}\n{printed}");
     }
 }
@@ -134,7 +134,7 @@ fn the_exit_code_tells_sound_from_flawed_from_unchecked_from_misused() {
 #[test]
 #[cfg(feature = "aws")]
 fn with_no_name_it_takes_the_claims_that_have_not_joined() {
-    let (_, printed) = Scene::new().diagnose("--format json");
+    let (_, printed) = Fixture::new().diagnose("--format json");
     let document: Value = serde_json::from_str(&printed).unwrap();
     let [diagnosis] = &document["diagnoses"].as_array().unwrap()[..] else { panic!("{printed}") };
     assert_eq!(diagnosis["subject"]["name"], "stuck");
@@ -145,7 +145,7 @@ fn with_no_name_it_takes_the_claims_that_have_not_joined() {
 #[test]
 #[cfg(feature = "aws")]
 fn the_manual_shows_what_it_prints() {
-    let (_, printed) = Scene::new().diagnose("--node-class pinned");
+    let (_, printed) = Fixture::new().diagnose("--node-class pinned");
     assert!(
         std::fs::read_to_string("../docs/diagnose.md").unwrap().contains(&printed),
         "{printed}"

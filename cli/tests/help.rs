@@ -37,6 +37,13 @@ fn every_command_shows_examples_whose_flags_it_has() {
 }
 
 #[test]
+fn upset_is_another_spelling_of_fault() {
+    for flag in ["--fault=x", "--upset=x"] {
+        assert!(output(&["explore", flag], &[]).contains("invalid value 'x' for '--fault"));
+    }
+}
+
+#[test]
 fn completions_name_every_command() {
     for shell in ["bash", "zsh", "fish"] {
         let script = output(&["completions", shell], &[]);

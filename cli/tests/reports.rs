@@ -10,17 +10,17 @@ use tempfile::TempDir;
 
 const KARPENTER: Autoscaler = Autoscaler::Karpenter { version: Some(Version::new(1, 14, 0)) };
 
-struct Desk(TempDir);
+struct Runs(TempDir);
 
-impl Desk {
+impl Runs {
     /// Holds the runs `green`, `red`, `killed` and `self-test`, none with a report yet.
     fn new() -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        desk.record("green", KARPENTER, true, true);
-        desk.record("red", KARPENTER, false, true);
-        desk.record("killed", KARPENTER, true, false);
-        desk.record("self-test", Autoscaler::Reference { defect: None }, true, true);
-        desk
+        let runs = Self(TempDir::new().unwrap());
+        runs.record("green", KARPENTER, true, true);
+        runs.record("red", KARPENTER, false, true);
+        runs.record("killed", KARPENTER, true, false);
+        runs.record("self-test", Autoscaler::Reference { defect: None }, true, true);
+        runs
     }
 
     fn record(&self, name: &str, autoscaler: Autoscaler, met: bool, ends: bool) {
@@ -63,51 +63,51 @@ impl Desk {
 
 #[test]
 fn report_renders_a_run_again_and_exits_with_its_verdict() {
-    let desk = Desk::new();
-    desk.expect("report green", 0, "1 held");
-    desk.expect("report red --format markdown", 1, "## Plumbline: violated");
-    desk.expect("report killed --format json", 3, "\"cut_short\": true");
-    assert!(desk.0.path().join("killed/report.html").is_file());
-    desk.expect("report green/report.json", 0, "1 held");
-    desk.expect("report .", 2, "is not a Plumbline run");
-    desk.expect("report --schema", 0, "\"$schema\"");
+    let runs = Runs::new();
+    runs.expect("report green", 0, "1 held");
+    runs.expect("report red --format markdown", 1, "## Plumbline: violated");
+    runs.expect("report killed --format json", 3, "\"cut_short\": true");
+    assert!(runs.0.path().join("killed/report.html").is_file());
+    runs.expect("report green/report.json", 0, "1 held");
+    runs.expect("report .", 2, "is not a Plumbline run");
+    runs.expect("report --schema", 0, "\"$schema\"");
 }
 
 #[test]
 fn report_compares_runs_or_merges_them() {
-    let desk = Desk::new();
-    desk.expect("report red green", 0, "Verdict changes");
-    desk.expect("report red green --out both", 2, "--merge");
-    desk.expect("report --merge red green --out both", 1, "1 violated, 1 held");
-    desk.expect("gate both", 1, "join::red broke");
-    desk.expect("report --merge green self-test --out mixed", 2, "cannot merge self-test");
+    let runs = Runs::new();
+    runs.expect("report red green", 0, "Verdict changes");
+    runs.expect("report red green --out both", 2, "--merge");
+    runs.expect("report --merge red green --out both", 1, "1 violated, 1 held");
+    runs.expect("gate both", 1, "join::red broke");
+    runs.expect("report --merge green self-test --out mixed", 2, "cannot merge self-test");
 }
 
 #[test]
 fn gate_passes_blocks_and_refuses_with_their_exit_codes() {
-    let desk = Desk::new();
-    desk.expect("gate green", 0, "no baseline");
-    desk.expect("gate green --baseline green red --format json", 0, "\"passed\": true");
-    desk.expect("gate red", 1, "BLOCKED");
-    desk.expect("gate killed", 1, "join::killed was inconclusive");
-    desk.expect("gate self-test", 2, "--allow-self-test");
-    desk.expect("gate self-test --allow-self-test", 0, "self-test");
-    desk.expect("gate green --baseline self-test", 2, "unlike");
-    desk.expect(
+    let runs = Runs::new();
+    runs.expect("gate green", 0, "no baseline");
+    runs.expect("gate green --baseline green red --format json", 0, "\"passed\": true");
+    runs.expect("gate red", 1, "BLOCKED");
+    runs.expect("gate killed", 1, "join::killed was inconclusive");
+    runs.expect("gate self-test", 2, "--allow-self-test");
+    runs.expect("gate self-test --allow-self-test", 0, "self-test");
+    runs.expect("gate green --baseline self-test", 2, "unlike");
+    runs.expect(
         "gate green --baseline self-test --skip-unlike",
         0,
         "left out the baseline self-test",
     );
-    desk.expect("gate green --baseline self-test --allow-unlike", 0, "with 1 baseline");
-    desk.expect("gate green --baseline absent", 2, "absent");
+    runs.expect("gate green --baseline self-test --allow-unlike", 0, "with 1 baseline");
+    runs.expect("gate green --baseline absent", 2, "absent");
 }
 
 #[test]
 fn gate_reads_a_policy_and_points_at_its_mistakes() {
-    let desk = Desk::new();
-    let policy = desk.0.path().join("policy.yaml");
+    let runs = Runs::new();
+    let policy = runs.0.path().join("policy.yaml");
     fs::write(&policy, "require:\n  scenarios: [join::other]\n").unwrap();
-    desk.expect("gate green --policy policy.yaml", 1, "join::other is required");
+    runs.expect("gate green --policy policy.yaml", 1, "join::other is required");
     fs::write(&policy, "require:\n  scenario: [join::other]\n").unwrap();
-    desk.expect("gate green --policy policy.yaml", 2, "policy.yaml, line 2, column 3");
+    runs.expect("gate green --policy policy.yaml", 2, "policy.yaml, line 2, column 3");
 }

@@ -8,7 +8,7 @@ use plumbline_history::{Event, History, Record, Script};
 const SHORTEST_SILENCE: SignedDuration = SignedDuration::from_millis(500);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Use {
+enum Category {
     StartUp,
     Controller,
     Scenario,
@@ -17,7 +17,7 @@ enum Use {
 }
 
 #[derive(Default)]
-pub struct TimeSpent(BTreeMap<Use, SignedDuration>);
+pub struct TimeSpent(BTreeMap<Category, SignedDuration>);
 
 impl TimeSpent {
     pub fn add(&mut self, history: &History) {
@@ -27,30 +27,30 @@ impl TimeSpent {
         else {
             return;
         };
-        *self.0.entry(Use::StartUp).or_default() += first.at.duration_until(first_step.at);
+        *self.0.entry(Category::StartUp).or_default() += first.at.duration_until(first_step.at);
         let mut acts: Vec<_> = history.records.iter().filter_map(act).collect();
         acts.retain(|(at, _)| *at >= first_step.at);
         acts.sort();
         for ((before, _), (at, actor)) in acts.iter().zip(acts.iter().skip(1)) {
             let silence = before.duration_until(*at);
-            let kind = if silence < SHORTEST_SILENCE { Use::Activity } else { *actor };
+            let kind = if silence < SHORTEST_SILENCE { Category::Activity } else { *actor };
             *self.0.entry(kind).or_default() += silence;
         }
     }
 }
 
 /// A write counts from when it was sent, which is before any watch shows its effect.
-fn act(record: &Record) -> Option<(Timestamp, Use)> {
+fn act(record: &Record) -> Option<(Timestamp, Category)> {
     match &record.event {
-        Event::ApiWrite(write) => Some((write.sent, Use::Controller)),
+        Event::ApiWrite(write) => Some((write.sent, Category::Controller)),
         Event::CloudCall(call)
             if ["CreateFleet", "TerminateInstances"].contains(&&*call.action) =>
         {
-            Some((call.sent, Use::Controller))
+            Some((call.sent, Category::Controller))
         }
-        Event::Script(_) | Event::Fault(_) => Some((record.at, Use::Scenario)),
+        Event::Script(_) | Event::Fault(_) => Some((record.at, Category::Scenario)),
         Event::Claim(_) | Event::Node(_) | Event::Pod(_) | Event::Instance(_) => {
-            Some((record.at, Use::Cluster))
+            Some((record.at, Category::Cluster))
         }
         _ => None,
     }
@@ -61,11 +61,11 @@ impl fmt::Display for TimeSpent {
         let total: f64 = self.0.values().map(SignedDuration::as_secs_f64).sum();
         for (kind, time) in &self.0 {
             let words = match kind {
-                Use::StartUp => "starting the controller",
-                Use::Controller => "waiting for the controller's timers",
-                Use::Scenario => "pauses of the scenario",
-                Use::Cluster => "waiting for boots, shutdowns, pods and Kubernetes",
-                Use::Activity => "changes less than half a second apart",
+                Category::StartUp => "starting the controller",
+                Category::Controller => "waiting for the controller's timers",
+                Category::Scenario => "pauses of the scenario",
+                Category::Cluster => "waiting for boots, shutdowns, pods and Kubernetes",
+                Category::Activity => "changes less than half a second apart",
             };
             let seconds = time.as_secs_f64();
             writeln!(f, "{seconds:>8.0} s {:>3.0}%  {words}", seconds / total * 100.0)?;

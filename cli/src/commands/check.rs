@@ -99,7 +99,7 @@ impl Args {
                 false => evidence.add_path(path)?,
             }
         }
-        let Reading { history, summary: read } = evidence.finish(&self.options(), weigh)?;
+        let Reading { history, summary: read } = evidence.finish(&self.options(), cited_records)?;
         if read.is_none() {
             self.refuse_options()?;
         }
@@ -190,8 +190,8 @@ impl Checked {
     }
 }
 
-/// The records behind each finding, so that a very long log keeps its worst lives.
-fn weigh(part: &History) -> Vec<(usize, Verdict)> {
+/// The records behind each finding, so that a very long log keeps its worst nodes.
+fn cited_records(part: &History) -> Vec<(usize, Verdict)> {
     let findings = judge(part).findings;
     let records =
         |finding: Finding| finding.evidence.into_iter().map(move |it| (it.record, finding.verdict));

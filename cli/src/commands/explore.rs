@@ -1,9 +1,9 @@
 use std::{fmt::Write, path::PathBuf, time::Instant};
 
 use anyhow::{Result, anyhow};
-use plumbline_explore::{Search, Strategy, Tally, Upset};
+use plumbline_explore::{FaultKind, Search, SearchSummary, Strategy};
 use plumbline_invariants::Verdict;
-use plumbline_runner::{Choice, interrupt_on_signal};
+use plumbline_runner::{ScenarioFilter, interrupt_on_signal};
 use plumbline_selection::Selection;
 
 use super::run::dated_folder;
@@ -20,8 +20,8 @@ const DEFAULT_SCENARIOS: [&str; 3] = [
 
 const EXAMPLES: &str = "Examples:
   plumbline explore --karpenter 1.14.1 --budget 1h --out hunt    run it again to resume
-  plumbline explore finalizers::delete_node --upset kill-after
-  plumbline explore --karpenter ./build --seed 7                 random moves and faults";
+  plumbline explore finalizers::delete_node --fault kill-after
+  plumbline explore --karpenter ./build --seed 7                 random actions and faults";
 
 /// Searches for bugs by injecting a fault at each of the controller's steps.
 #[derive(clap::Args)]
@@ -37,8 +37,8 @@ pub struct Args {
     #[arg(long, value_name = "TIME", default_value = "10m")]
     budget: plumbline_settings::Duration,
     /// kill-before, kill-after, error, lost-reply, stale-watch, stall or user-delete [default: all]
-    #[arg(long = "upset", value_name = "NAME", value_delimiter = ',')]
-    upsets: Vec<Upset>,
+    #[arg(long = "fault", visible_alias = "upset", value_name = "NAME", value_delimiter = ',')]
+    faults: Vec<FaultKind>,
     /// Stop at the first broken promise
     #[arg(long)]
     first: bool,
@@ -61,7 +61,9 @@ pub async fn run(args: Args) -> Result<Exit> {
     };
     let strategy = match args.seed {
         Some(seed) => Strategy::Random { seed },
-        None => Strategy::EveryStep(Choice { filters, profiles: Vec::new() }.among(&catalogue)?),
+        None => Strategy::EveryStep(
+            ScenarioFilter { filters, profiles: Vec::new() }.select(&catalogue)?,
+        ),
     };
     let deadline = Instant::now()
         .checked_add(args.budget.0)
@@ -72,13 +74,13 @@ pub async fn run(args: Args) -> Result<Exit> {
         return Err(anyhow!("this environment cannot inject faults; explore with --env local"));
     }
     let interrupt = interrupt_on_signal()?;
-    let tally = async {
+    let results = async {
         interrupt.run_until_cancelled(environment.up(&progress)).await.transpose()?;
         let search = Search {
             environment: &*environment,
             catalogue: &catalogue,
             strategy,
-            upsets: if args.upsets.is_empty() { Upset::ALL.into() } else { args.upsets },
+            upsets: if args.faults.is_empty() { FaultKind::ALL.into() } else { args.faults },
             deadline,
             stops_at_first: args.first,
             replays: args.replays,
@@ -89,18 +91,18 @@ pub async fn run(args: Args) -> Result<Exit> {
         };
         search.run().await
     };
-    let tally = tally.await;
+    let results = results.await;
     environment.down(&progress).await?;
-    let tally = tally?;
-    print(&printable(&summary(&tally)?))?;
+    let results = results?;
+    print(&printable(&summary(&results)?))?;
     // A plan whose step never came proves nothing, and there are always some.
-    let decided = tally.verdicts.keys().filter(|it| **it != Verdict::Inconclusive).max();
+    let decided = results.verdicts.keys().filter(|it| **it != Verdict::Inconclusive).max();
     Ok(decided.copied().unwrap_or(Verdict::Inconclusive).into())
 }
 
-fn summary(tally: &Tally) -> Result<String> {
+fn summary(results: &SearchSummary) -> Result<String> {
     let mut out = String::new();
-    for found in &tally.discoveries {
+    for found in &results.discoveries {
         writeln!(out, "\n{} is broken by {}\n  {}", found.invariant, found.summary, found.message)?;
         match found.replays {
             0 => writeln!(out, "  not replayed")?,
@@ -113,14 +115,14 @@ fn summary(tally: &Tally) -> Result<String> {
             found.run.join("report.html").display()
         )?;
     }
-    let counts = tally
+    let counts = results
         .verdicts
         .iter()
         .map(|(verdict, count)| format!(", {count} {verdict:?}").to_lowercase());
     writeln!(
         out,
         "\n{} plans tried{}",
-        tally.verdicts.values().sum::<usize>(),
+        results.verdicts.values().sum::<usize>(),
         counts.collect::<String>()
     )?;
     Ok(out)

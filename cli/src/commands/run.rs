@@ -3,7 +3,7 @@ use std::{num::NonZeroU32, path::PathBuf};
 use anyhow::{Context, Result};
 use plumbline_explore::Plan;
 use plumbline_reports::{RunFolder, terminal};
-use plumbline_runner::{Choice, Part, Run, interrupt_on_signal};
+use plumbline_runner::{Run, Runnable, ScenarioFilter, interrupt_on_signal};
 use plumbline_selection::Selection;
 use plumbline_world::{Profile, Scenario};
 
@@ -43,11 +43,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
-    let choice = Choice { filters: args.filters, profiles: args.profiles };
+    let filter = ScenarioFilter { filters: args.filters, profiles: args.profiles };
     let catalogue = plumbline_suites::catalogue();
     let parts = match &args.plan {
-        Some(path) => vec![Plan::read(path, &catalogue)?.part(path, &catalogue)?],
-        None => choice.among(&catalogue)?.into_iter().map(Part::from).collect(),
+        Some(path) => vec![Plan::read(path, &catalogue)?.runnable(path, &catalogue)?],
+        None => filter.select(&catalogue)?.into_iter().map(Runnable::from).collect(),
     };
     let mut environment = args.selection.open()?;
     if args.selection.is_dry_run() {

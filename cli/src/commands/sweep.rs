@@ -34,14 +34,14 @@ pub async fn run(_: Args) -> Result<Exit> {
 #[cfg(feature = "aws")]
 pub async fn run(args: Args) -> Result<Exit> {
     use plumbline_eks::Sweep;
-    use plumbline_eks_settings::Pace;
+    use plumbline_eks_settings::Intervals;
 
-    let usual = Pace::default();
+    let usual = Intervals::default();
     let sweep = Sweep {
         regions: args.regions,
         only: args.run.as_deref().map(str::parse).transpose()?,
         delete: args.delete,
-        pace: Pace { poll: usual.poll.min(args.recheck), recheck: args.recheck },
+        pace: Intervals { poll: usual.poll.min(args.recheck), recheck: args.recheck },
         progress: crate::output::lines_on_stdout(),
     };
     sweep.run().await.map(|()| Exit::Success)

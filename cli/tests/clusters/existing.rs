@@ -4,8 +4,10 @@ use anyhow::{Result, ensure};
 use plumbline_control_plane::{Binaries, ControlPlane, Setup, kubeconfig};
 use plumbline_fixtures as fixtures;
 use plumbline_history::Recorder;
-use plumbline_local::{Cluster, Deployed, Fakes, Kit, Options, start_as_process};
-use plumbline_world::{ControllerSettings, Progress, StageRequest};
+use plumbline_local::{
+    Cluster, Fakes, LoadedOptions, Options, RunningController, start_as_process,
+};
+use plumbline_world::{ControllerSettings, Progress, SandboxRequest};
 use serde_json::{Value, json};
 
 use crate::user::{User, api, create, histories, inventory, until};
@@ -16,17 +18,17 @@ const OURS: &str = "--env mine.yaml --karpenter reference";
 async fn running_cluster(
     user: &User,
     rbac: bool,
-) -> Result<(Box<dyn Deployed>, Fakes, ControlPlane)> {
+) -> Result<(Box<dyn RunningController>, Fakes, ControlPlane)> {
     let (quiet, settings): (Progress, _) = (Arc::new(|_| ()), ControllerSettings::DEFAULT);
-    let kit = Kit::load(&Options::default(), &quiet)?;
-    let setup = Setup { crds: kit.crds(&settings)?.clone(), rbac, ..Setup::default() };
+    let loaded = LoadedOptions::load(&Options::default(), &quiet)?;
+    let setup = Setup { crds: loaded.crds(&settings)?.clone(), rbac, ..Setup::default() };
     let plane = ControlPlane::start_with(&Binaries::ensure(&|_| ()).await?, &setup).await?;
     let (client, url, ca_pem) = (plane.client(), plane.url(), plane.ca_pem().to_owned());
     let cluster =
         Cluster { client: client.clone(), url, ca_pem, scope: "shop".into(), shared: false };
     let request =
-        StageRequest { recorder: Recorder::unsaved(), folder: user.path("theirs"), settings };
-    let (controller, fakes) = start_as_process(&kit, cluster, request).await?;
+        SandboxRequest { recorder: Recorder::unsaved(), folder: user.path("theirs"), settings };
+    let (controller, fakes) = start_as_process(&loaded, cluster, request).await?;
 
     let mut class = fakes.scope.node_class.clone();
     class["metadata"] = json!({"name": "bystander"});

@@ -3,11 +3,11 @@
 use plumbline_history::{Disturbance, Fault, Injection, keys};
 use rustix::process::Signal;
 
-use crate::rehearsal::{Process, Rehearsal, assert_says};
+use crate::account::{Process, TestAccount, assert_says};
 
 const RUN: &str = "run join::one_node --out out";
 
-async fn kill_and_tear_down(it: &Rehearsal, mut process: Process) {
+async fn kill_and_tear_down(it: &TestAccount, mut process: Process) {
     process.kill().await;
     assert!(it.created().contains(&it.run_id().unwrap()), "the kill left no stack to remove");
     it.aws.trouble(|troubles| troubles.stalled = None);
@@ -15,14 +15,14 @@ async fn kill_and_tear_down(it: &Rehearsal, mut process: Process) {
     it.assert_only_bystanders_remain();
 }
 
-async fn stalled_at(it: &Rehearsal, resource: &'static str) -> Process {
+async fn stalled_at(it: &TestAccount, resource: &'static str) -> Process {
     it.aws.trouble(|troubles| troubles.stalled = Some(resource));
     let mut run = it.spawn(RUN);
     run.until(|output| output.contains(&format!("CREATE_IN_PROGRESS {resource} ("))).await;
     run
 }
 
-async fn with_a_node(it: &Rehearsal) -> Process {
+async fn with_a_node(it: &TestAccount) -> Process {
     let mut run = it.spawn(RUN);
     let has_launched =
         || it.aws.fake().instances().iter().any(|it| it.tags.contains_key(keys::SCOPE));
@@ -30,14 +30,14 @@ async fn with_a_node(it: &Rehearsal) -> Process {
     run
 }
 
-pub async fn ctrl_c_tears_down(it: Rehearsal) {
+pub async fn ctrl_c_tears_down(it: TestAccount) {
     let run = stalled_at(&it, "Cluster").await;
     run.signal(Signal::INT);
     assert_says(&run.ends_with(2).await, &["remains"]);
     it.assert_only_bystanders_remain();
 }
 
-pub async fn killed_before_it_hears_of_its_stack(it: Rehearsal) {
+pub async fn killed_before_it_hears_of_its_stack(it: TestAccount) {
     let effect = Disturbance::HoldReply;
     let fault = Fault::CloudCall { action: "CreateStack".into(), dry_run: false, effect };
     it.aws.inject(Injection { fault, skip: 0, times: None });
@@ -46,21 +46,21 @@ pub async fn killed_before_it_hears_of_its_stack(it: Rehearsal) {
     kill_and_tear_down(&it, run).await;
 }
 
-pub async fn killed_while_the_stack_is_built(it: Rehearsal) {
+pub async fn killed_while_the_stack_is_built(it: TestAccount) {
     kill_and_tear_down(&it, stalled_at(&it, "VolumeDriver").await).await;
 }
 
-pub async fn killed_while_helm_installs(it: Rehearsal) {
+pub async fn killed_while_helm_installs(it: TestAccount) {
     let mut run = it.spawn(RUN);
     run.until(|_| it.aws.controller_starts() > 0).await;
     kill_and_tear_down(&it, run).await;
 }
 
-pub async fn killed_during_a_scenario(it: Rehearsal) {
+pub async fn killed_during_a_scenario(it: TestAccount) {
     kill_and_tear_down(&it, with_a_node(&it).await).await;
 }
 
-pub async fn killed_during_the_teardown(it: Rehearsal) {
+pub async fn killed_during_the_teardown(it: TestAccount) {
     it.expect(0, "up").await;
     it.aws.trouble(|troubles| troubles.stalled = Some("SystemNodes"));
     let mut down = it.spawn("down");
@@ -68,7 +68,7 @@ pub async fn killed_during_the_teardown(it: Rehearsal) {
     kill_and_tear_down(&it, down).await;
 }
 
-pub async fn the_next_run_removes_what_a_killed_one_left(it: Rehearsal) {
+pub async fn the_next_run_removes_what_a_killed_one_left(it: TestAccount) {
     stalled_at(&it, "Cluster").await.kill().await;
     let abandoned = it.run_id().unwrap();
     it.aws.trouble(|troubles| (troubles.stalled, troubles.failing) = (None, Some("Vpc")));

@@ -1,8 +1,8 @@
 //! The whole `eks` path, from the command line over the real SDK and real Helm to a loopback AWS.
 
+mod account;
 mod interruptions;
 mod policy;
-mod rehearsal;
 mod runs;
 mod sweeps;
 mod teardowns;
@@ -11,12 +11,12 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 
-use crate::rehearsal::{AS_REFERENCE, Rehearsal};
+use crate::account::{AS_REFERENCE, TestAccount};
 
 macro_rules! trials {
     ($($module:ident :: $test:ident),* $(,)?) => {
         vec![$(Trial::test(concat!(stringify!($module), "::", stringify!($test)), || {
-            tokio::runtime::Runtime::new()?.block_on(async { $module::$test(Rehearsal::start().await).await });
+            tokio::runtime::Runtime::new()?.block_on(async { $module::$test(TestAccount::start().await).await });
             Ok(())
         })),*]
     };

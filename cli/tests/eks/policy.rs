@@ -3,14 +3,14 @@
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-use crate::rehearsal::Rehearsal;
+use crate::account::TestAccount;
 
 const TEMPLATE: &str = include_str!("../../../environments/eks/templates/runner-role.yaml");
 /// AWS answers this for any credentials.
 const ALWAYS_ALLOWED: &str = "sts:GetCallerIdentity";
 
 /// Looks at actions only, and not at resources or conditions.
-pub fn assert_the_runner_may_make_every_call(it: &Rehearsal) {
+pub fn assert_the_runner_may_make_every_call(it: &TestAccount) {
     let template: Value = serde_saphyr::from_str(TEMPLATE).unwrap();
     let policy = &template["Resources"]["Runner"]["Properties"]["Policies"][0]["PolicyDocument"];
     let actions = policy["Statement"].as_array().unwrap().iter().map(|it| &it["Action"]);

@@ -7,11 +7,11 @@ use plumbline_reports::RunFolder;
 use serde_json::json;
 
 use crate::{
+    account::{EXPIRES_TAG, Process, RUN_TAG, TestAccount, assert_says},
     policy::assert_the_runner_may_make_every_call,
-    rehearsal::{EXPIRES_TAG, Process, RUN_TAG, Rehearsal, assert_says},
 };
 
-fn events(it: &Rehearsal, scenario: &str) -> Vec<Event> {
+fn events(it: &TestAccount, scenario: &str) -> Vec<Event> {
     let folders = RunFolder::open(it.path("out")).unwrap().scenarios().unwrap();
     let mut histories = folders.iter().filter_map(|folder| History::open(&folder.history()).ok());
     let history = histories.find(|it| it.header.scenario.as_ref().unwrap().name == scenario);
@@ -26,7 +26,7 @@ fn assert_holds_no_credential(path: &Path) {
     assert!(!text.contains("k8s-aws-v1.") && !text.contains("not-a-secret"), "{}", path.display());
 }
 
-pub async fn a_throttled_run_holds_and_leaves_nothing(it: Rehearsal) {
+pub async fn a_throttled_run_holds_and_leaves_nothing(it: TestAccount) {
     it.configure(json!({"tags": {"team": "compute"}}));
     it.aws.trouble(|troubles| troubles.throttled = true);
     let scenarios = "join::never_joins interruption::spot_warning interruption::scheduled_change";
@@ -37,8 +37,8 @@ pub async fn a_throttled_run_holds_and_leaves_nothing(it: Rehearsal) {
     assert_holds_no_credential(&it.path("out"));
 
     let boot = events(&it, "join::never_joins");
-    let strikes = boot.iter().filter(|it| matches!(it, Event::Fault(FaultEvent::Struck { .. })));
-    assert_eq!(strikes.count(), 1);
+    let hits = boot.iter().filter(|it| matches!(it, Event::Fault(FaultEvent::Struck { .. })));
+    assert_eq!(hits.count(), 1);
 
     let spot = events(&it, "interruption::spot_warning");
     assert!(spot.iter().any(|it| matches!(it, Event::Log(_))));
@@ -53,7 +53,7 @@ pub async fn a_throttled_run_holds_and_leaves_nothing(it: Rehearsal) {
     assert!([RUN_TAG, EXPIRES_TAG, "team"].iter().all(|key| tags.contains_key(*key)), "{tags:?}");
 }
 
-pub async fn a_dry_run_shows_the_account_and_the_cost_and_creates_nothing(it: Rehearsal) {
+pub async fn a_dry_run_shows_the_account_and_the_cost_and_creates_nothing(it: TestAccount) {
     let output = it.expect(0, "run --dry-run").await;
     let zones = "in us-east-1a, us-east-1b, us-east-1c\n";
     assert_says(&output, &["account 000000000000 in us-east-1", zones, "$0.31 an hour"]);
@@ -67,23 +67,23 @@ pub async fn a_dry_run_shows_the_account_and_the_cost_and_creates_nothing(it: Re
     it.assert_only_bystanders_remain();
 }
 
-pub async fn the_preflight_refuses_what_would_fail_later(it: Rehearsal) {
-    for (settings, cure) in [
+pub async fn the_preflight_refuses_what_would_fail_later(it: TestAccount) {
+    for (settings, hint) in [
         (json!({"account": "111122223333"}), "asks for 111122223333"),
         (json!({"kubernetes": "1.25"}), "one of 1.36, 1.35, 1.34, 1.31"),
         (json!({"zones": ["us-east-1a", "us-east-1e"]}), "from us-east-1a, us-east-1b, us-east-1c"),
         (json!({"system_nodes": {"instance_type": "m5.lrage"}}), "system_nodes.instance_type"),
     ] {
         it.configure(settings);
-        assert_says(&it.expect(2, "up").await, &[cure]);
+        assert_says(&it.expect(2, "up").await, &[hint]);
     }
     it.configure(json!({}));
-    for (missing, cure) in
+    for (missing, hint) in
         [("AWS_REGION", "set AWS_REGION"), ("AWS_ACCESS_KEY_ID", "set AWS_PROFILE")]
     {
         let mut command = it.command("up");
         command.env_remove(missing);
-        assert_says(&Process::spawn(command).ends_with(2).await, &[cure]);
+        assert_says(&Process::spawn(command).ends_with(2).await, &[hint]);
     }
     let mut command = it.command("up");
     command.env("PATH", it.path("nowhere"));
@@ -92,7 +92,7 @@ pub async fn the_preflight_refuses_what_would_fail_later(it: Rehearsal) {
     it.assert_only_bystanders_remain();
 }
 
-pub async fn a_rollback_names_the_first_failed_resource(it: Rehearsal) {
+pub async fn a_rollback_names_the_first_failed_resource(it: TestAccount) {
     it.aws.trouble(|troubles| troubles.failing = Some("Cluster"));
     let output = it.expect(2, "run join::one_node --out out").await;
     let reason =
@@ -101,7 +101,7 @@ pub async fn a_rollback_names_the_first_failed_resource(it: Rehearsal) {
     it.assert_only_bystanders_remain();
 }
 
-pub async fn a_kept_cluster_serves_a_later_run(it: Rehearsal) {
+pub async fn a_kept_cluster_serves_a_later_run(it: TestAccount) {
     let effect = Disturbance::LoseReply;
     let fault = Fault::CloudCall { action: "CreateStack".into(), dry_run: false, effect };
     it.aws.inject(Injection { fault, skip: 0, times: Some(1) });

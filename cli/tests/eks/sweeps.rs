@@ -2,11 +2,11 @@ use std::fs;
 
 use plumbline_loopback_aws::{Kind, Thing};
 
-use crate::rehearsal::{EXPIRES_TAG, LOOSE, RUN_TAG, Rehearsal, assert_says};
+use crate::account::{EXPIRES_TAG, RUN_TAG, STANDALONE, TestAccount, assert_says};
 
 const PAST: &str = "2001-01-01T00:00:00Z";
 
-pub async fn only_expired_runs_go_and_only_when_asked(mut it: Rehearsal) {
+pub async fn only_expired_runs_go_and_only_when_asked(mut it: TestAccount) {
     let spared = [
         vec![(RUN_TAG, "nightly"), (EXPIRES_TAG, PAST)],
         vec![(RUN_TAG, "plumbline-*"), (EXPIRES_TAG, PAST)],
@@ -18,7 +18,7 @@ pub async fn only_expired_runs_go_and_only_when_asked(mut it: Rehearsal) {
     }
     let expired = [(RUN_TAG, "plumbline-expired000"), (EXPIRES_TAG, PAST)];
     let profile = Thing::new(Kind::InstanceProfile).named("plumbline-expired000_1");
-    for thing in LOOSE.map(Thing::new).into_iter().chain([profile]) {
+    for thing in STANDALONE.map(Thing::new).into_iter().chain([profile]) {
         it.aws.plant(thing.tagged(expired)).unwrap();
     }
     let before = it.aws.holdings();
@@ -39,7 +39,7 @@ pub async fn only_expired_runs_go_and_only_when_asked(mut it: Rehearsal) {
     it.assert_only_bystanders_remain();
 }
 
-pub async fn a_lost_cluster_is_removed_by_its_id(it: Rehearsal) {
+pub async fn a_lost_cluster_is_removed_by_its_id(it: TestAccount) {
     it.expect(0, "up").await;
     let run = it.run_id().unwrap();
     fs::remove_dir_all(it.path("state")).unwrap();

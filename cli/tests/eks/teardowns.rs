@@ -2,24 +2,24 @@ use plumbline_history::keys;
 use plumbline_loopback_aws::{Kind, Thing};
 
 use crate::{
+    account::{RUN_TAG, STANDALONE, TestAccount, assert_says},
     policy::assert_the_runner_may_make_every_call,
-    rehearsal::{LOOSE, RUN_TAG, Rehearsal, assert_says},
 };
 
 /// Gives the run's id and its VPC.
-async fn up(it: &Rehearsal) -> (String, String) {
+async fn up(it: &TestAccount) -> (String, String) {
     it.expect(0, "up").await;
     (it.run_id().unwrap(), it.created().into_iter().find(|id| id.starts_with("vpc-")).unwrap())
 }
 
-pub async fn a_dead_cluster_and_all_that_it_left_are_removed(it: Rehearsal) {
+pub async fn a_dead_cluster_and_all_that_it_left_are_removed(it: TestAccount) {
     let (run, vpc) = up(&it).await;
     it.aws.kill_clusters();
     let plant =
         |thing: Thing, key, value: &str| it.aws.plant(thing.tagged([(key, value)])).unwrap();
     for (n, key) in [RUN_TAG, keys::CLUSTER_TAG].into_iter().enumerate() {
         // More than a page of each.
-        for kind in LOOSE.repeat(4) {
+        for kind in STANDALONE.repeat(4) {
             plant(Thing::new(kind), key, &run);
         }
         plant(Thing::new(Kind::InstanceProfile).named(format!("{run}_{n}")), key, &run);
@@ -33,7 +33,7 @@ pub async fn a_dead_cluster_and_all_that_it_left_are_removed(it: Rehearsal) {
     assert_the_runner_may_make_every_call(&it);
 }
 
-pub async fn a_strangers_resource_blocks_the_deletion_and_is_spared(it: Rehearsal) {
+pub async fn a_strangers_resource_blocks_the_deletion_and_is_spared(it: TestAccount) {
     let (run, vpc) = up(&it).await;
     let strangers = it.aws.plant(Thing::new(Kind::NetworkInterface).inside(&vpc)).unwrap();
 
@@ -47,7 +47,7 @@ pub async fn a_strangers_resource_blocks_the_deletion_and_is_spared(it: Rehearsa
     it.assert_only_bystanders_remain();
 }
 
-pub async fn without_the_right_credentials_the_state_is_kept(it: Rehearsal) {
+pub async fn without_the_right_credentials_the_state_is_kept(it: TestAccount) {
     it.aws.trouble(|troubles| troubles.stalled = Some("Cluster"));
     let mut run = it.spawn("run --out out");
     run.until(|output| output.contains("CREATE_IN_PROGRESS Cluster (")).await;

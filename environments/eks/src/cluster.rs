@@ -1,4 +1,4 @@
-//! A run's cluster once its stack stands.
+//! A run's cluster once its stack is complete.
 
 use std::{sync::Arc, time::Duration};
 
@@ -29,7 +29,7 @@ pub(crate) struct Cluster {
 impl Cluster {
     pub async fn connect(account: Arc<Account>, run: &Run, options: &Options) -> Result<Self> {
         let outputs = Outputs::of(&account, &run.id).await?.with_context(|| {
-            format!("the stack {} no longer stands; `plumbline down` removes the rest", run.id)
+            format!("the stack {} is gone or incomplete; `plumbline down` removes the rest", run.id)
         })?;
         let access = Access::open(&account, &run.id).await?;
         let shared = SharedCluster {

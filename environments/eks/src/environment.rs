@@ -8,17 +8,17 @@ use jiff::Timestamp;
 use plumbline_eks_settings::Options;
 use plumbline_history::Autoscaler;
 use plumbline_shared_cluster::{
-    ControllerPods, Lasting, Lifetime, kubernetes_version, state_folder,
+    ControllerPods, Lifetime, Persistent, kubernetes_version, state_folder,
 };
-use plumbline_world::{Description, Environment, Progress, Stage, StageRequest};
+use plumbline_world::{Description, Environment, Progress, Sandbox, SandboxRequest};
 
 use crate::{
     account::Account,
     cluster::Cluster,
     preflight,
     run::{Run, RunId},
+    sandbox::EksSandbox,
     stack::{Inputs, Stack, TEMPLATE},
-    stage::EksStage,
     state::{Phase, State, Store},
     teardown::Teardown,
 };
@@ -49,7 +49,7 @@ impl Eks {
     }
 
     async fn create(&mut self, store: &Store, progress: &Progress) -> Result<()> {
-        let (account, site) = preflight::check(&self.options, progress).await?;
+        let (account, placement) = preflight::check(&self.options, progress).await?;
         let settings = &self.options.settings;
         let expires = Timestamp::now().checked_add(settings.expires_after.0);
         let expires = expires.context("`expires_after` is too far off")?;
@@ -62,7 +62,7 @@ impl Eks {
         progress(&format!("creating {}, which expires at {}", run.id, run.expiry()));
         account.allow_spot(progress).await?;
         let stack = Stack { account: &account, run: &run.id, poll: settings.pace.poll.0, progress };
-        stack.create(TEMPLATE, &Inputs { settings, site: &site, run: &run }).await?;
+        stack.create(TEMPLATE, &Inputs { settings, placement: &placement, run: &run }).await?;
 
         store.advance(&mut state, Phase::InstallingChart)?;
         let cluster = self.connect(account, &state).await?;
@@ -81,7 +81,7 @@ impl Eks {
         &mut self,
         store: &Store,
         mut state: State,
-        is_alone: bool,
+        is_exclusive: bool,
         progress: &Progress,
     ) -> Result<()> {
         let Run { id, expires, .. } = &state.run;
@@ -92,7 +92,7 @@ impl Eks {
         progress(&format!("using {id}, which expires at {expires:.0}"));
         let cluster = self.connect(sign_in_for(&state).await?, &state).await?;
         let Options { karpenter, settings, .. } = &self.options;
-        if is_alone && (karpenter.is_some() || settings.helm.chart.is_some()) {
+        if is_exclusive && (karpenter.is_some() || settings.helm.chart.is_some()) {
             // Until Helm has finished, nobody can say what runs there.
             state.autoscaler = Autoscaler::default();
             store.write(&state)?;
@@ -152,9 +152,14 @@ impl Eks {
             if may_run_a_controller && let Err(error) = self.empty(&account, &state.run).await {
                 progress(&format!("going on without the cluster's help: {error:#}"));
             }
-            Teardown { account: &account, run: &id, pace: self.options.settings.pace, progress }
-                .finish()
-                .await
+            Teardown {
+                account: &account,
+                run: &id,
+                intervals: self.options.settings.pace,
+                progress,
+            }
+            .finish()
+            .await
         };
         removed.await.with_context(|| {
             format!("{id} may still cost money; clear the cause and run `plumbline down` again")
@@ -200,14 +205,14 @@ impl Environment for Eks {
     async fn up(&mut self, progress: &Progress) -> Result<()> {
         let store = self.store()?;
         let borrows = self.options.lifetime == Lifetime::Borrow;
-        let is_alone = !borrows && store.lock_alone()?;
-        ensure!(is_alone || store.lock_shared()?, self.busy());
+        let is_exclusive = !borrows && store.lock_exclusive()?;
+        ensure!(is_exclusive || store.lock_shared()?, self.busy());
         match store.read()? {
             Some(state) if state.phase == Phase::Kept => {
-                self.reuse(&store, state, is_alone, progress).await?;
+                self.reuse(&store, state, is_exclusive, progress).await?;
             }
             _ if borrows => bail!("{} is not up; run `plumbline up` first", self.options.name),
-            _ if !is_alone => bail!(self.busy()),
+            _ if !is_exclusive => bail!(self.busy()),
             Some(abandoned) => {
                 progress(&format!("an earlier process left {} behind", abandoned.run.id));
                 self.tear_down(&store, abandoned, progress).await?;
@@ -219,9 +224,9 @@ impl Environment for Eks {
         Ok(())
     }
 
-    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
+    async fn stage(&self, request: SandboxRequest) -> Result<Box<dyn Sandbox>> {
         let cluster = self.cluster.clone().context("the cluster is not up")?;
-        Ok(Box::new(EksStage::open(cluster, request, self.options.settings.pace.poll.0).await?))
+        Ok(Box::new(EksSandbox::open(cluster, request, self.options.settings.pace.poll.0).await?))
     }
 
     async fn down(&mut self, progress: &Progress) -> Result<()> {
@@ -241,14 +246,14 @@ impl Environment for Eks {
 }
 
 #[async_trait]
-impl Lasting for Eks {
+impl Persistent for Eks {
     async fn preflight(&self, progress: &Progress) -> Result<()> {
         preflight::check(&self.options, progress).await.map(drop)
     }
 
     async fn remove(&mut self, progress: &Progress) -> Result<()> {
         let store = self.store()?;
-        ensure!(self.must_remove || store.lock_alone()?, self.busy());
+        ensure!(self.must_remove || store.lock_exclusive()?, self.busy());
         let Some(state) = store.read()? else {
             let name = &self.options.name;
             progress(&format!("{name} is not up here; `plumbline sweep` finds runs by their tags"));

@@ -51,7 +51,7 @@ impl AwsError {
         codes.iter().any(|code| self.is(code))
     }
 
-    fn cure(&self) -> Option<&'static str> {
+    fn hint(&self) -> Option<&'static str> {
         if self.found_no_credentials {
             Some("set AWS_PROFILE or the AWS_ACCESS_KEY_ID variables, or sign in again")
         } else if self.is_any(EXPIRED) {
@@ -73,7 +73,7 @@ impl fmt::Display for AwsError {
             write!(f, "{code}: ")?;
         }
         f.write_str(&self.message)?;
-        self.cure().map_or(Ok(()), |cure| write!(f, " ({cure})"))
+        self.hint().map_or(Ok(()), |hint| write!(f, " ({hint})"))
     }
 }
 

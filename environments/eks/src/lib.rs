@@ -1,6 +1,6 @@
 //! The EKS environment: one CloudFormation stack for each run, and Karpenter from Helm.
 //!
-//! `environment` orders the phases, `stack` builds the cluster, and `stage` serves a scenario.
+//! `environment` orders the phases, `stack` builds the cluster, and `sandbox` serves a scenario.
 //! `inventory` finds what a run owns, which `teardown` and `sweep` remove.
 
 mod access;
@@ -15,9 +15,9 @@ mod inventory;
 mod moto;
 mod preflight;
 mod run;
+mod sandbox;
 mod sqs;
 mod stack;
-mod stage;
 mod state;
 mod sweep;
 mod teardown;

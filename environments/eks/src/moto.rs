@@ -12,7 +12,7 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 use aws_sdk_ec2::types::{self as ec2, RequestLaunchTemplateData, ResourceType, TagSpecification};
 use jiff::Timestamp;
-use plumbline_eks_settings::{Pace, Settings};
+use plumbline_eks_settings::{Intervals, Settings};
 use plumbline_world::Progress;
 use tokio::{
     net::TcpStream,
@@ -22,7 +22,7 @@ use tokio::{
 use crate::{
     account::Account,
     inventory::{Inventory, Kind, Owner},
-    preflight::{self, Site},
+    preflight::{self, Placement},
     run::{Run, RunId},
     stack::{Inputs, Stack},
     teardown::Teardown,
@@ -59,7 +59,7 @@ async fn start_moto() -> Result<(Child, Account)> {
 }
 
 /// Leaves what Karpenter and the volume driver would.
-async fn litter(account: &Account, run: &Run) -> Result<()> {
+async fn leave_resources(account: &Account, run: &Run) -> Result<()> {
     let tagged = |kind| {
         let tags = run
             .tags()
@@ -96,7 +96,7 @@ async fn kinds(account: &Account, owner: Owner<'_>) -> Result<Vec<Kind>> {
     Ok(found.iter().map(|resource| resource.kind).collect())
 }
 
-async fn act_as_a_stage(account: &Account, run: &RunId) -> Result<()> {
+async fn act_as_a_sandbox(account: &Account, run: &RunId) -> Result<()> {
     let found = Inventory::take(account, Owner::Run(run)).await.complete()?;
     let first = |kind| &found.iter().find(|resource| resource.kind == kind).unwrap().id;
     let (instance, queue) = (first(Kind::Instance), first(Kind::Queue));
@@ -118,30 +118,30 @@ async fn a_run_is_created_found_and_removed_and_its_neighbour_stays() -> Result<
     let (run, neighbour) = (new_run(), new_run());
 
     let zones = preflight::usable_zones(&account, "m5.large").await?;
-    let site = Site { zones: zones[..3].to_vec(), extended_support: false };
+    let placement = Placement { zones: zones[..3].to_vec(), extended_support: false };
     account.allow_spot(&progress).await?;
     let poll = Duration::from_millis(100);
     let stack = Stack { account: &account, run: &run.id, poll, progress: &progress };
-    let inputs = Inputs { settings: &Settings::default(), site: &site, run: &run };
+    let inputs = Inputs { settings: &Settings::default(), placement: &placement, run: &run };
     stack.create(&without_eks(crate::stack::TEMPLATE), &inputs).await?;
-    litter(&account, &run).await?;
-    litter(&account, &neighbour).await?;
+    leave_resources(&account, &run).await?;
+    leave_resources(&account, &neighbour).await?;
 
-    let loose = [Instance, LaunchTemplate, InstanceProfile, NetworkInterface, Volume];
+    let standalone = [Instance, LaunchTemplate, InstanceProfile, NetworkInterface, Volume];
     let found = kinds(&account, Owner::Run(&run.id)).await?;
-    assert!(found.starts_with(&loose) && found.contains(&Kind::Stack), "{found:?}");
+    assert!(found.starts_with(&standalone) && found.contains(&Kind::Stack), "{found:?}");
 
-    act_as_a_stage(&account, &run.id).await?;
+    act_as_a_sandbox(&account, &run.id).await?;
 
-    let pace = Pace {
+    let intervals = Intervals {
         poll: plumbline_settings::Duration(poll),
         recheck: plumbline_settings::Duration(poll),
     };
-    let teardown = Teardown { account: &account, run: &run.id, pace, progress: &progress };
+    let teardown = Teardown { account: &account, run: &run.id, intervals, progress: &progress };
     // moto fails to delete a stack's VPC, and says nothing. The leak check must.
     assert!(teardown.finish().await.unwrap_err().to_string().contains("leaked:\n  VPC vpc-"));
     assert_eq!(kinds(&account, Owner::Run(&run.id)).await?, [Kind::Vpc]);
-    assert_eq!(kinds(&account, Owner::AnyRun).await?, [&loose[..], &[Kind::Vpc]].concat());
-    assert_eq!(kinds(&account, Owner::Run(&neighbour.id)).await?, loose);
+    assert_eq!(kinds(&account, Owner::AnyRun).await?, [&standalone[..], &[Kind::Vpc]].concat());
+    assert_eq!(kinds(&account, Owner::Run(&neighbour.id)).await?, standalone);
     Ok(())
 }

@@ -15,13 +15,13 @@ use crate::{account::Account, cluster::installation, cost, ec2::filter, error::C
 const ZONES_WITHOUT_EKS: [&str; 3] = ["cac1-az3", "use1-az3", "usw1-az2"];
 
 /// Where and how the cluster will be built.
-pub(crate) struct Site {
+pub(crate) struct Placement {
     /// Two or three.
     pub zones: Vec<String>,
     pub extended_support: bool,
 }
 
-pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Account, Site)> {
+pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Account, Placement)> {
     let settings = &options.settings;
     let helm = Helm::check().await?;
     // A chart that cannot be fetched should not cost a cluster. Rendering reads no kubeconfig.
@@ -30,19 +30,19 @@ pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Acc
 
     let account = Account::sign_in(settings.region.as_deref()).await?;
     progress(&format!("account {} in {}, as {}", account.id, account.region, account.caller));
-    let site = survey(&account, settings).await?;
-    let support = if site.extended_support { "extended" } else { "standard" };
-    let (kubernetes, zones) = (settings.kubernetes.as_str(), site.zones.join(", "));
+    let placement = find_placement(&account, settings).await?;
+    let support = if placement.extended_support { "extended" } else { "standard" };
+    let (kubernetes, zones) = (settings.kubernetes.as_str(), placement.zones.join(", "));
     progress(&format!("Kubernetes {kubernetes} in {support} support, in {zones}"));
     progress(&format!(
         "cost: {}; scenarios add nodes, up to {} CPUs a pool",
-        cost::hourly(&settings.system_nodes, site.extended_support),
+        cost::hourly(&settings.system_nodes, placement.extended_support),
         settings.cpu_limit
     ));
-    Ok((account, site))
+    Ok((account, placement))
 }
 
-async fn survey(account: &Account, settings: &Settings) -> Result<Site> {
+async fn find_placement(account: &Account, settings: &Settings) -> Result<Placement> {
     if let Some(wanted) = settings.account.as_ref().map(AccountId::as_str) {
         ensure!(
             wanted == account.id,
@@ -51,7 +51,7 @@ async fn survey(account: &Account, settings: &Settings) -> Result<Site> {
         );
     }
     let usable = usable_zones(account, &settings.system_nodes.instance_type).await?;
-    Ok(Site {
+    Ok(Placement {
         zones: choose_zones(usable, settings, &account.region)?,
         extended_support: is_in_extended_support(account, settings.kubernetes.as_str()).await?,
     })

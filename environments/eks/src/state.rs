@@ -64,7 +64,7 @@ impl Store {
     }
 
     /// For creating, changing or removing. False if any other process holds the lock.
-    pub fn lock_alone(&self) -> Result<bool> {
+    pub fn lock_exclusive(&self) -> Result<bool> {
         self.lock.unlock()?;
         self.acquired(self.lock.try_lock())
     }
@@ -164,8 +164,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [one, two, remover] = [(); 3].map(|()| Store::open(folder.path()).unwrap());
         assert!(one.lock_shared().unwrap() && two.lock_shared().unwrap());
-        assert!(!remover.lock_alone().unwrap());
+        assert!(!remover.lock_exclusive().unwrap());
         drop((one, two));
-        assert!(remover.lock_alone().unwrap());
+        assert!(remover.lock_exclusive().unwrap());
     }
 }

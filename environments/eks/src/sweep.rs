@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use futures::future::join_all;
 use jiff::Timestamp;
-use plumbline_eks_settings::Pace;
+use plumbline_eks_settings::Intervals;
 use plumbline_world::Progress;
 
 use crate::{
@@ -22,7 +22,7 @@ pub struct Sweep {
     pub only: Option<RunId>,
     /// Without this, runs are only listed.
     pub delete: bool,
-    pub pace: Pace,
+    pub pace: Intervals,
     pub progress: Progress,
 }
 
@@ -84,7 +84,7 @@ impl Sweep {
             runs.clear();
         }
         let removals = runs.iter().map(|run| async {
-            Teardown { account, run: &run.id, pace: *pace, progress }.finish().await
+            Teardown { account, run: &run.id, intervals: *pace, progress }.finish().await
         });
         let leaks = join_all(removals).await.into_iter().filter_map(Result::err);
         failures.into_iter().map(Into::into).chain(leaks).collect()

@@ -9,9 +9,9 @@ use async_trait::async_trait;
 use jiff::SignedDuration;
 use kube::Client;
 use plumbline_history::{Autoscaler, EnvironmentInfo, Limits, Source, Version};
-use plumbline_shared_cluster::{Lasting, SharedCluster, connect, kubernetes_version};
+use plumbline_shared_cluster::{Persistent, SharedCluster, connect, kubernetes_version};
 use plumbline_world::{
-    Capability, Deadlines, Description, Environment, Progress, Stage, StageRequest,
+    Capability, Deadlines, Description, Environment, Progress, Sandbox, SandboxRequest,
 };
 
 use crate::{
@@ -44,7 +44,7 @@ pub struct Existing {
     allowed: bool,
     description: Description,
     cluster: Option<SharedCluster>,
-    was_staged: AtomicBool,
+    has_run: AtomicBool,
 }
 
 impl Existing {
@@ -68,7 +68,7 @@ impl Existing {
             deadlines,
             parallelism: 1,
         };
-        Self { settings, allowed, description, cluster: None, was_staged: AtomicBool::new(false) }
+        Self { settings, allowed, description, cluster: None, has_run: AtomicBool::new(false) }
     }
 
     /// The client, and the version of Kubernetes.
@@ -85,7 +85,7 @@ impl Existing {
     }
 
     /// Only reads.
-    async fn survey(&self, progress: &Progress) -> Result<(SharedCluster, Description)> {
+    async fn inspect(&self, progress: &Progress) -> Result<(SharedCluster, Description)> {
         let (client, kubernetes) = self.connect(progress).await?;
         let templates = Templates::read(&client, &self.settings).await?;
         permissions::check(&client, &templates.class_resource).await?;
@@ -162,30 +162,30 @@ impl Environment for Existing {
             "Plumbline did not create the cluster of the context `{context}`, and scenarios would \
              launch nodes in it. See --dry-run, and agree with --allow-existing-cluster"
         );
-        let (cluster, description) = self.survey(progress).await?;
+        let (cluster, description) = self.inspect(progress).await?;
         (self.cluster, self.description) = (Some(cluster), description);
         Ok(())
     }
 
-    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
+    async fn stage(&self, request: SandboxRequest) -> Result<Box<dyn Sandbox>> {
         let cluster = self.cluster.as_ref().context("the environment is not up")?;
-        self.was_staged.store(true, Ordering::Relaxed);
-        Ok(Box::new(cluster.take_turn(&request).await?))
+        self.has_run.store(true, Ordering::Relaxed);
+        Ok(Box::new(cluster.lease(&request).await?))
     }
 
-    /// A stage that was interrupted has not removed its own objects.
+    /// A sandbox that was interrupted has not removed its own objects.
     async fn down(&mut self, _: &Progress) -> Result<()> {
         match self.cluster.take() {
-            Some(cluster) if *self.was_staged.get_mut() => cluster.clear_abandoned().await,
+            Some(cluster) if *self.has_run.get_mut() => cluster.clear_abandoned().await,
             _ => Ok(()),
         }
     }
 }
 
 #[async_trait]
-impl Lasting for Existing {
+impl Persistent for Existing {
     async fn preflight(&self, progress: &Progress) -> Result<()> {
-        self.survey(progress).await.map(drop)
+        self.inspect(progress).await.map(drop)
     }
 
     async fn remove(&mut self, progress: &Progress) -> Result<()> {

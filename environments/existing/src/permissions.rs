@@ -9,7 +9,7 @@ use kube::{
     Api, Client,
     api::{ApiResource, PostParams},
 };
-use plumbline_shared_cluster::in_time;
+use plumbline_shared_cluster::with_timeout;
 
 const READ: &[&str] = &["list", "watch"];
 const MANAGE: &[&str] = &["list", "watch", "create", "patch", "delete"];
@@ -59,7 +59,8 @@ async fn refusal(
     let spec =
         SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
     let review = SelfSubjectAccessReview { spec, ..Default::default() };
-    let answer = in_time(Api::all(client.clone()).create(&PostParams::default(), &review)).await?;
+    let answer =
+        with_timeout(Api::all(client.clone()).create(&PostParams::default(), &review)).await?;
     let allowed = answer.status.is_some_and(|status| status.allowed);
     Ok((!allowed).then(|| format!("{verb} {resource}")))
 }

@@ -52,11 +52,11 @@ impl Settings {
             _ => anyhow::anyhow!("the kubeconfig is not valid; `kubectl config view` says why"),
         })?;
         let known: Vec<_> = kubeconfig.contexts.iter().map(|it| it.name.as_str()).collect();
-        let cure = format!("--context takes one of: {}", known.join(", "));
+        let hint = format!("--context takes one of: {}", known.join(", "));
         let context = self.context.clone().or_else(|| kubeconfig.current_context.clone());
         let context = (context.filter(|name| !name.is_empty()))
-            .with_context(|| format!("the kubeconfig has no current context; {cure}"))?;
-        ensure!(known.contains(&&*context), "the kubeconfig has no context `{context}`; {cure}");
+            .with_context(|| format!("the kubeconfig has no current context; {hint}"))?;
+        ensure!(known.contains(&&*context), "the kubeconfig has no context `{context}`; {hint}");
         Ok((kubeconfig, context))
     }
 }

@@ -6,7 +6,7 @@ use kube::{
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams},
 };
 use plumbline_history::keys;
-use plumbline_shared_cluster::in_time;
+use plumbline_shared_cluster::with_timeout;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -36,7 +36,7 @@ impl Templates {
         let class_resource = reference.resource(client).await?;
         let class_name = settings.node_class.clone().unwrap_or(reference.name);
         let classes = Api::<DynamicObject>::all_with(client.clone(), &class_resource);
-        let class = (in_time(classes.get(&class_name)).await)
+        let class = (with_timeout(classes.get(&class_name)).await)
             .with_context(|| format!("cannot read the {} {class_name}", reference.kind))?;
         Ok(Self {
             pool_name: pool.name_any(),
@@ -68,8 +68,9 @@ impl ClassReference {
 
     async fn resource(&self, client: &Client) -> Result<ApiResource> {
         let missing = || format!("the cluster serves no {} in {}", self.kind, self.group);
-        let group =
-            in_time(kube::discovery::group(client, &self.group)).await.with_context(missing)?;
+        let group = with_timeout(kube::discovery::group(client, &self.group))
+            .await
+            .with_context(missing)?;
         let mut resources = group.resources_by_stability().into_iter().map(|(it, _)| it);
         resources.find(|it| it.kind == self.kind).with_context(missing)
     }
@@ -77,7 +78,7 @@ impl ClassReference {
 
 async fn list_pools(client: &Client) -> Result<Vec<DynamicObject>> {
     let pools = Api::all_with(client.clone(), &resource("karpenter.sh", "NodePool"));
-    let listed = in_time(pools.list(&ListParams::default())).await;
+    let listed = with_timeout(pools.list(&ListParams::default())).await;
     Ok(listed.context("cannot list NodePools; does Karpenter v1 run on this cluster?")?.items)
 }
 

@@ -4,19 +4,21 @@ use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::install_crds;
 use plumbline_history::Autoscaler;
-use plumbline_local::{Cluster, Deployed, Fakes, Kit, Rig, start_as_process};
-use plumbline_shared_cluster::{ControllerPods, Lasting, SharedCluster, kubernetes_version};
-use plumbline_world::{Description, Environment, Progress, Scope, Stage, StageRequest};
+use plumbline_local::{
+    Cluster, FakeSandbox, Fakes, LoadedOptions, RunningController, start_as_process,
+};
+use plumbline_shared_cluster::{ControllerPods, Persistent, SharedCluster, kubernetes_version};
+use plumbline_world::{Description, Environment, Progress, Sandbox, SandboxRequest, Scope};
 use serde_json::json;
 
 use crate::{
     Deployment, Options,
     access::Access,
     in_cluster::{Chart, remove_release, start_in_cluster},
-    ownership::{Ownership, Standing},
+    ownership::{ClusterStatus, Ownership},
     route::Route,
-    tenants,
-    venue::OnKind,
+    target::KindCluster,
+    workloads,
 };
 
 /// No instance has to end first, so this is only the API server's own work.
@@ -32,7 +34,7 @@ pub struct Kind {
 }
 
 enum Controller {
-    Process(Kit),
+    Process(LoadedOptions),
     Pod(Chart),
 }
 
@@ -44,7 +46,9 @@ impl Kind {
 
     async fn check_controller(&self, progress: &Progress) -> Result<Controller> {
         match &self.options.deployment {
-            Deployment::Process(options) => Kit::load(options, progress).map(Controller::Process),
+            Deployment::Process(options) => {
+                LoadedOptions::load(options, progress).map(Controller::Process)
+            }
             Deployment::Helm { version, variables } => {
                 ensure!(
                     self.description.autoscaler != Autoscaler::Karpenter { version: None },
@@ -62,24 +66,24 @@ impl Kind {
         }
     }
 
-    async fn check_standing(&self) -> Result<Standing> {
-        let standing = self.ownership.standing().await?;
+    async fn check_status(&self) -> Result<ClusterStatus> {
+        let status = self.ownership.status().await?;
         ensure!(
-            standing != Standing::Foreign || self.options.allow_foreign,
+            status != ClusterStatus::Foreign || self.options.allow_foreign,
             "Plumbline did not create the kind cluster {}. Agree to its use with \
              --allow-existing-cluster, or set `kind.cluster` to another name",
             self.ownership.name()
         );
-        Ok(standing)
+        Ok(status)
     }
 
     async fn provide_cluster(&mut self, progress: &Progress) -> Result<Access> {
         let _lock = self.ownership.lock().await?;
-        let standing = self.check_standing().await?;
-        if standing == Standing::Unfinished {
+        let status = self.check_status().await?;
+        if status == ClusterStatus::Unfinished {
             self.ownership.remove(progress).await?;
         }
-        if matches!(standing, Standing::Absent | Standing::Unfinished) {
+        if matches!(status, ClusterStatus::Absent | ClusterStatus::Unfinished) {
             self.created = true;
             self.ownership.create(&self.options.settings, progress).await?;
         }
@@ -90,8 +94,8 @@ impl Kind {
                 self.ownership.name()
             )
         })?;
-        tenants::refuse_another_karpenter(&access.client).await?;
-        tenants::keep_daemons_off_fake_nodes(&access.client).await?;
+        workloads::refuse_another_karpenter(&access.client).await?;
+        workloads::keep_daemons_off_fake_nodes(&access.client).await?;
         self.description.info.kubernetes = Some(version);
         Ok(access)
     }
@@ -99,20 +103,20 @@ impl Kind {
     async fn deploy(
         &self,
         scope: &Scope,
-        request: StageRequest,
-    ) -> Result<(Box<dyn Deployed>, Fakes)> {
+        request: SandboxRequest,
+    ) -> Result<(Box<dyn RunningController>, Fakes)> {
         let (access, controller) = self.ready()?;
         let is_pod = matches!(controller, Controller::Pod(_));
         if is_pod || ControllerPods::default().exist(&access.client).await? {
             remove_release(self.ownership.kubeconfig()).await?;
         }
         match controller {
-            Controller::Process(kit) => {
-                install_crds(&access.client, kit.crds(&request.settings)?).await?;
+            Controller::Process(loaded) => {
+                install_crds(&access.client, loaded.crds(&request.settings)?).await?;
                 let Access { client, url, ca_pem } = access.clone();
                 let cluster =
                     Cluster { client, url, ca_pem, scope: scope.name.clone(), shared: true };
-                start_as_process(kit, cluster, request).await
+                start_as_process(loaded, cluster, request).await
             }
             Controller::Pod(chart) => {
                 let route = match &self.options.settings.route {
@@ -143,7 +147,7 @@ impl Environment for Kind {
         Ok(())
     }
 
-    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
+    async fn stage(&self, request: SandboxRequest) -> Result<Box<dyn Sandbox>> {
         let (access, controller) = self.ready()?;
         let cluster = SharedCluster {
             client: access.client.clone(),
@@ -153,15 +157,15 @@ impl Environment for Kind {
             controller: matches!(controller, Controller::Pod(_)).then(ControllerPods::default),
             deletion: CLEARING_LIMIT,
         };
-        let turn = cluster.take_simulated_turn(&request).await?;
-        match self.deploy(turn.scope(), request).await {
+        let lease = cluster.simulated_lease(&request).await?;
+        match self.deploy(lease.scope(), request).await {
             Ok((controller, fakes)) => {
-                Ok(Box::new(Rig { controller, fakes, venue: Box::new(OnKind(turn)) }))
+                Ok(Box::new(FakeSandbox { controller, fakes, venue: Box::new(KindCluster(lease)) }))
             }
             Err(error) => {
-                turn.last_records().await;
-                // The next turn clears up if this fails, and the first error says more.
-                let _ = turn.close().await;
+                lease.last_records().await;
+                // The next scenario cleans up if this fails, and the first error says more.
+                let _ = lease.close().await;
                 Err(error)
             }
         }
@@ -177,12 +181,12 @@ impl Environment for Kind {
 }
 
 #[async_trait]
-impl Lasting for Kind {
+impl Persistent for Kind {
     async fn preflight(&self, progress: &Progress) -> Result<()> {
         self.check_controller(progress).await?;
-        let plan = match self.check_standing().await? {
-            Standing::Absent | Standing::Unfinished => "created",
-            Standing::Ours | Standing::Foreign => "reused",
+        let plan = match self.check_status().await? {
+            ClusterStatus::Absent | ClusterStatus::Unfinished => "created",
+            ClusterStatus::Ours | ClusterStatus::Foreign => "reused",
         };
         progress(&format!("The kind cluster {} would be {plan}", self.ownership.name()));
         Ok(())

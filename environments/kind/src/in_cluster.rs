@@ -12,9 +12,11 @@ use k8s_openapi::api::core::v1::Service;
 use kube::{Api, Client};
 use plumbline_fake_aws::FakeAws;
 use plumbline_history::{Action, Version, keys};
-use plumbline_local::{Deployed, Fakes, Provider};
-use plumbline_shared_cluster::{ChartSettings, Helm, Installation, in_time, kubernetes_version};
-use plumbline_world::{Scope, StageRequest};
+use plumbline_local::{Fakes, Provider, RunningController};
+use plumbline_shared_cluster::{
+    ChartSettings, Helm, Installation, kubernetes_version, with_timeout,
+};
+use plumbline_world::{SandboxRequest, Scope};
 use serde_json::{Value, json};
 
 use crate::{access::Access, route::Route};
@@ -103,8 +105,8 @@ pub async fn start_in_cluster(
     access: &Access,
     route: &Route,
     scope: &Scope,
-    request: StageRequest,
-) -> Result<(Box<dyn Deployed>, Fakes)> {
+    request: SandboxRequest,
+) -> Result<(Box<dyn RunningController>, Fakes)> {
     let client = &access.client;
     let settings = plumbline_fake_aws::Settings {
         bind: (route.listen, 0).into(),
@@ -131,7 +133,8 @@ pub async fn start_in_cluster(
 /// The controller must reach the API server past the proxy that stands for AWS.
 async fn service_cidr(client: &Client) -> Result<String> {
     let service =
-        in_time(Api::<Service>::namespaced(client.clone(), "default").get("kubernetes")).await?;
+        with_timeout(Api::<Service>::namespaced(client.clone(), "default").get("kubernetes"))
+            .await?;
     let address = service.spec.and_then(|spec| spec.cluster_ip?.parse::<Ipv4Addr>().ok());
     let [first, second, ..] = address.context("the cluster's services are not on IPv4")?.octets();
     Ok(format!("{first}.{second}.0.0/16"))
@@ -140,7 +143,7 @@ async fn service_cidr(client: &Client) -> Result<String> {
 struct Installed(Helm);
 
 #[async_trait]
-impl Deployed for Installed {
+impl RunningController for Installed {
     async fn perform(&self, action: Action) -> Result<()> {
         bail!("{action:?} needs the controller as a process; give --karpenter a folder")
     }

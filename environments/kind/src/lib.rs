@@ -7,8 +7,8 @@ mod options;
 mod ownership;
 mod program;
 mod route;
-mod tenants;
-mod venue;
+mod target;
+mod workloads;
 
 pub use environment::Kind;
 pub use options::{Deployment, Options, Settings};

@@ -63,7 +63,7 @@ impl TryFrom<String> for ClusterName {
 pub struct Options {
     pub settings: Settings,
     pub deployment: Deployment,
-    /// Leave a cluster that `up` created standing, unless `up` failed.
+    /// Leave a cluster that `up` created running, unless `up` failed.
     pub keep: bool,
     /// The user has agreed to a cluster of that name that Plumbline did not create.
     pub allow_foreign: bool,

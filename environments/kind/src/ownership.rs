@@ -17,7 +17,7 @@ use crate::{Settings, access::Access, program::Program};
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum ClusterStatus {
     Absent,
     Ours,
     /// Plumbline began to create it.
@@ -27,7 +27,7 @@ pub enum Standing {
 
 /// Written before the cluster is created.
 #[derive(Serialize, Deserialize)]
-struct Deed {
+struct State {
     format: u32,
     /// Added once it is up. It tells our cluster from a later one of the same name.
     ca_pem: Option<String>,
@@ -65,23 +65,23 @@ impl Ownership {
         tokio::task::spawn_blocking(lock).await?.context(failure)
     }
 
-    pub async fn standing(&self) -> Result<Standing> {
+    pub async fn status(&self) -> Result<ClusterStatus> {
         if !self.kind.cluster_exists().await? {
-            return Ok(Standing::Absent);
+            return Ok(ClusterStatus::Absent);
         }
-        let Some(deed) = self.read_deed()? else { return Ok(Standing::Foreign) };
-        let Some(ca_pem) = deed.ca_pem else { return Ok(Standing::Unfinished) };
-        // A cluster that is too dead to tell is taken to be the one in the deed.
-        let Ok(text) = self.kind.kubeconfig_text().await else { return Ok(Standing::Ours) };
+        let Some(state) = self.read_state()? else { return Ok(ClusterStatus::Foreign) };
+        let Some(ca_pem) = state.ca_pem else { return Ok(ClusterStatus::Unfinished) };
+        // A cluster that is too dead to tell is taken to be the one in the state file.
+        let Ok(text) = self.kind.kubeconfig_text().await else { return Ok(ClusterStatus::Ours) };
         let is_same = Access::from_kubeconfig(&text).await?.ca_pem == ca_pem;
-        Ok(if is_same { Standing::Ours } else { Standing::Foreign })
+        Ok(if is_same { ClusterStatus::Ours } else { ClusterStatus::Foreign })
     }
 
     pub async fn create(&self, settings: &Settings, progress: &Progress) -> Result<()> {
         progress(&format!("Creating the kind cluster {}", self.name()));
-        self.write_deed(None)?;
+        self.write_state(None)?;
         self.kind.create(settings, progress).await?;
-        self.write_deed(Some(self.access().await?.ca_pem))
+        self.write_state(Some(self.access().await?.ca_pem))
     }
 
     /// Also writes [`Self::kubeconfig`] anew, since a restarted engine can move the port.
@@ -94,12 +94,12 @@ impl Ownership {
     /// Deletes the cluster if it is ours, and forgets it in any case.
     pub async fn remove(&self, progress: &Progress) -> Result<()> {
         let name = self.name();
-        match self.standing().await? {
-            Standing::Absent => progress(&format!("There is no kind cluster {name}")),
-            Standing::Foreign => {
+        match self.status().await? {
+            ClusterStatus::Absent => progress(&format!("There is no kind cluster {name}")),
+            ClusterStatus::Foreign => {
                 progress(&format!("Plumbline did not create the kind cluster {name}, so it stays"));
             }
-            Standing::Ours | Standing::Unfinished => {
+            ClusterStatus::Ours | ClusterStatus::Unfinished => {
                 progress(&format!("Deleting the kind cluster {name}"));
                 self.kind.delete().await?;
                 let remains = self.kind.cluster_exists().await?;
@@ -112,16 +112,16 @@ impl Ownership {
         }
     }
 
-    fn deed_path(&self) -> PathBuf {
+    fn state_path(&self) -> PathBuf {
         self.folder.join("state.json")
     }
 
-    fn read_deed(&self) -> Result<Option<Deed>> {
-        let path = self.deed_path();
+    fn read_state(&self) -> Result<Option<State>> {
+        let path = self.state_path();
         let read = || {
-            let deed: Deed = serde_json::from_slice(&fs::read(&path)?)?;
-            ensure!(deed.format <= FORMAT, "a newer Plumbline wrote it");
-            Ok(deed)
+            let state: State = serde_json::from_slice(&fs::read(&path)?)?;
+            ensure!(state.format <= FORMAT, "a newer Plumbline wrote it");
+            Ok(state)
         };
         path.exists().then(read).transpose().with_context(|| {
             format!(
@@ -131,8 +131,8 @@ impl Ownership {
         })
     }
 
-    fn write_deed(&self, ca_pem: Option<String>) -> Result<()> {
-        self.write(&self.deed_path(), &serde_json::to_vec(&Deed { format: FORMAT, ca_pem })?)
+    fn write_state(&self, ca_pem: Option<String>) -> Result<()> {
+        self.write(&self.state_path(), &serde_json::to_vec(&State { format: FORMAT, ca_pem })?)
     }
 
     /// Whole or not at all, and for this user's eyes only.

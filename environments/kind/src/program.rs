@@ -54,7 +54,7 @@ impl Program {
     async fn run(
         &self,
         words: impl IntoIterator<Item = impl AsRef<OsStr>>,
-        on_remark: &(dyn Fn(&str) + Sync),
+        on_stderr: &(dyn Fn(&str) + Sync),
     ) -> Result<String> {
         let mut command = Command::new("kind");
         command.args(words).env("KUBECONFIG", &self.kubeconfig).kill_on_drop(true);
@@ -67,23 +67,24 @@ impl Program {
         };
         let (mut stdout, stderr) =
             child.stdout.take().zip(child.stderr.take()).context("no pipes")?;
-        let (mut output, mut remarks) = (String::new(), Vec::new());
-        let read_remarks = async {
+        let (mut output, mut stderr_lines) = (String::new(), Vec::new());
+        let read_stderr = async {
             let mut lines = BufReader::new(stderr).split(b'\n');
             while let Some(line) = lines.next_segment().await? {
                 let line = String::from_utf8_lossy(&line).trim().to_owned();
-                on_remark(&line);
-                remarks.push(line);
+                on_stderr(&line);
+                stderr_lines.push(line);
             }
             Ok(())
         };
         let (_, (), status) =
-            tokio::try_join!(stdout.read_to_string(&mut output), read_remarks, child.wait())?;
+            tokio::try_join!(stdout.read_to_string(&mut output), read_stderr, child.wait())?;
         if !status.success() {
             let verb: Vec<_> =
                 command.as_std().get_args().take(2).map(OsStr::to_string_lossy).collect();
-            let from_error = remarks.iter().position(|line| line.starts_with("ERROR")).unwrap_or(0);
-            let said: Vec<_> = remarks.into_iter().skip(from_error).take(20).collect();
+            let from_error =
+                stderr_lines.iter().position(|line| line.starts_with("ERROR")).unwrap_or(0);
+            let said: Vec<_> = stderr_lines.into_iter().skip(from_error).take(20).collect();
             bail!("`kind {}` failed: {}", verb.join(" "), said.join("\n").trim());
         }
         Ok(output)

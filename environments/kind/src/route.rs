@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, UdpSocket};
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, Client, api::ListParams};
-use plumbline_shared_cluster::in_time;
+use plumbline_shared_cluster::with_timeout;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Route {
 impl Route {
     pub(crate) async fn find(client: &Client) -> Result<Self> {
         let real = ListParams::default().labels("node-role.kubernetes.io/control-plane");
-        let nodes = in_time(Api::<Node>::all(client.clone()).list(&real)).await?;
+        let nodes = with_timeout(Api::<Node>::all(client.clone()).list(&real)).await?;
         let addresses = nodes.into_iter().filter_map(|node| node.status?.addresses).flatten();
         let node = addresses.filter_map(|it| it.address.parse().ok()).next();
         let node = node.context("kind's node has no IPv4 address; set `kind.route`")?;

@@ -8,12 +8,12 @@ use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, api::ObjectMeta};
 use plumbline_fake_aws::Settings;
 use plumbline_history::{Action, keys};
-use plumbline_world::{Scope, StageRequest};
+use plumbline_world::{SandboxRequest, Scope};
 use tokio::sync::Mutex;
 
-use crate::{Deployed, Fakes, Kit, controller::Controller};
+use crate::{Fakes, LoadedOptions, RunningController, controller::Controller};
 
-/// The API server that a controller works against. It already has the CRDs of [`Kit::crds`].
+/// The API server that a controller uses. It already has the CRDs of [`LoadedOptions::crds`].
 pub struct Cluster {
     /// An administrator's, which never retries by itself.
     pub client: Client,
@@ -27,10 +27,10 @@ pub struct Cluster {
 
 /// Makes the scope's namespace if need be, and returns once the controller runs.
 pub async fn start_as_process(
-    kit: &Kit,
+    loaded: &LoadedOptions,
     cluster: Cluster,
-    request: StageRequest,
-) -> Result<(Box<dyn Deployed>, Fakes)> {
+    request: SandboxRequest,
+) -> Result<(Box<dyn RunningController>, Fakes)> {
     let Cluster { client, url, ca_pem, scope: name, shared } = cluster;
     let folder = &request.folder;
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
@@ -45,12 +45,12 @@ pub async fn start_as_process(
     let scope =
         Scope { name, shared, node_class: Default::default(), node_pool: None, cpu_limit: None };
     let fakes =
-        Fakes::start(kit.provider.clone(), client.clone(), settings, scope, &request).await?;
+        Fakes::start(loaded.provider.clone(), client.clone(), settings, scope, &request).await?;
     let starting =
-        Controller::start(kit, &request, client.clone(), &fakes.aws, fakes.faults.clone());
+        Controller::start(loaded, &request, client.clone(), &fakes.aws, fakes.faults.clone());
     let controller = tokio::select! {
         biased;
-        failure = fakes.unanswerable_call() => return Err(failure),
+        failure = fakes.unimplemented_call() => return Err(failure),
         started = starting => started?,
     };
     fakes.aws.apply_aws_auth(&client).await?;
@@ -58,7 +58,7 @@ pub async fn start_as_process(
 }
 
 #[async_trait]
-impl Deployed for Mutex<Controller> {
+impl RunningController for Mutex<Controller> {
     async fn perform(&self, action: Action) -> Result<()> {
         let mut controller = self.lock().await;
         match action {

@@ -3,10 +3,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Error, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::{Binaries, ControlPlane, Setup};
-use plumbline_world::{Description, Environment, Progress, Stage, StageRequest};
+use plumbline_world::{Description, Environment, Progress, Sandbox, SandboxRequest};
 use tokio::sync::Semaphore;
 
-use crate::{Cluster, Kit, Options, Rig, Venue, parallelism, start_as_process};
+use crate::{
+    Cluster, FakeSandbox, LoadedOptions, Options, TargetCluster, parallelism, start_as_process,
+};
 
 const SCOPE: &str = "plumbline";
 
@@ -14,8 +16,8 @@ const SCOPE: &str = "plumbline";
 pub struct Local {
     options: Options,
     description: Description,
-    prepared: Option<(Binaries, Kit)>,
-    /// Starting is the busy part of a stage. Taking turns leaves CPU for the scenarios that run.
+    prepared: Option<(Binaries, LoadedOptions)>,
+    /// Starting is the busy part of a sandbox. A limit leaves CPU for the scenarios that run.
     start_ups: Semaphore,
 }
 
@@ -43,17 +45,18 @@ impl Environment for Local {
             cfg!(target_os = "linux"),
             "the local environment needs Linux; use a Linux machine or container, or --env kind"
         );
-        let kit = Kit::load(&self.options, progress)?;
+        let loaded = LoadedOptions::load(&self.options, progress)?;
         let binaries = Binaries::ensure(progress.as_ref()).await?;
         self.description.info.kubernetes = Some(binaries.kubernetes_version().await?);
-        self.prepared = Some((binaries, kit));
+        self.prepared = Some((binaries, loaded));
         Ok(())
     }
 
-    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
-        let (binaries, kit) = self.prepared.as_ref().context("the local environment is not up")?;
-        let setup = Setup { crds: kit.crds(&request.settings)?.clone(), ..Setup::default() };
-        let _turn = self.start_ups.acquire().await?;
+    async fn stage(&self, request: SandboxRequest) -> Result<Box<dyn Sandbox>> {
+        let (binaries, loaded) =
+            self.prepared.as_ref().context("the local environment is not up")?;
+        let setup = Setup { crds: loaded.crds(&request.settings)?.clone(), ..Setup::default() };
+        let _permit = self.start_ups.acquire().await?;
         let plane = ControlPlane::start_with(binaries, &setup).await?;
         let cluster = Cluster {
             client: plane.client(),
@@ -66,9 +69,13 @@ impl Environment for Local {
         let (controller, fakes) = tokio::select! {
             biased;
             failure = plane.broken() => return Err(failure),
-            started = start_as_process(kit, cluster, request) => started?,
+            started = start_as_process(loaded, cluster, request) => started?,
         };
-        Ok(Box::new(Rig { controller, fakes, venue: Box::new(OwnPlane { plane, folder }) }))
+        Ok(Box::new(FakeSandbox {
+            controller,
+            fakes,
+            venue: Box::new(OwnControlPlane { plane, folder }),
+        }))
     }
 
     async fn down(&mut self, _: &Progress) -> Result<()> {
@@ -77,13 +84,13 @@ impl Environment for Local {
     }
 }
 
-struct OwnPlane {
+struct OwnControlPlane {
     plane: ControlPlane,
     folder: PathBuf,
 }
 
 #[async_trait]
-impl Venue for OwnPlane {
+impl TargetCluster for OwnControlPlane {
     async fn broken(&self) -> Error {
         self.plane.broken().await
     }

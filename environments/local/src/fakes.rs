@@ -10,7 +10,7 @@ use plumbline_fake_aws::{FakeAws, Settings};
 use plumbline_fake_kubelet::Kubelets;
 use plumbline_fault_board::FaultBoard;
 use plumbline_history::Action;
-use plumbline_world::{Examiner, Scope, StageRequest};
+use plumbline_world::{Examiner, SandboxRequest, Scope};
 
 use crate::Provider;
 
@@ -32,7 +32,7 @@ impl Fakes {
         client: Client,
         settings: Settings,
         scope: Scope,
-        request: &StageRequest,
+        request: &SandboxRequest,
     ) -> Result<Self> {
         let faults = FaultBoard::new(request.recorder.clone());
         // Every provider's controller is pointed at it, so that none can reach the real AWS.
@@ -53,11 +53,11 @@ impl Fakes {
             return self.aws.perform(&action);
         };
         let kubelets = self.kubelets();
-        let kubelets = kubelets.as_ref().context("the stage is closed")?;
+        let kubelets = kubelets.as_ref().context("the sandbox is closed")?;
         kubelets.report_condition(&node, &condition, status, age)
     }
 
-    pub(crate) async fn unanswerable_call(&self) -> Error {
+    pub(crate) async fn unimplemented_call(&self) -> Error {
         anyhow!("the fake AWS cannot answer the controller: {}", self.aws.unimplemented().await)
     }
 

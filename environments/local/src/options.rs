@@ -66,7 +66,7 @@ impl Provider {
 }
 
 impl Options {
-    /// What a [`crate::Rig`] with these options offers when it has a cluster to itself.
+    /// What a [`crate::FakeSandbox`] with these options offers when it has a cluster to itself.
     pub fn describe(&self, name: &str) -> Description {
         let mut capabilities = BTreeSet::from([
             Capability::ApiProxy,
@@ -101,7 +101,7 @@ impl Options {
             capabilities,
             coverage,
             deadlines: DEADLINES,
-            parallelism: self.jobs.unwrap_or_else(parallelism::stages).max(1),
+            parallelism: self.jobs.unwrap_or_else(parallelism::sandboxes).max(1),
         }
     }
 }

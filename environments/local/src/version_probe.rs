@@ -4,7 +4,7 @@ use std::{path::Path, thread, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use plumbline_history::Version;
-use plumbline_process::{Launch, Output, ReservedPort, Scratch};
+use plumbline_process::{Launch, Output, ReservedPort, TempFolder};
 use serde_json::Value;
 use tokio::{runtime, sync::mpsc, time::timeout};
 
@@ -19,10 +19,10 @@ pub(crate) fn ask(controller: &Path) -> Result<Version> {
 }
 
 async fn run(controller: &Path) -> Result<Version> {
-    let (scratch, closed_port) = (Scratch::new()?, ReservedPort::new()?);
+    let (temp, closed_port) = (TempFolder::new()?, ReservedPort::new()?);
     let nowhere = format!("http://127.0.0.1:{}", closed_port.number());
     let kubeconfig =
-        scratch.write("kubeconfig", plumbline_control_plane::kubeconfig(&nowhere, "", ""))?;
+        temp.write("kubeconfig", plumbline_control_plane::kubeconfig(&nowhere, "", ""))?;
     let (sender, mut lines) = mpsc::unbounded_channel();
     let output = Output::Lines(Box::new(move |line| drop(sender.send(line.to_owned()))));
     let _child = Launch::new(controller, output)
@@ -36,7 +36,7 @@ async fn run(controller: &Path) -> Result<Version> {
             ("AWS_SHARED_CREDENTIALS_FILE", "/dev/null"),
             ("AWS_EC2_METADATA_DISABLED", "true"),
         ])
-        .in_folder(scratch.path())
+        .in_folder(temp.path())
         .confined_to([])
         .start()
         .await?;

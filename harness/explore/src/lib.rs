@@ -1,15 +1,17 @@
-//! Searches for bugs that no scenario was written for, by upsetting the controller at each of its steps.
+//! Searches for bugs that no scenario covers, by injecting a fault at each controller write.
 
-mod journal;
-mod moves;
+mod actions;
+mod checkpoint;
+mod deprecated;
+mod fault;
 mod plan;
 mod random;
 mod search;
 mod shrink;
 mod step;
-mod upset;
 
-pub use journal::Discovery;
+pub use checkpoint::FailingPlan;
+pub use deprecated::*;
+pub use fault::FaultKind;
 pub use plan::Plan;
-pub use search::{Search, Strategy, Tally};
-pub use upset::Upset;
+pub use search::{Search, SearchSummary, Strategy};

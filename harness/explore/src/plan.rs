@@ -3,21 +3,21 @@ use std::{fmt, path::Path, sync::Arc};
 use anyhow::{Context, Result, bail};
 use futures::future::join_all;
 use plumbline_history::ScenarioInfo;
-use plumbline_runner::Part;
+use plumbline_runner::Runnable;
 use plumbline_settings::{FormatVersion, suggestion};
 use plumbline_world::{Capability, Profile, Scenario, Stop, World};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    moves::{self, Move},
-    upset::PlannedFault,
+    actions::{self, PlanAction},
+    fault::PlannedFault,
 };
 
 const NEEDS: &[Capability] =
     &[Capability::ApiProxy, Capability::FakeCloud, Capability::OwnController];
 
-/// A story, which is a scenario or a list of moves, and what goes wrong in it.
+/// A script, which is a scenario or a list of actions, and the faults to inject into it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
@@ -25,8 +25,8 @@ pub struct Plan {
     pub(crate) version: FormatVersion,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) scenario: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) moves: Vec<Move>,
+    #[serde(default, alias = "moves", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) actions: Vec<PlanAction>,
     #[serde(default)]
     pub(crate) faults: Vec<PlannedFault>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -56,58 +56,58 @@ impl Plan {
     }
 
     /// `path` is where the plan is kept, which names it.
-    pub fn part(&self, path: &Path, catalogue: &[Scenario]) -> Result<Part> {
+    pub fn runnable(&self, path: &Path, catalogue: &[Scenario]) -> Result<Runnable> {
         let base = self.base(catalogue)?;
-        let story = Scenario::new("", Profile::Faults, "", |_| Box::pin(async { Ok(()) }))
+        let script = Scenario::new("", Profile::Faults, "", |_| Box::pin(async { Ok(()) }))
             .also_on_reference();
-        let scenario = base.unwrap_or(story).needs(NEEDS);
+        let scenario = base.unwrap_or(script).needs(NEEDS);
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("plan::{}", stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
         let plan = Arc::new(self.clone());
-        Ok(Part {
+        Ok(Runnable {
             scenario,
             info: ScenarioInfo { name, summary: self.to_string(), profiles: Vec::new() },
-            body: Arc::new(move |world| Box::pin(plan.clone().play(base, world))),
+            body: Arc::new(move |world| Box::pin(plan.clone().execute(base, world))),
             arguments: vec!["--plan".to_owned(), path.display().to_string()],
         })
     }
 
     fn base(&self, catalogue: &[Scenario]) -> Result<Option<Scenario>> {
         let Some(name) = &self.scenario else { return Ok(None) };
-        if !self.moves.is_empty() {
-            bail!("a plan has either `scenario` or `moves`; remove one of them");
+        if !self.actions.is_empty() {
+            bail!("a plan has either `scenario` or `actions`; remove one of them");
         }
         let found = catalogue.iter().find(|it| it.name() == name).copied();
-        let cure = || suggestion(name, catalogue.iter().map(Scenario::name));
-        found.map(Some).with_context(|| format!("`scenario`: there is no {name:?}; {}", cure()))
+        let hint = || suggestion(name, catalogue.iter().map(Scenario::name));
+        found.map(Some).with_context(|| format!("`scenario`: there is no {name:?}; {}", hint()))
     }
 
-    async fn play(
+    async fn execute(
         self: Arc<Self>,
         base: Option<Scenario>,
         world: &World,
     ) -> plumbline_world::Result {
         world.waive_expectations();
         world.step(self.to_string());
-        let mut traps = Vec::new();
+        let mut injections = Vec::new();
         for fault in &self.faults {
-            traps.push((fault, fault.arm(world).await?));
+            injections.push((fault, fault.inject(world).await?));
         }
-        let (story_over, restarts) = (CancellationToken::new(), tokio::sync::Mutex::new(()));
-        let story = async {
-            let _on_leaving = story_over.drop_guard_ref();
+        let (script_done, restarts) = (CancellationToken::new(), tokio::sync::Mutex::new(()));
+        let script = async {
+            let _on_leaving = script_done.drop_guard_ref();
             match base {
                 Some(scenario) => (scenario.body)(world).await,
-                None => moves::play(world, &self.moves).await,
+                None => actions::execute(world, &self.actions).await,
             }
         };
-        let upsets = traps
+        let faults = injections
             .into_iter()
-            .map(|(fault, trap)| fault.spring(world, trap, &story_over, &restarts));
-        let (story, upsets) = tokio::join!(story, join_all(upsets));
-        let outcome = upsets.into_iter().fold(story, plumbline_world::Result::and);
+            .map(|(fault, injected)| fault.trigger(world, injected, &script_done, &restarts));
+        let (script, faults) = tokio::join!(script, join_all(faults));
+        let outcome = faults.into_iter().fold(script, plumbline_world::Result::and);
         if let Err(Stop::GaveUp { .. }) = outcome {
-            // The story cannot go on, but what it has left behind can still be judged.
+            // The script cannot go on, but what it has left behind can still be judged.
             world.settle().await?;
         }
         outcome
@@ -116,11 +116,11 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let moves = self.moves.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
-        f.write_str(self.scenario.as_deref().unwrap_or(if moves.is_empty() {
+        let actions = self.actions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+        f.write_str(self.scenario.as_deref().unwrap_or(if actions.is_empty() {
             "two spot nodes"
         } else {
-            &moves
+            &actions
         }))?;
         self.faults.iter().try_for_each(|fault| write!(f, ", {fault}"))
     }
@@ -143,23 +143,31 @@ mod tests {
     fn every_random_plan_is_read_back_as_saved() {
         let file = tempfile::NamedTempFile::new().unwrap();
         for number in 0..200 {
-            let plan = crate::random::plan(7, number, &crate::Upset::ALL);
+            let plan = crate::random::plan(7, number, &crate::FaultKind::ALL);
             plan.save(file.path()).unwrap();
             assert_eq!(Plan::read(file.path(), &[]).unwrap(), plan);
         }
     }
 
     #[test]
+    fn the_older_keys_mean_the_same() {
+        let old = "moves: [drift]\nfaults: [{upset: stall, write: CreateFleet, occasion: 2}]";
+        let new = "actions: [drift]\nfaults: [{fault: stall, write: CreateFleet, occurrence: 2}]";
+        assert_eq!(read(old).unwrap(), read(new).unwrap());
+        assert_eq!(read(old).unwrap().to_string(), "drift, stall at CreateFleet #2");
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_cure() {
-        for (text, cure) in [
+        for (text, hint) in [
             ("scenario: join::one_nod", "join::one_node"),
-            ("scenario: join::one_node\nmoves: [drift]", "remove one"),
-            ("faults: [{upset: error, write: get pods, occasion: 1}]", "patch nodeclaims/status"),
-            ("faults: [{upset: eror, write: CreateFleet, occasion: 1}]", "error"),
+            ("scenario: join::one_node\nactions: [drift]", "remove one"),
+            ("faults: [{fault: error, write: get pods, occurrence: 1}]", "patch nodeclaims/status"),
+            ("faults: [{fault: eror, write: CreateFleet, occurrence: 1}]", "error"),
             ("version: 99", "99"),
         ] {
             let error = format!("{:#}", read(text).unwrap_err());
-            assert!(error.contains(cure), "{text}: {error}");
+            assert!(error.contains(hint), "{text}: {error}");
         }
     }
 }

@@ -11,7 +11,7 @@ pub enum Write {
     Api { verb: Verb, resource: String },
 }
 
-/// One occasion of a write, counted from 1.
+/// One occurrence of a write, counted from 1.
 pub type Step = (Write, u32);
 
 const VERBS: [(&str, Verb); 4] = [

@@ -1,14 +1,16 @@
 //! Joins an environment to scenarios, records them and hands over to the judges.
 
-mod choice;
-mod part;
-mod performance;
+mod deprecated;
+mod filter;
+mod monitors;
 mod run;
-mod sentries;
+mod runnable;
+mod scenario_run;
 mod signals;
 mod watch;
 
-pub use choice::Choice;
-pub use part::Part;
-pub use run::{Listener, News, Run};
+pub use deprecated::*;
+pub use filter::ScenarioFilter;
+pub use run::{Listener, Run, RunEvent};
+pub use runnable::Runnable;
 pub use signals::interrupt_on_signal;

@@ -10,13 +10,13 @@ use plumbline_reports::{Planned, RunFolder, ScenarioFolder};
 use plumbline_world::{Environment, Progress};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Part, performance::Performance};
+use crate::{Runnable, scenario_run::ScenarioRun};
 
-pub type Listener = Arc<dyn Fn(News) + Send + Sync>;
+pub type Listener = Arc<dyn Fn(RunEvent) + Send + Sync>;
 
-/// What a run tells as it goes.
+/// The progress of a run.
 #[derive(Clone, Copy, Debug)]
-pub enum News<'a> {
+pub enum RunEvent<'a> {
     /// The environment is being brought up or removed. What concerns real resources should stay in view.
     Environment {
         line: &'a str,
@@ -42,7 +42,7 @@ pub enum News<'a> {
 }
 
 pub struct Run<'a> {
-    pub parts: Vec<Part>,
+    pub parts: Vec<Runnable>,
     pub repeat: u32,
     pub folder: &'a RunFolder,
     /// The flags that choose the same environment and autoscaler again.
@@ -59,11 +59,11 @@ impl Run<'_> {
         let description = environment.description();
         let is_real = !description.info.simulated;
         let progress: Progress =
-            Arc::new(move |line| listener(News::Environment { line, is_real }));
+            Arc::new(move |line| listener(RunEvent::Environment { line, is_real }));
         if self.parts.iter().all(|it| it.scenario.skip_reason(description).is_some()) {
             return self.plan(&*environment).map(drop);
         }
-        let performed = match self.interrupt.run_until_cancelled(environment.up(&progress)).await {
+        let outcome = match self.interrupt.run_until_cancelled(environment.up(&progress)).await {
             Some(Ok(())) => self.within(&*environment).await.map(drop),
             Some(Err(error)) => self.plan(&*environment).and(self.fail(&error)),
             None => self.plan(&*environment).map(drop),
@@ -71,14 +71,14 @@ impl Run<'_> {
         if let Err(error) = environment.down(&progress).await {
             self.fail(&error.context("cannot remove the environment"))?;
         }
-        performed
+        outcome
     }
 
     /// Runs in an environment that is already up, and gives the judgements in the order of finishing.
     pub async fn within(&self, environment: &dyn Environment) -> Result<Vec<Judgement>> {
         let mut results = stream::iter(self.plan(environment)?)
             .take_until(Box::pin(self.interrupt.cancelled()))
-            .map(|(part, folder)| self.perform(environment, part, folder))
+            .map(|(runnable, folder)| self.execute(environment, runnable, folder))
             .buffer_unordered(environment.description().parallelism.max(1));
         let (mut judgements, mut recorded) = (Vec::new(), Ok(()));
         while let Some(result) = results.next().await {
@@ -90,49 +90,53 @@ impl Run<'_> {
         recorded.map(|()| judgements)
     }
 
-    async fn perform(
+    async fn execute(
         &self,
         environment: &dyn Environment,
-        part: &Part,
+        runnable: &Runnable,
         folder: ScenarioFolder,
     ) -> Result<Judgement> {
-        let (scenario, start) = (&part.info.name, Instant::now());
-        (self.listener)(News::Started { scenario });
+        let (scenario, start) = (&runnable.info.name, Instant::now());
+        (self.listener)(RunEvent::Started { scenario });
         let (listener, interrupt) = (self.listener.clone(), self.interrupt.clone());
-        let performance = Performance { environment, part, folder, listener, interrupt };
-        let judgement = performance.give().await.with_context(|| scenario.clone())?;
-        (self.listener)(News::Finished { scenario, judgement: &judgement, took: start.elapsed() });
+        let run = ScenarioRun { environment, runnable, folder, listener, interrupt };
+        let judgement = run.execute().await.with_context(|| scenario.clone())?;
+        (self.listener)(RunEvent::Finished {
+            scenario,
+            judgement: &judgement,
+            took: start.elapsed(),
+        });
         Ok(judgement)
     }
 
     /// Writes down all that should run, so that what never does is missed. It comes after `up`,
     /// which may only then learn the version on which skips depend.
-    fn plan(&self, environment: &dyn Environment) -> Result<Vec<(&Part, ScenarioFolder)>> {
+    fn plan(&self, environment: &dyn Environment) -> Result<Vec<(&Runnable, ScenarioFolder)>> {
         let description = environment.description();
         let (mut to_run, mut skipped) = (Vec::new(), 0);
         for repetition in 1..=self.repeat {
-            for part in &self.parts {
-                let skip_reason = part.scenario.skip_reason(description);
+            for runnable in &self.parts {
+                let skip_reason = runnable.scenario.skip_reason(description);
                 if skip_reason.is_some() && repetition > 1 {
                     continue;
                 }
                 let command = ["plumbline", "run"].map(String::from);
                 let planned = Planned {
-                    scenario: part.info.clone(),
+                    scenario: runnable.info.clone(),
                     repetition,
                     skipped: skip_reason,
                     environment: description.info.clone(),
                     autoscaler: description.autoscaler.clone(),
-                    rerun: [&command[..], &part.arguments, &self.rerun_flags].concat(),
+                    rerun: [&command[..], &runnable.arguments, &self.rerun_flags].concat(),
                 };
                 let folder = self.folder.plan(&planned)?;
                 match planned.skipped {
                     Some(_) => skipped += 1,
-                    None => to_run.push((part, folder)),
+                    None => to_run.push((runnable, folder)),
                 }
             }
         }
-        (self.listener)(News::Planned { to_run: to_run.len(), skipped });
+        (self.listener)(RunEvent::Planned { to_run: to_run.len(), skipped });
         Ok(to_run)
     }
 

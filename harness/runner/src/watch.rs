@@ -125,14 +125,14 @@ impl Watch {
         use futures::AsyncBufReadExt;
 
         if self.version.is_empty() {
-            bail!("the watch has lost its place");
+            bail!("the watch has no resource version");
         }
         let ListParams { label_selector, field_selector, .. } = self.selectors();
         let params = WatchParams { label_selector, field_selector, ..WatchParams::default() };
         let request =
             self.resource.request().watch(&params.timeout(WATCH_SECONDS), &self.version)?;
         let body = match timeout(SILENCE_LIMIT, self.client.request_stream(request)).await? {
-            Err(kube::Error::Api(status)) if status.code == 410 => return self.lose_place(),
+            Err(kube::Error::Api(status)) if status.code == 410 => return self.reset_version(),
             body => body?,
         };
         if self.recorder.now().duration_since(self.current_as_of).as_secs() > 2 {
@@ -146,7 +146,7 @@ impl Watch {
                 Update::Added(object) | Update::Modified(object) => (object, Some(false)),
                 Update::Deleted(object) => (object, Some(true)),
                 Update::Bookmark(object) => (object, None),
-                Update::Error(_) => return self.lose_place(),
+                Update::Error(_) => return self.reset_version(),
             };
             self.version = text(&object, "resourceVersion").to_owned();
             if let Some(is_gone) = change {
@@ -157,7 +157,7 @@ impl Watch {
         Ok(())
     }
 
-    fn lose_place(&mut self) -> Result<()> {
+    fn reset_version(&mut self) -> Result<()> {
         self.version.clear();
         bail!("the server cannot resume the watch")
     }

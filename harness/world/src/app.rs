@@ -39,15 +39,15 @@ impl<'w> App<'w> {
 
     /// Waits until every replica is Ready on an initialized node that is not on its way out.
     pub async fn ready(&self) -> Result<Nodes<'w>> {
-        self.ready_off(None).await
+        self.ready_excluding(None).await
     }
 
     /// As [`App::ready`], with no replica left on `old`.
     pub async fn ready_besides(&self, old: &Node<'_>) -> Result<Nodes<'w>> {
-        self.ready_off(Some(old.claim_name())).await
+        self.ready_excluding(Some(old.claim_name())).await
     }
 
-    async fn ready_off(&self, shunned: Option<&str>) -> Result<Nodes<'w>> {
+    async fn ready_excluding(&self, excluded: Option<&str>) -> Result<Nodes<'w>> {
         let world = self.object.world;
         let replicas = self.replicas.load(Ordering::Relaxed) as usize;
         let what = format!("{replicas} of {} to be Ready", self.name());
@@ -55,7 +55,7 @@ impl<'w> App<'w> {
             let pods = view.pods_of(self.name());
             let claims: Vec<_> = pods
                 .filter_map(|pod| serving_claim(view, pod))
-                .filter(|claim| Some(*claim) != shunned)
+                .filter(|claim| Some(*claim) != excluded)
                 .collect();
             (claims.len() == replicas)
                 .then(|| claims.into_iter().map(str::to_owned).collect::<BTreeSet<_>>())
@@ -75,7 +75,7 @@ impl<'w> App<'w> {
         self.object.world.until(&what, |view| view.first_stop_of(self.name())).await
     }
 
-    /// Demands that none of its pods has been told to stop so far.
+    /// Checks that none of its pods has been told to stop so far.
     pub fn check_undisturbed(&self, why: &str) {
         let world = self.object.world;
         let stop = world.look(|view| view.first_stop_of(self.name()));
@@ -158,7 +158,7 @@ impl<'w> App<'w> {
 }
 
 fn serving_claim<'v>(view: &'v View, pod: &Pod) -> Option<&'v str> {
-    let life = view.lives.of_node(pod.node.as_deref().filter(|_| pod.is_serving())?)?;
-    life.reached(Milestone::Initialized)?;
-    life.claim.as_deref().filter(|_| life.reached(Milestone::Deleting).is_none())
+    let lifecycle = view.lives.of_node(pod.node.as_deref().filter(|_| pod.is_serving())?)?;
+    lifecycle.reached(Milestone::Initialized)?;
+    lifecycle.claim.as_deref().filter(|_| lifecycle.reached(Milestone::Deleting).is_none())
 }

@@ -5,7 +5,7 @@ use crate::{Class, Node, Result, World};
 
 impl World {
     fn examiner(&self) -> Result<Examiner> {
-        Ok(self.stage.examiner().context("this environment supplies no diagnosis")?)
+        Ok(self.sandbox.examiner().context("this environment supplies no diagnosis")?)
     }
 }
 

@@ -20,21 +20,21 @@ pub trait Environment: Send + Sync {
     async fn up(&mut self, progress: &Progress) -> Result<()>;
 
     /// Gives one scenario a running autoscaler and nothing of any other scenario.
-    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>>;
+    async fn stage(&self, request: SandboxRequest) -> Result<Box<dyn Sandbox>>;
 
     /// Removes what `up` made, also when `up` failed or was dropped midway. A leak is an error.
     async fn down(&mut self, progress: &Progress) -> Result<()>;
 }
 
-/// One scenario's share of an environment. It records the cloud, the controller and its log; the
+/// One scenario's part of an environment. It records the cloud, the controller and its log; the
 /// runner records Kubernetes objects and the script.
 #[async_trait]
-pub trait Stage: Send + Sync {
+pub trait Sandbox: Send + Sync {
     fn client(&self) -> kube::Client;
 
     fn scope(&self) -> &Scope;
 
-    /// The stage records only the fault's strikes.
+    /// The sandbox records only when the fault takes effect.
     async fn inject(&self, id: FaultId, injection: Injection) -> Result<()>;
 
     async fn heal(&self, id: FaultId) -> Result<()>;
@@ -52,7 +52,7 @@ pub trait Stage: Send + Sync {
     /// The history is about to end, so this is the time for totals and for what is only polled.
     async fn last_records(&self) {}
 
-    /// Leaves the scene in the request's folder: the controller's log, console output and the like.
+    /// Saves evidence in the request's folder: the controller's log, console output and the like.
     async fn keep_evidence(&self) -> Result<()>;
 
     /// Removes all that the scenario made. The history has ended by then.
@@ -67,10 +67,10 @@ pub struct Description {
     pub info: EnvironmentInfo,
     pub autoscaler: Autoscaler,
     pub capabilities: BTreeSet<Capability>,
-    /// The sources that a stage records by itself.
+    /// The sources that a sandbox records by itself.
     pub coverage: BTreeSet<Source>,
     pub deadlines: Deadlines,
-    /// How many stages may be open at once.
+    /// How many sandboxes may be open at once.
     pub parallelism: usize,
 }
 
@@ -111,7 +111,7 @@ pub enum Capability {
     FullKarpenter,
 }
 
-pub struct StageRequest {
+pub struct SandboxRequest {
     pub recorder: Recorder,
     /// The scenario's folder in the run's output.
     pub folder: PathBuf,
@@ -146,7 +146,7 @@ impl ControllerSettings {
 #[derive(Clone, Debug)]
 pub struct Scope {
     /// The value of the label [`plumbline_history::keys::SCOPE`] on every object, claim and Node of
-    /// the scenario, and of that tag on its instances. The namespace, which the stage makes, has
+    /// the scenario, and of that tag on its instances. The namespace, which the sandbox makes, has
     /// this name, and so the names of cluster-wide objects start with it.
     pub name: String,
     /// Others use the cluster, so nodes are tainted and only labelled objects are recorded.

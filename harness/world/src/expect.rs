@@ -1,4 +1,4 @@
-//! What a scenario demands. Nothing here stops it: the judges read these records afterwards.
+//! What a scenario expects. Nothing here stops it: the judges read these records afterwards.
 
 use std::fmt::Debug;
 
@@ -10,14 +10,14 @@ use crate::{Node, Result, World};
 impl World {
     /// The scenario proves nothing unless this invariant had something to judge.
     pub fn expect_exercised(&self, invariant: Invariant) -> Result {
-        self.demand(Script::ExpectExercised { invariant: invariant.name.to_owned() });
+        self.expect(Script::ExpectExercised { invariant: invariant.name.to_owned() });
         Ok(())
     }
 
     /// The scenario breaks this outcome on purpose, for this node.
     pub fn expect_failure(&self, outcome: Invariant, node: &Node) {
         let subjects = vec![node.claim_name().to_owned()];
-        self.demand(Script::ExpectFailure { invariant: outcome.name.to_owned(), subjects });
+        self.expect(Script::ExpectFailure { invariant: outcome.name.to_owned(), subjects });
     }
 
     pub fn check(&self, what: &str, met: bool, seen: impl Debug) {
@@ -29,7 +29,7 @@ impl World {
     }
 
     pub(crate) fn check_of(&self, subjects: &[&str], what: &str, met: bool, seen: impl Debug) {
-        self.demand(Script::Check {
+        self.expect(Script::Check {
             what: what.to_owned(),
             met,
             subjects: subjects.iter().map(ToString::to_string).collect(),
@@ -37,14 +37,14 @@ impl World {
         });
     }
 
-    /// Leaves only the invariants to judge, since a scenario's own demands assume its own faults.
+    /// Leaves only the invariants to judge, since a scenario's own checks assume its own faults.
     pub fn waive_expectations(&self) {
         self.state().waives_expectations = true;
     }
 
-    fn demand(&self, script: Script) {
+    fn expect(&self, script: Script) {
         if !self.state().waives_expectations {
-            self.note(script);
+            self.record(script);
         }
     }
 }

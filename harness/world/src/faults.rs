@@ -5,17 +5,17 @@ use plumbline_history::*;
 
 use crate::{Node, Result, View, World};
 
-/// What a scenario has broken and not yet mended.
+/// What a scenario has injected and not yet healed.
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct FaultState {
     injected: u32,
-    in_force: BTreeSet<FaultId>,
+    active: BTreeSet<FaultId>,
     controller_is_killed: bool,
 }
 
 pub struct Faults<'w>(&'w World);
 
-/// A fault that is in force until it is healed or the scenario ends.
+/// A fault that is active until it is healed or the scenario ends.
 pub struct Injected<'w> {
     world: &'w World,
     id: FaultId,
@@ -32,8 +32,8 @@ impl World {
             Action::StartController => self.state().faults.controller_is_killed = false,
             _ => {}
         }
-        self.note(Script::Act(action.clone()));
-        Ok(self.stage.perform(action).await?)
+        self.record(Script::Act(action.clone()));
+        Ok(self.sandbox.perform(action).await?)
     }
 
     pub async fn restart_controller(&self) -> Result {
@@ -68,7 +68,7 @@ impl World {
 
     /// Before v1.1 the lifecycle controller ignores updates to a claim, so it sees a back-dated one
     /// only when it starts.
-    pub(crate) async fn wake_old_release(&self) -> Result {
+    pub(crate) async fn restart_old_release(&self) -> Result {
         if self.look(View::version).is_some_and(|version| version < Version::new(1, 1, 0)) {
             self.restart_controller().await?;
         }
@@ -76,8 +76,8 @@ impl World {
     }
 
     pub(crate) async fn heal_everything(&self) -> Result {
-        let in_force = self.state().faults.in_force.clone();
-        for id in in_force {
+        let active = self.state().faults.active.clone();
+        for id in active {
             Injected { world: self, id }.heal().await?;
         }
         if self.state().faults.controller_is_killed {
@@ -91,14 +91,14 @@ impl<'w> Faults<'w> {
     pub async fn inject(&self, injection: Injection) -> Result<Injected<'w>> {
         let world = self.0;
         let id = {
-            let ledger = &mut world.state().faults;
-            ledger.injected += 1;
-            ledger.in_force.insert(FaultId(ledger.injected));
-            FaultId(ledger.injected)
+            let faults = &mut world.state().faults;
+            faults.injected += 1;
+            faults.active.insert(FaultId(faults.injected));
+            FaultId(faults.injected)
         };
         let injected = FaultEvent::Injected { id, injection: injection.clone() };
         world.recorder.record(Event::Fault(injected));
-        world.stage.inject(id, injection).await?;
+        world.sandbox.inject(id, injection).await?;
         Ok(Injected { world, id })
     }
 
@@ -143,18 +143,18 @@ impl<'w> Faults<'w> {
 }
 
 impl Injected<'_> {
-    /// Waits for the first strike, and names what it struck.
+    /// Waits until the fault first takes effect, and names its target.
     pub async fn struck(&self) -> Result<String> {
         self.struck_times(1).await
     }
 
     pub fn has_struck(&self) -> bool {
-        let is_strike = |event: &Event| matches!(event, Event::Fault(FaultEvent::Struck { id, .. }) if *id == self.id);
-        self.world.look(|view| view.events().any(is_strike))
+        let is_hit = |event: &Event| matches!(event, Event::Fault(FaultEvent::Struck { id, .. }) if *id == self.id);
+        self.world.look(|view| view.events().any(is_hit))
     }
 
     pub async fn struck_times(&self, times: usize) -> Result<String> {
-        let what = format!("strike {times} of fault {}", self.id.0);
+        let what = format!("hit {times} of fault {}", self.id.0);
         let target = self.world.until(&what, |view| {
             let mut targets = view.events().filter_map(|event| match event {
                 Event::Fault(FaultEvent::Struck { id, target }) if *id == self.id => Some(target),
@@ -166,9 +166,9 @@ impl Injected<'_> {
     }
 
     pub async fn heal(&self) -> Result {
-        if self.world.state().faults.in_force.remove(&self.id) {
+        if self.world.state().faults.active.remove(&self.id) {
             self.world.recorder.record(Event::Fault(FaultEvent::Healed { id: self.id }));
-            self.world.stage.heal(self.id).await?;
+            self.world.sandbox.heal(self.id).await?;
         }
         Ok(())
     }

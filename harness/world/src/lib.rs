@@ -3,6 +3,7 @@
 mod api;
 mod app;
 mod class;
+mod deprecated;
 mod diagnosis;
 mod environment;
 mod expect;
@@ -21,6 +22,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use api::Resource;
 pub use app::App;
 pub use class::Class;
+pub use deprecated::*;
 pub use environment::*;
 pub use faults::{Faults, Injected};
 pub use node::Node;
@@ -37,7 +39,7 @@ pub use wait::{Result, Stop};
 /// One scenario's cluster, cloud and autoscaler. It writes through the APIs, and reads only from the
 /// history, so a scenario knows nothing that its judges do not.
 pub struct World {
-    stage: Arc<dyn Stage>,
+    sandbox: Arc<dyn Sandbox>,
     client: kube::Client,
     recorder: Recorder,
     deadlines: Deadlines,
@@ -47,13 +49,13 @@ pub struct World {
 
 #[derive(Default)]
 struct State {
-    faults: faults::Ledger,
+    faults: faults::FaultState,
     has_default_class: bool,
-    is_lost: bool,
+    is_violated: bool,
     waives_expectations: bool,
 }
 
-/// Follows a recorder from before the stage exists, so that a world misses nothing.
+/// Follows a recorder from before the sandbox exists, so that a world misses nothing.
 #[derive(Clone)]
 pub struct Observer {
     recorder: Recorder,
@@ -76,9 +78,16 @@ impl Observer {
 }
 
 impl World {
-    pub fn new(stage: Arc<dyn Stage>, observer: Observer, deadlines: Deadlines) -> Self {
+    pub fn new(sandbox: Arc<dyn Sandbox>, observer: Observer, deadlines: Deadlines) -> Self {
         let Observer { recorder, view } = observer;
-        Self { client: stage.client(), stage, recorder, deadlines, view, state: Mutex::default() }
+        Self {
+            client: sandbox.client(),
+            sandbox,
+            recorder,
+            deadlines,
+            view,
+            state: Mutex::default(),
+        }
     }
 
     /// `read` must not call back into the world.
@@ -88,7 +97,7 @@ impl World {
 
     /// Says in the timeline what the scenario is doing.
     pub fn step(&self, words: impl Into<String>) {
-        self.note(Script::Step(words.into()));
+        self.record(Script::Step(words.into()));
     }
 
     /// The full name of a cluster-wide object of this scenario.
@@ -97,7 +106,7 @@ impl World {
     }
 
     pub fn scope(&self) -> &Scope {
-        self.stage.scope()
+        self.sandbox.scope()
     }
 
     /// Whether this environment lets the history follow that source.
@@ -109,7 +118,7 @@ impl World {
         self.recorder.now()
     }
 
-    fn note(&self, script: Script) {
+    fn record(&self, script: Script) {
         self.recorder.record(Event::Script(script));
     }
 

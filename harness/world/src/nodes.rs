@@ -47,7 +47,7 @@ impl<'w> Nodes<'w> {
         Ok(())
     }
 
-    /// Demands that never more than `count` of them were tainted or deleting. A controller need not
+    /// Checks that never more than `count` of them were tainted or deleting. A controller need not
     /// use all of a budget, so fewer accuses nobody, but it does not show the limit either.
     pub fn check_peak_disruption(&self, count: usize) -> Result {
         let Some(world) = self.0.first().map(|node| node.world) else { return Ok(()) };
@@ -66,8 +66,8 @@ impl<'w> Nodes<'w> {
         Ok(())
     }
 
-    pub fn check_spared(&self, why: &str) {
-        self.0.iter().for_each(|node| node.check_spared(why));
+    pub fn check_undisturbed(&self, why: &str) {
+        self.0.iter().for_each(|node| node.check_undisturbed(why));
     }
 }
 

@@ -97,7 +97,7 @@ impl Object<'_> {
                 Some(namespace) => format!("{namespace}/{}", self.name),
                 None => self.name.clone(),
             };
-            self.world.note(Script::Delete { kind, name });
+            self.world.record(Script::Delete { kind, name });
         }
         let request = self.resource.request().delete(&self.name, &DeleteParams::background())?;
         match self.world.client.request::<Value>(request).await {

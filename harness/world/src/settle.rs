@@ -12,7 +12,7 @@ const COLLECTION_TIME: SignedDuration = SignedDuration::from_secs(150);
 const QUIET_TIME: SignedDuration = SignedDuration::from_millis(700);
 
 impl World {
-    /// Mends all that the scenario broke, and gives claims, Nodes and instances time to match.
+    /// Heals every injected fault, and gives claims, Nodes and instances time to match.
     pub async fn settle(&self) -> Result {
         self.heal_everything().await?;
         let Deadlines { wait, limits } = self.deadlines;
@@ -23,9 +23,9 @@ impl World {
             (self.is_quiet(view) && match_one_to_one(view)).then_some(())
         });
         match settled.await {
-            Err(stop @ Stop::GaveUp { .. }) if self.state().is_lost => return Err(stop),
+            Err(stop @ Stop::GaveUp { .. }) if self.state().is_violated => return Err(stop),
             // What still does not match after all that time is for the judges.
-            Ok(()) | Err(Stop::GaveUp { .. }) => self.note(Script::Settled),
+            Ok(()) | Err(Stop::GaveUp { .. }) => self.record(Script::Settled),
             Err(failure) => return Err(failure),
         }
         Ok(())

@@ -32,7 +32,7 @@ impl View {
 
     /// The names of all claims that ever existed, oldest first.
     pub fn claims_ever(&self) -> impl Iterator<Item = &str> {
-        self.lives.iter().filter_map(|life| life.claim.as_deref())
+        self.lives.iter().filter_map(|lifecycle| lifecycle.claim.as_deref())
     }
 
     pub fn live_instances(&self) -> impl Iterator<Item = &Arc<Instance>> {

@@ -23,12 +23,12 @@ impl<E: Into<anyhow::Error>> From<E> for Stop {
 }
 
 /// How long a wait still gets once a promise is broken.
-const LAST_CHANCE: Duration = Duration::from_secs(15);
-const LONGEST_NAP: Duration = Duration::from_millis(500);
+const WAIT_AFTER_VIOLATION: Duration = Duration::from_secs(15);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 impl World {
     /// Waits until `found` gives a value. It can miss a state that passes quickly, so look for such
-    /// a state in the history or the lives, not in the cluster.
+    /// a state in the history or the lifecycles, not in the cluster.
     pub async fn until<T>(&self, what: &str, found: impl Fn(&View) -> Option<T>) -> Result<T> {
         self.until_within(SignedDuration::ZERO, what, found).await
     }
@@ -51,21 +51,21 @@ impl World {
             if let Some(value) = found(&changes.borrow_and_update()) {
                 return Ok(value);
             }
-            let patience = if self.state().is_lost {
-                LAST_CHANCE
+            let limit = if self.state().is_violated {
+                WAIT_AFTER_VIOLATION
             } else {
                 self.deadlines.wait + timer.unsigned_abs()
             };
             // The judges do not count a stall against the controller, so neither may a wait.
             let stalled = self.look(|view| view.stalled) - stalled_before;
-            if start.elapsed() > patience + stalled {
+            if start.elapsed() > limit + stalled {
                 return Err(Stop::GaveUp { waiting_for: what.to_owned() });
             }
             // In a large cluster, looking after every record would take a core from the controller.
-            sleep((looked.elapsed() * 50).min(LONGEST_NAP * 4)).await;
+            sleep((looked.elapsed() * 50).min(POLL_INTERVAL * 4)).await;
             tokio::select! {
                 _ = changes.changed() => {}
-                () = sleep(LONGEST_NAP) => {}
+                () = sleep(POLL_INTERVAL) => {}
             }
         }
     }
@@ -77,7 +77,7 @@ impl World {
     }
 
     /// Long waits are cut short while the history shows a broken promise.
-    pub fn set_lost(&self, is_lost: bool) {
-        self.state().is_lost = is_lost;
+    pub fn set_violated(&self, is_violated: bool) {
+        self.state().is_violated = is_violated;
     }
 }

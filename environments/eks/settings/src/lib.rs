@@ -1,6 +1,7 @@
 //! The settings and the description of the EKS environment. They stand apart from the AWS SDK, so
 //! that every build can check an environment file and list what would run.
 
+mod deprecated;
 mod options;
 mod values;
 
@@ -10,6 +11,7 @@ use plumbline_settings::Duration;
 use plumbline_shared_cluster::ChartSettings;
 use serde::Deserialize;
 
+pub use deprecated::*;
 pub use options::{DEADLINES, Options};
 pub use values::{AccountId, Cidrs, ExtraTags, KubernetesVersion, Zones};
 
@@ -40,7 +42,8 @@ pub struct Settings {
     /// The ARN of a policy that bounds every role that is created.
     pub permissions_boundary: Option<String>,
     pub tags: ExtraTags,
-    pub pace: Pace,
+    #[serde(alias = "intervals")]
+    pub pace: Intervals,
     pub helm: ChartSettings,
 }
 
@@ -58,7 +61,7 @@ impl Default for Settings {
             api_cidrs: Cidrs::default(),
             permissions_boundary: None,
             tags: ExtraTags::default(),
-            pace: Pace::default(),
+            pace: Intervals::default(),
             helm: ChartSettings::default(),
         }
     }
@@ -81,7 +84,7 @@ impl Default for SystemNodes {
 /// How often AWS is asked.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Pace {
+pub struct Intervals {
     /// Between two looks at a stack, or at a scenario's instances.
     #[serde(deserialize_with = "values::longer_than_zero")]
     pub poll: Duration,
@@ -90,7 +93,7 @@ pub struct Pace {
     pub recheck: Duration,
 }
 
-impl Default for Pace {
+impl Default for Intervals {
     fn default() -> Self {
         Self { poll: Duration::from_secs(2), recheck: Duration::from_secs(60) }
     }
@@ -113,7 +116,7 @@ mod tests {
 
     #[test]
     fn a_bad_value_is_refused_with_its_file_and_its_cure() {
-        for (text, cure) in [
+        for (text, hint) in [
             ("kubernetes: v1.34.2", "like 1.34"),
             ("account: 1234", "twelve digits"),
             ("zones: [us-east-1a]", "two or three"),
@@ -123,9 +126,10 @@ mod tests {
             ("tags: {plumbline.test/run: mine}", "reserved"),
             ("tags: {karpenter.sh/nodepool: mine}", "reserved"),
             ("pace: {poll: 0s}", "longer than"),
+            ("intervals: {poll: 0s}", "longer than"),
         ] {
             let error = parse(text).unwrap_err();
-            assert!(error.contains("eks.yaml") && error.contains(cure), "{text}: {error}");
+            assert!(error.contains("eks.yaml") && error.contains(hint), "{text}: {error}");
         }
     }
 }

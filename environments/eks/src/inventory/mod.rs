@@ -1,4 +1,4 @@
-//! Finds runs' resources with each service's own listing. The tagging API lags and lists the dead.
+//! Finds runs' resources with each service's own listing. The tagging API is often stale.
 
 mod ec2;
 mod others;

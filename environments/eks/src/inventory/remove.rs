@@ -8,11 +8,11 @@ use crate::{
 
 impl Resource {
     /// Whether it can be removed by itself. The rest goes with the stack.
-    pub fn is_loose(&self) -> bool {
+    pub fn is_standalone(&self) -> bool {
         self.kind < Kind::Stack
     }
 
-    /// Asks for the removal of a loose resource. One that is already gone is no error.
+    /// Asks for the removal of a standalone resource. One that is already gone is no error.
     pub async fn remove(&self, account: &Account) -> AwsResult<()> {
         let Account { ec2, fis, .. } = account;
         let id = self.id.as_str();

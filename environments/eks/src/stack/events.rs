@@ -22,7 +22,7 @@ impl<'a> Events<'a> {
     }
 
     /// Keeps an earlier operation's failure from being blamed for the next one's.
-    pub async fn skip_the_past(&mut self) -> AwsResult<()> {
+    pub async fn skip_earlier(&mut self) -> AwsResult<()> {
         self.shown.clear();
         self.fetch().await.map(drop)
     }

@@ -1,20 +1,20 @@
 use aws_sdk_cloudformation::types::Parameter;
 use plumbline_eks_settings::Settings;
 
-use crate::{preflight::Site, run::Run};
+use crate::{preflight::Placement, run::Run};
 
 /// What the template's parameters are made from.
 pub(crate) struct Inputs<'a> {
     pub settings: &'a Settings,
-    pub site: &'a Site,
+    pub placement: &'a Placement,
     pub run: &'a Run,
 }
 
 impl Inputs<'_> {
     pub(super) fn parameters(&self) -> Vec<Parameter> {
-        let Self { settings, site, run } = self;
-        let zone = |index: usize| site.zones.get(index).cloned().unwrap_or_default();
-        let support = if site.extended_support { "EXTENDED" } else { "STANDARD" };
+        let Self { settings, placement, run } = self;
+        let zone = |index: usize| placement.zones.get(index).cloned().unwrap_or_default();
+        let support = if placement.extended_support { "EXTENDED" } else { "STANDARD" };
         let parameters = [
             ("KubernetesVersion", settings.kubernetes.as_str().to_owned()),
             ("SupportType", support.to_owned()),

@@ -24,7 +24,7 @@ pub(crate) const TEMPLATE: &str = include_str!("../../templates/cluster.yaml");
 /// CloudFormation gives up on a creation after this long, even if this process has died.
 const CREATE_MINUTES: i32 = 45;
 /// How long to wait for a stack to leave a status that ends in `IN_PROGRESS`.
-const PATIENCE: Duration = Duration::from_secs(60 * 60);
+const TIMEOUT: Duration = Duration::from_secs(60 * 60);
 
 type Description = aws_sdk_cloudformation::types::Stack;
 
@@ -70,10 +70,10 @@ impl Stack<'_> {
             return Ok(());
         };
         let mut events = Events::new(self.account, &id);
-        events.skip_the_past().await?;
+        events.skip_earlier().await?;
         if stack_status == Some(StackStatus::RollbackInProgress) {
             self.follow(&mut events, StackStatus::RollbackInProgress).await?;
-            events.skip_the_past().await?;
+            events.skip_earlier().await?;
         }
         let deleted = self.account.cloudformation.delete_stack().stack_name(&id).send().await;
         deleted.called("cloudformation:DeleteStack")?;
@@ -103,7 +103,7 @@ impl Stack<'_> {
             }
         };
         let overdue = || format!("the stack {} is still {status} after an hour", self.run);
-        timeout(PATIENCE, following).await.with_context(overdue)?
+        timeout(TIMEOUT, following).await.with_context(overdue)?
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    /// Absent unless the stack stands complete.
+    /// Absent unless the stack is complete.
     pub async fn of(account: &Account, run: &RunId) -> Result<Option<Self>> {
         let stack = super::describe(account, run.as_str()).await?;
         let Some(stack) = stack.filter(|it| it.stack_status == Some(StackStatus::CreateComplete))

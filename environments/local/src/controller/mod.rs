@@ -11,73 +11,73 @@ use plumbline_control_plane::install_crds;
 use plumbline_fake_aws::FakeAws;
 use plumbline_fault_board::FaultBoard;
 use plumbline_history::Recorder;
-use plumbline_process::Scratch;
-use plumbline_world::StageRequest;
+use plumbline_process::TempFolder;
+use plumbline_world::SandboxRequest;
 
 use self::replica::{Replica, Start};
 pub(crate) use self::variables::{BASE_VARIABLES, check_variable};
-use crate::{Kit, program::Program};
+use crate::{LoadedOptions, program::Program};
 
 /// Karpenter's lease lasts 15 s.
 const ELECTION_LIMIT: Duration = Duration::from_secs(90);
 
 pub(crate) struct Controller {
-    // Before `around`, so that they end before their folder goes.
+    // Before `shared`, so that they end before their folder goes.
     replicas: Vec<Replica>,
     program: Arc<Program>,
     /// What an upgrade would change to.
     newer: Option<Arc<Program>>,
-    around: Surroundings,
+    shared: Shared,
 }
 
 /// What is the same for every run of every replica.
-struct Surroundings {
+struct Shared {
     client: kube::Client,
     recorder: Recorder,
     faults: FaultBoard,
     aws_port: u16,
     variables: Vec<(String, String)>,
     folder: PathBuf,
-    scratch: Scratch,
+    temp: TempFolder,
 }
 
 impl Controller {
     /// Returns once every replica runs, and one leads.
     pub async fn start(
-        kit: &Kit,
-        request: &StageRequest,
+        loaded: &LoadedOptions,
+        request: &SandboxRequest,
         client: kube::Client,
         aws: &FakeAws,
         faults: FaultBoard,
     ) -> Result<Self> {
         let settings = &request.settings;
-        let scratch = Scratch::new()?;
-        let ca_bundle = scratch.write("aws-ca.pem", aws.ca_pem())?;
-        let around = Surroundings {
+        let temp = TempFolder::new()?;
+        let ca_bundle = temp.write("aws-ca.pem", aws.ca_pem())?;
+        let shared = Shared {
             client,
             recorder: request.recorder.clone(),
             faults,
             aws_port: aws.address().port(),
-            variables: variables::variables(&kit.controller_env, settings, aws, &ca_bundle),
+            variables: variables::variables(&loaded.controller_env, settings, aws, &ca_bundle),
             folder: request.folder.clone(),
-            scratch,
+            temp,
         };
-        let program = kit.first_program(settings)?.clone();
+        let program = loaded.first_program(settings)?.clone();
         ensure!(
             settings.replicas == 1 || program.version.is_some(),
             "the reference autoscaler elects no leader, so it cannot run {} replicas",
             settings.replicas,
         );
         let launches =
-            (0..settings.replicas.into()).map(|index| Replica::launch(index, &program, &around));
+            (0..settings.replicas.into()).map(|index| Replica::launch(index, &program, &shared));
         let replicas = try_join_all(launches).await?;
         for replica in &replicas {
             if let Start::Crashed(failure) = replica.started().await? {
                 return Err(failure);
             }
         }
-        let newer = settings.starts_older.then(|| kit.under_test.clone());
-        let controller = Self { replicas, program, newer, around };
+        let newer = settings.starts_older.then(|| loaded.under_test.clone());
+        let controller = Self { replicas, program, newer, shared };
         controller.leader().await?;
         Ok(controller)
     }
@@ -91,7 +91,7 @@ impl Controller {
     pub async fn start_missing(&mut self) -> Result<()> {
         for (index, replica) in self.replicas.iter_mut().enumerate() {
             if !replica.is_running() {
-                *replica = Replica::launch(index, &self.program, &self.around).await?;
+                *replica = Replica::launch(index, &self.program, &self.shared).await?;
             }
         }
         try_join_all(self.replicas.iter().map(Replica::started)).await.map(drop)
@@ -101,7 +101,7 @@ impl Controller {
     pub async fn upgrade(&mut self) -> Result<()> {
         self.program =
             self.newer.take().context("no older release runs, so there is none to upgrade")?;
-        install_crds(&self.around.client, &self.program.crds).await?;
+        install_crds(&self.shared.client, &self.program.crds).await?;
         self.stop_all().await;
         self.start_missing().await
     }

@@ -18,7 +18,7 @@ use plumbline_history::{ControllerEvent, Event, Recorder};
 use plumbline_process::{Child, Output, end_of_log};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Surroundings;
+use super::Shared;
 use crate::program::Program;
 
 const START_LIMIT: Duration = Duration::from_secs(120);
@@ -46,21 +46,21 @@ pub(super) enum Start {
 }
 
 impl Replica {
-    pub async fn launch(index: usize, program: &Program, around: &Surroundings) -> Result<Self> {
+    pub async fn launch(index: usize, program: &Program, shared: &Shared) -> Result<Self> {
         let name =
             if index == 0 { "controller".to_owned() } else { format!("controller-{}", index + 1) };
-        let recorder = around.recorder.clone();
+        let recorder = shared.recorder.clone();
         let proxy =
-            ApiProxy::start(around.client.clone(), recorder.clone(), around.faults.clone()).await?;
+            ApiProxy::start(shared.client.clone(), recorder.clone(), shared.faults.clone()).await?;
         let access = kubeconfig(&proxy.url(), proxy.ca_pem(), proxy.token());
-        let access = around.scratch.write(&format!("{name}.kubeconfig"), access)?;
-        let log = around.folder.join(format!("{name}.log"));
+        let access = shared.temp.write(&format!("{name}.kubeconfig"), access)?;
+        let log = shared.folder.join(format!("{name}.log"));
         let launch = program
             .launch(recorded_output(&log, recorder.clone())?)
-            .variables(around.variables.iter().cloned())
+            .variables(shared.variables.iter().cloned())
             .variables([("KUBECONFIG", access)])
-            .in_folder(around.scratch.path())
-            .confined_to([proxy.port(), around.aws_port]);
+            .in_folder(shared.temp.path())
+            .confined_to([proxy.port(), shared.aws_port]);
         let started = ControllerEvent::Started { replica: name.clone(), version: program.version };
         recorder.record(Event::Controller(started));
         let child = launch.start().await?;

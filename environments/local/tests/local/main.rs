@@ -1,9 +1,9 @@
-//! The test of a whole stage runs `reference`, or the release folder in `PLUMBLINE_KARPENTER`.
+//! The test of a whole sandbox runs `reference`, or the release folder in `PLUMBLINE_KARPENTER`.
 
 mod candidate;
+mod fixture;
 mod releases;
-mod scene;
-mod stages;
+mod sandboxes;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -26,10 +26,10 @@ fn main() -> anyhow::Result<()> {
         releases::options_that_cannot_work_are_refused_before_anything_starts,
         releases::only_a_release_has_every_capability,
         releases::a_controller_that_fails_to_start_shows_its_log_and_saw_only_our_variables,
-        stages::a_pod_gets_a_node_and_the_history_says_who_did_what,
-        stages::a_kill_hits_whichever_replica_leads,
-        stages::a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage,
-        stages::an_upgrade_replaces_the_controller_and_its_crds,
+        sandboxes::a_pod_gets_a_node_and_the_history_says_who_did_what,
+        sandboxes::a_kill_hits_whichever_replica_leads,
+        sandboxes::a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_sandbox,
+        sandboxes::an_upgrade_replaces_the_controller_and_its_crds,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -5,7 +5,7 @@ use plumbline_history::Version;
 use plumbline_local::{AutoscalerChoice, Local, Options, Provider, Release};
 use plumbline_world::{Capability, ControllerSettings, Environment};
 
-use crate::scene::{Scene, quiet, release_folder, running};
+use crate::fixture::{Fixture, quiet, release_folder, running};
 
 fn announcing(version: &str) -> String {
     format!(
@@ -34,8 +34,8 @@ pub async fn the_version_comes_from_the_file_and_else_from_the_controller() -> R
 }
 
 pub async fn a_faulty_folder_is_refused_with_the_cure() -> Result<()> {
-    type Damage = fn(&Path) -> std::io::Result<()>;
-    let damages: [(Damage, &str); 8] = [
+    type Mutation = fn(&Path) -> std::io::Result<()>;
+    let mutations: [(Mutation, &str); 8] = [
         (|folder| fs::remove_dir_all(folder), "is not a folder"),
         (|folder| fs::remove_file(folder.join("controller")), "there is no file"),
         (
@@ -50,9 +50,9 @@ pub async fn a_faulty_folder_is_refused_with_the_cure() -> Result<()> {
         (|folder| fs::write(folder.join("crds/x.yaml"), "- kind: Pod"), "something other than"),
         (|folder| fs::write(folder.join("crds/all.yaml"), "# empty"), "does not define nodepools"),
     ];
-    for (damage, words) in damages {
+    for (mutate, words) in mutations {
         let folder = release_folder("", Some("v1.14.0"))?;
-        damage(folder.path())?;
+        mutate(folder.path())?;
         let up = async { Local::new(running(Release::open(folder.path())?)).up(&quiet()).await };
         assert_refused(up.await, words);
     }
@@ -115,7 +115,7 @@ pub async fn a_controller_that_fails_to_start_shows_its_log_and_saw_only_our_var
         ..ControllerSettings::DEFAULT
     };
     let options = Options { controller_env, ..running(Release::open(release.path())?) };
-    let failure = Scene::open(options, settings).await.err().expect("it started").to_string();
+    let failure = Fixture::open(options, settings).await.err().expect("it started").to_string();
     assert!(failure.contains("exit status: 3") && failure.ends_with("out of order"), "{failure}");
 
     let report = fs::read_to_string(report)?;

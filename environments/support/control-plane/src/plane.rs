@@ -7,7 +7,7 @@ use std::{
 use anyhow::{Context, Error, Result, anyhow};
 use futures::future::{join_all, select_all};
 use kube::{Client, Config, config::Kubeconfig};
-use plumbline_process::{Child, Launch, Output, ReservedPort, Scratch, Usage, end_of_log};
+use plumbline_process::{Child, Launch, Output, ReservedPort, TempFolder, Usage, end_of_log};
 
 use crate::{
     Binaries, Crds,
@@ -31,9 +31,9 @@ pub struct Setup {
 
 /// A running control plane. Dropping it kills its processes and removes its folder.
 pub struct ControlPlane {
-    // Before `scratch`, so that they end before their folder goes.
+    // Before `temp`, so that they end before their folder goes.
     running: Vec<(Component, Child)>,
-    scratch: Scratch,
+    temp: TempFolder,
     port: ReservedPort,
     ca_pem: String,
     config: Config,
@@ -48,7 +48,7 @@ impl ControlPlane {
     pub async fn start_with(binaries: &Binaries, setup: &Setup) -> Result<Self> {
         let mut plane = Self::prepare().await?;
         plane.launch(Component::Etcd, binaries, setup).await?;
-        let socket = plane.scratch.path().join(components::ETCD_SOCKET);
+        let socket = plane.temp.path().join(components::ETCD_SOCKET);
         plane.await_start(Component::Etcd, || async { socket.exists() }).await?;
         plane.launch(Component::ApiServer, binaries, setup).await?;
         plane.await_start(Component::ApiServer, || plane.is_ready()).await?;
@@ -70,7 +70,7 @@ impl ControlPlane {
 
     /// The file of an administrator's kubeconfig.
     pub fn kubeconfig(&self) -> PathBuf {
-        self.scratch.path().join(components::KUBECONFIG)
+        self.temp.path().join(components::KUBECONFIG)
     }
 
     pub fn ca_pem(&self) -> &str {
@@ -113,25 +113,25 @@ impl ControlPlane {
     }
 
     async fn prepare() -> Result<Self> {
-        let scratch = Scratch::new()?;
+        let temp = TempFolder::new()?;
         let port = ReservedPort::new().context("cannot find a free port on 127.0.0.1")?;
         let credentials = Credentials::generate()?;
         let token = &credentials.admin_token;
         let access = kubeconfig(&url(&port), &credentials.ca_pem, token);
-        scratch.write(components::SERVER_CERTIFICATE, &credentials.server_certificate_pem)?;
-        scratch.write(components::SERVER_KEY, &credentials.server_key_pem)?;
-        scratch.write(components::SERVICE_ACCOUNT_KEY, &credentials.service_account_key_pem)?;
+        temp.write(components::SERVER_CERTIFICATE, &credentials.server_certificate_pem)?;
+        temp.write(components::SERVER_KEY, &credentials.server_key_pem)?;
+        temp.write(components::SERVICE_ACCOUNT_KEY, &credentials.service_account_key_pem)?;
         let public_key = &credentials.service_account_public_key_pem;
-        scratch.write(components::SERVICE_ACCOUNT_PUBLIC_KEY, public_key)?;
-        scratch.write(components::TOKENS, format!("{token},admin,admin,system:masters\n"))?;
-        scratch.write(components::KUBECONFIG, &access)?;
+        temp.write(components::SERVICE_ACCOUNT_PUBLIC_KEY, public_key)?;
+        temp.write(components::TOKENS, format!("{token},admin,admin,system:masters\n"))?;
+        temp.write(components::KUBECONFIG, &access)?;
 
         let access = Kubeconfig::from_yaml(&access)?;
         let mut config = Config::from_custom_kubeconfig(access, &Default::default()).await?;
         config.default_retry = false;
         config.proxy_url = None;
         let client = Client::try_from(config.clone())?;
-        Ok(Self { running: Vec::new(), scratch, port, ca_pem: credentials.ca_pem, config, client })
+        Ok(Self { running: Vec::new(), temp, port, ca_pem: credentials.ca_pem, config, client })
     }
 
     async fn launch(
@@ -143,7 +143,7 @@ impl ControlPlane {
         let launch = Launch::new(binaries.path(component), Output::File(self.log(component)))
             .arguments(component.flags(self.port.number(), setup))
             .variables(component.variables())
-            .in_folder(self.scratch.path());
+            .in_folder(self.temp.path());
         self.running.push((component, launch.start().await?));
         Ok(())
     }
@@ -179,7 +179,7 @@ impl ControlPlane {
     }
 
     fn log(&self, component: Component) -> PathBuf {
-        self.scratch.path().join(component.log_name())
+        self.temp.path().join(component.log_name())
     }
 }
 

@@ -69,7 +69,7 @@ impl Launch {
     }
 
     /// Lets the child reach only these ports of 127.0.0.1, and lets nothing reach the child. It runs
-    /// unconfined if there is a [`confinement_obstacle`].
+    /// unconfined if there is a [`confinement_error`].
     pub fn confined_to(mut self, ports: impl IntoIterator<Item = u16>) -> Self {
         self.reachable_ports = Some(ports.into_iter().collect());
         self
@@ -81,7 +81,7 @@ impl Launch {
     }
 
     async fn try_start(self) -> Result<Child> {
-        let ports = self.reachable_ports.filter(|_| confinement_obstacle().is_none());
+        let ports = self.reachable_ports.filter(|_| confinement_error().is_none());
         let program = std::path::absolute(&self.program)?;
         let mut command = match helper::is_available() {
             true => helper::command(&program, ports.as_deref())?,
@@ -134,9 +134,9 @@ fn read_lines(source: PipeReader, mut on_line: impl FnMut(&str)) {
 }
 
 /// Why children cannot be confined here, if they cannot.
-pub fn confinement_obstacle() -> Option<&'static str> {
-    static OBSTACLE: OnceLock<Option<String>> = OnceLock::new();
-    OBSTACLE.get_or_init(|| try_confinement().err().map(|error| format!("{error:#}"))).as_deref()
+pub fn confinement_error() -> Option<&'static str> {
+    static ERROR: OnceLock<Option<String>> = OnceLock::new();
+    ERROR.get_or_init(|| try_confinement().err().map(|error| format!("{error:#}"))).as_deref()
 }
 
 fn try_confinement() -> Result<()> {

@@ -6,20 +6,22 @@
 mod child;
 #[cfg_attr(not(target_os = "linux"), path = "confinement_unavailable.rs")]
 mod confinement;
+mod deprecated;
 mod helper;
 mod launch;
 mod limits;
 mod log;
 mod port;
 mod relay;
-mod scratch;
+mod temp_folder;
 mod usage;
 
 pub use child::Child;
+pub use deprecated::*;
 pub use helper::{own_binary, run_if_helper};
-pub use launch::{Launch, Output, confinement_obstacle};
+pub use launch::{Launch, Output, confinement_error};
 pub use limits::raise_open_file_limit;
 pub use log::end_of_log;
 pub use port::ReservedPort;
-pub use scratch::Scratch;
+pub use temp_folder::TempFolder;
 pub use usage::Usage;

@@ -1,7 +1,7 @@
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Takes as many descriptors as the system allows. Every watch of every controller holds several,
-/// and the usual limit of 1,024 would not last for a handful of stages.
+/// and the usual limit of 1,024 would not last for a handful of sandboxes.
 pub fn raise_open_file_limit() {
     /// macOS has no hard limit, but refuses more than this.
     const OPEN_MAX: u64 = 10_240;

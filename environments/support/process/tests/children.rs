@@ -42,14 +42,14 @@ fn main() -> Result<()> {
         trial!(usage_is_still_known_after_a_kill).with_ignored_flag(elsewhere),
         trial!(a_reserved_port_is_free_for_a_server).with_ignored_flag(elsewhere),
         trial!(a_confined_child_reaches_only_its_ports_and_cannot_be_reached)
-            .with_ignored_flag(confinement_obstacle().is_some()),
+            .with_ignored_flag(confinement_error().is_some()),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 
 async fn play_parent() -> Result<()> {
-    let scratch = Scratch::new()?;
-    println!("{}", scratch.path().display());
+    let temp = TempFolder::new()?;
+    println!("{}", temp.path().display());
     let child = shell(FAMILY, Output::Lines(Box::new(|line| println!("{line}")))).start().await?;
     child.ended().await;
     Ok(())
@@ -106,10 +106,9 @@ async fn a_child_gets_only_its_own_variables_and_all_its_output_arrives() -> Res
 }
 
 async fn a_missing_program_says_so_in_its_log() -> Result<()> {
-    let scratch = Scratch::new()?;
-    let log = scratch.path().join("log");
-    let child =
-        Launch::new(scratch.path().join("absent"), Output::File(log.clone())).start().await?;
+    let temp = TempFolder::new()?;
+    let log = temp.path().join("log");
+    let child = Launch::new(temp.path().join("absent"), Output::File(log.clone())).start().await?;
     assert_eq!(child.ended().await, "exit status: 127");
     assert!(end_of_log(&log).contains("absent: No such file"), "{}", end_of_log(&log));
     Ok(())
@@ -125,17 +124,17 @@ async fn dropping_a_child_kills_its_children_too() -> Result<()> {
 }
 
 async fn a_child_outlives_the_thread_that_started_it() -> Result<()> {
-    let scratch = Scratch::new()?;
+    let temp = TempFolder::new()?;
     let (output, mut lines) = lines();
     let script = "echo waiting; until [ -e go ]; do sleep 0.05; done";
-    let launch = shell(script, output).in_folder(scratch.path());
+    let launch = shell(script, output).in_folder(temp.path());
     let start = async move {
         let child = launch.start().await;
         lines.recv().await;
         child
     };
     let child = thread::spawn(|| Runtime::new()?.block_on(start)).join().unwrap()?;
-    scratch.write("go", "")?;
+    temp.write("go", "")?;
     assert_eq!(child.ended().await, "exit status: 0");
     Ok(())
 }
@@ -149,13 +148,13 @@ async fn nothing_is_left_of_a_killed_parent_after_the_next_run() -> Result<()> {
         .spawn()?;
     let told = BufReader::new(parent.stdout.take().context("no output")?).lines().take(3);
     let told: Vec<_> = told.collect::<Result<_, _>>()?;
-    Scratch::inside(temporary.path())?;
+    TempFolder::inside(temporary.path())?;
     assert_eq!(fs::metadata(&told[0])?.permissions().mode() & 0o777, 0o700);
 
     parent.kill()?;
     parent.wait()?;
     all_end(&told[1..]).await?;
-    Scratch::inside(temporary.path())?;
+    TempFolder::inside(temporary.path())?;
     assert_eq!(fs::read_dir(temporary.path())?.count(), 0);
     Ok(())
 }

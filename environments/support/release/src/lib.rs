@@ -1,9 +1,11 @@
 //! Pulls a released Karpenter from its OCI registry, as a folder that can be run from.
 
+mod cache;
 mod chart;
+mod deprecated;
 mod image;
 mod registry;
-mod shelf;
 
+pub use cache::ReleaseCache;
+pub use deprecated::*;
 pub use registry::Registry;
-pub use shelf::Shelf;

@@ -2,7 +2,7 @@ use anyhow::{Result, bail};
 #[cfg(feature = "aws")]
 use plumbline_eks::Eks;
 use plumbline_eks_settings::{Options, Settings};
-use plumbline_shared_cluster::{Lasting, Lifetime};
+use plumbline_shared_cluster::{Lifetime, Persistent};
 use plumbline_world::Deadlines;
 #[cfg(not(feature = "aws"))]
 use without_sdk::Eks;
@@ -16,7 +16,7 @@ impl Selection {
         settings: Settings,
         controller_env: Vec<(String, String)>,
         deadlines: Deadlines,
-    ) -> Result<Box<dyn Lasting>> {
+    ) -> Result<Box<dyn Persistent>> {
         let karpenter = match &self.karpenter {
             Some(Build::Released(version)) => Some(*version),
             None => None,
@@ -25,7 +25,7 @@ impl Selection {
                  `helm.image` in an environment file"
             ),
         };
-        let lifetime = match (self.one_of_many, self.keep) {
+        let lifetime = match (self.is_test_process, self.keep) {
             (true, _) => Lifetime::Borrow,
             (false, true) => Lifetime::Keep,
             (false, false) => Lifetime::Run,
@@ -42,8 +42,8 @@ mod without_sdk {
     use anyhow::{Result, bail};
     use async_trait::async_trait;
     use plumbline_eks_settings::{NEEDS_THE_SDK, Options};
-    use plumbline_shared_cluster::Lasting;
-    use plumbline_world::{Description, Environment, Progress, Stage, StageRequest};
+    use plumbline_shared_cluster::Persistent;
+    use plumbline_world::{Description, Environment, Progress, Sandbox, SandboxRequest};
 
     pub struct Eks(Description);
 
@@ -63,7 +63,7 @@ mod without_sdk {
             bail!(NEEDS_THE_SDK)
         }
 
-        async fn stage(&self, _: StageRequest) -> Result<Box<dyn Stage>> {
+        async fn stage(&self, _: SandboxRequest) -> Result<Box<dyn Sandbox>> {
             bail!(NEEDS_THE_SDK)
         }
 
@@ -73,7 +73,7 @@ mod without_sdk {
     }
 
     #[async_trait]
-    impl Lasting for Eks {
+    impl Persistent for Eks {
         async fn preflight(&self, _: &Progress) -> Result<()> {
             bail!(NEEDS_THE_SDK)
         }

@@ -64,8 +64,8 @@ impl TryFrom<String> for Name {
         let valid = name.len() <= 24
             && name.starts_with(|c: char| c.is_ascii_lowercase())
             && name.chars().all(is_plain);
-        let cure = "a name starts with a letter, and has up to 24 lower-case letters, digits and -";
-        valid.then_some(Self(name)).ok_or(cure)
+        let hint = "a name starts with a letter, and has up to 24 lower-case letters, digits and -";
+        valid.then_some(Self(name)).ok_or(hint)
     }
 }
 

@@ -52,7 +52,7 @@ pub struct Selection {
     #[arg(long, env = "PLUMBLINE_ALLOW_EXISTING_CLUSTER", value_parser = BoolishValueParser::new())]
     pub(crate) allow_existing_cluster: bool,
 
-    /// Leave the cluster standing, for later runs and `plumbline down`
+    /// Leave the cluster running, for later runs and `plumbline down`
     #[arg(long, env = "PLUMBLINE_KEEP", value_parser = BoolishValueParser::new())]
     pub(crate) keep: bool,
 
@@ -62,7 +62,7 @@ pub struct Selection {
 
     /// This process runs one test of many, so no cluster may start or end with it.
     #[arg(skip)]
-    pub(crate) one_of_many: bool,
+    pub(crate) is_test_process: bool,
 }
 
 impl Selection {
@@ -75,7 +75,7 @@ impl Selection {
             let problem = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
             anyhow!("a PLUMBLINE_ variable is wrong: {problem}")
         })?;
-        Ok(Self { one_of_many: true, ..selection })
+        Ok(Self { is_test_process: true, ..selection })
     }
 
     /// The environment's `up` only checks, and no scenario may follow it.

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use plumbline_control_plane::cache_folder;
 use plumbline_history::Version;
 use plumbline_local::{AutoscalerChoice, Options, Provider, Release};
-use plumbline_release::{Registry, Shelf};
+use plumbline_release::{Registry, ReleaseCache};
 use plumbline_world::Progress;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -46,12 +46,12 @@ impl Settings {
 
 /// The releases that must be on disk before the environment comes up.
 #[derive(Default)]
-pub struct Pulls(Vec<(Shelf, Version)>);
+pub struct Pulls(Vec<(ReleaseCache, Version)>);
 
 impl Pulls {
     pub async fn pull(&self, progress: &Progress) -> Result<()> {
-        for (shelf, version) in &self.0 {
-            shelf.pull(*version, progress.as_ref()).await?;
+        for (cache, version) in &self.0 {
+            cache.pull(*version, progress.as_ref()).await?;
         }
         Ok(())
     }
@@ -85,9 +85,10 @@ impl Selection {
             Some(Build::Folder(folder)) => Release::open(folder).map(Some),
             Some(&Build::Released(version)) => {
                 let mirror = self.mirror.as_deref().map(Registry::mirror).transpose()?;
-                let shelf = Shelf::new(mirror.unwrap_or_else(Registry::official), &cache_folder()?);
-                let release = Release::at(shelf.folder(version), version);
-                pulls.0.push((shelf, version));
+                let cache =
+                    ReleaseCache::new(mirror.unwrap_or_else(Registry::official), &cache_folder()?);
+                let release = Release::at(cache.folder(version), version);
+                pulls.0.push((cache, version));
                 Ok(Some(release))
             }
         }

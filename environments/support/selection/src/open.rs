@@ -37,7 +37,7 @@ impl Selection {
             Backend::Local(_) => {
                 progress("`local` leaves nothing to remove; --env names another environment")
             }
-            Backend::Lasting(mut lasting) => lasting.remove(progress).await?,
+            Backend::Persistent(mut persistent) => persistent.remove(progress).await?,
         }
         Ok(())
     }
@@ -47,7 +47,7 @@ impl Selection {
         let EnvironmentFile { name, deadlines, controller_env, section } =
             EnvironmentFile::find(source)?;
         self.check_defect()?;
-        self.refuse_idle_flags(&section)?;
+        self.refuse_unused_flags(&section)?;
         let given = self.controller_env.iter().map(|it| (it.name.clone(), it.value.clone()));
         let variables: Variables =
             controller_env.into_iter().chain(given).map(|(name, value)| (name.0, value)).collect();
@@ -62,16 +62,16 @@ impl Selection {
                 Backend::Local(Box::new(Local::new(options)))
             }
             Section::Kind(settings) => {
-                Backend::Lasting(Box::new(Kind::new(plumbline_kind::Options {
+                Backend::Persistent(Box::new(Kind::new(plumbline_kind::Options {
                     deployment: self.deployment_on_kind(&settings, variables, &mut pulls)?,
                     settings,
-                    keep: self.keep || self.one_of_many,
+                    keep: self.keep || self.is_test_process,
                     allow_foreign: self.allow_existing_cluster,
                 })?))
             }
             Section::Eks(settings) => {
                 let deadlines = deadlines(plumbline_eks_settings::DEADLINES)?;
-                Backend::Lasting(self.eks(&name, *settings, variables, deadlines)?)
+                Backend::Persistent(self.eks(&name, *settings, variables, deadlines)?)
             }
             Section::Existing(mut settings) => {
                 ensure!(
@@ -79,7 +79,7 @@ impl Selection {
                     "`existing` leaves the controller alone, so it cannot set its variables"
                 );
                 settings.context = self.context.clone().or(settings.context);
-                Backend::Lasting(Box::new(Existing::new(plumbline_existing::Options {
+                Backend::Persistent(Box::new(Existing::new(plumbline_existing::Options {
                     settings,
                     autoscaler: self.stated_autoscaler()?,
                     allowed: self.allow_existing_cluster,
@@ -107,7 +107,7 @@ impl Selection {
     }
 
     /// A flag that did nothing would let a run pass for what it is not.
-    fn refuse_idle_flags(&self, section: &Section) -> Result<()> {
+    fn refuse_unused_flags(&self, section: &Section) -> Result<()> {
         let as_process = match section {
             Section::Local(_) => true,
             Section::Kind(settings) => !self.needs_helm(settings),

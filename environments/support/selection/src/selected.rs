@@ -1,28 +1,28 @@
 use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use plumbline_local::Local;
-use plumbline_shared_cluster::Lasting;
-use plumbline_world::{Deadlines, Description, Environment, Progress, Stage, StageRequest};
+use plumbline_shared_cluster::Persistent;
+use plumbline_world::{Deadlines, Description, Environment, Progress, Sandbox, SandboxRequest};
 
 use crate::local::Pulls;
 
 pub enum Backend {
     Local(Box<Local>),
-    Lasting(Box<dyn Lasting>),
+    Persistent(Box<dyn Persistent>),
 }
 
 impl Backend {
     pub fn environment(&self) -> &dyn Environment {
         match self {
             Self::Local(local) => local.as_ref(),
-            Self::Lasting(lasting) => lasting.as_ref(),
+            Self::Persistent(persistent) => persistent.as_ref(),
         }
     }
 
     fn environment_mut(&mut self) -> &mut dyn Environment {
         match self {
             Self::Local(local) => local.as_mut(),
-            Self::Lasting(lasting) => lasting.as_mut(),
+            Self::Persistent(persistent) => persistent.as_mut(),
         }
     }
 }
@@ -59,7 +59,9 @@ impl Environment for Selected {
     async fn up(&mut self, progress: &Progress) -> Result<()> {
         self.pulls.pull(progress).await?;
         match &mut self.backend {
-            Backend::Lasting(lasting) if self.dry_run => lasting.preflight(progress).await?,
+            Backend::Persistent(persistent) if self.dry_run => {
+                persistent.preflight(progress).await?
+            }
             // `local` only checks its options and fills the cache here.
             backend => backend.environment_mut().up(progress).await?,
         }
@@ -74,7 +76,7 @@ impl Environment for Selected {
         Ok(())
     }
 
-    async fn stage(&self, request: StageRequest) -> Result<Box<dyn Stage>> {
+    async fn stage(&self, request: SandboxRequest) -> Result<Box<dyn Sandbox>> {
         ensure!(!self.dry_run, "no scenario runs under --dry-run");
         self.backend.environment().stage(request).await
     }

@@ -71,7 +71,7 @@ fn another_providers_node_class_takes_the_aws_scenarios_away() {
 
 #[test]
 fn a_mistake_in_a_file_is_named_with_the_file_and_the_cure() {
-    for (text, cure) in [
+    for (text, hint) in [
         ("", "exactly one of"),
         ("local: {}\nkind: {}", "exactly one of"),
         ("version: 2\nlocal: {}", "upgrade Plumbline"),
@@ -86,14 +86,14 @@ fn a_mistake_in_a_file_is_named_with_the_file_and_the_cure() {
         ("controller_env: {A B: c}\nlocal: {}", "letters, digits and _"),
     ] {
         let error = describe_file(text, "").unwrap_err();
-        assert!(error.contains("mine.yaml") && error.contains(cure), "{text}: {error}");
+        assert!(error.contains("mine.yaml") && error.contains(hint), "{text}: {error}");
     }
 }
 
 #[test]
 fn flags_that_cannot_work_are_refused_with_the_cure() {
     let defect = plumbline_reference::DEFECTS[0].name;
-    for (flags, cure) in [
+    for (flags, hint) in [
         ("--env knid", "did you mean `kind`"),
         ("--env missing.yaml", "cannot read missing.yaml"),
         ("--defect nothing", defect),
@@ -110,7 +110,7 @@ fn flags_that_cannot_work_are_refused_with_the_cure() {
         ("--jobs 0", "--jobs"),
     ] {
         let error = describe(flags).unwrap_err();
-        assert!(error.contains(cure), "{flags}: {error}");
+        assert!(error.contains(hint), "{flags}: {error}");
     }
 }
 

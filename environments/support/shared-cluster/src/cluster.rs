@@ -7,18 +7,18 @@ use kube::{
     api::{ObjectMeta, PostParams},
 };
 use plumbline_history::{Event, Script, keys};
-use plumbline_world::{Scope, StageRequest};
+use plumbline_world::{SandboxRequest, Scope};
 use serde_json::Value;
 
 use crate::{
-    ControllerPods, Turn,
-    connect::in_time,
-    controller::Following,
+    ClusterLease, ControllerPods,
+    connect::with_timeout,
+    controller::PodFollower,
     leftovers::{Finalizers, Leftovers, SCOPE_PREFIX},
     lock::{Contention, Lock},
 };
 
-/// A cluster on which scenarios take turns.
+/// A cluster that runs one scenario at a time.
 #[derive(Clone)]
 pub struct SharedCluster {
     pub client: Client,
@@ -34,24 +34,24 @@ pub struct SharedCluster {
 
 impl SharedCluster {
     /// Waits until no other scenario runs, and removes what a killed one left.
-    pub async fn take_turn(&self, request: &StageRequest) -> Result<Turn> {
-        self.take_turn_clearing(request, Finalizers::Ours).await
+    pub async fn lease(&self, request: &SandboxRequest) -> Result<ClusterLease> {
+        self.lease_clearing(request, Finalizers::Ours).await
     }
 
-    /// The same where the cloud and the controller end with each turn, so that nobody is left to
+    /// The same where the cloud and the controller end with each lease, so that nobody is left to
     /// remove a finalizer, and none stands for anything real.
-    pub async fn take_simulated_turn(&self, request: &StageRequest) -> Result<Turn> {
-        self.take_turn_clearing(request, Finalizers::All).await
+    pub async fn simulated_lease(&self, request: &SandboxRequest) -> Result<ClusterLease> {
+        self.lease_clearing(request, Finalizers::All).await
     }
 
-    /// Waits for its turn, and removes the objects of every scope.
+    /// Waits for the Lease, and removes the objects of every scope.
     pub async fn clear_all(&self) -> Result<()> {
         self.clear_holding(self.lock(Contention::Wait(&|_| ())).await?).await
     }
 
-    /// The same, but it leaves the work to another process whose turn it is.
+    /// The same, but it leaves the work to another process that holds the Lease.
     pub async fn clear_abandoned(&self) -> Result<()> {
-        self.clear_holding(self.lock(Contention::GiveWay).await?).await
+        self.clear_holding(self.lock(Contention::Skip).await?).await
     }
 
     async fn lock(&self, contention: Contention<'_>) -> Result<Option<Lock>> {
@@ -64,20 +64,22 @@ impl SharedCluster {
         cleared.and(lock.release().await)
     }
 
-    async fn take_turn_clearing(
+    async fn lease_clearing(
         &self,
-        request: &StageRequest,
+        request: &SandboxRequest,
         finalizers: Finalizers,
-    ) -> Result<Turn> {
+    ) -> Result<ClusterLease> {
         let scope = self.scope(new_scope_name());
         let waiting_for = |holder: &str| {
             let step = format!("wait for {holder} to finish with the cluster");
             request.recorder.record(Event::Script(Script::Step(step)));
         };
         let lock = Lock::take(self.client.clone(), &scope.name, Contention::Wait(&waiting_for));
-        let lock = lock.await?.context("the turn was given away")?;
+        let lock = lock.await?.context("another process holds the Lease")?;
         match self.prepare(&scope.name, request, finalizers).await {
-            Ok(following) => Ok(Turn { cluster: self.clone(), scope, finalizers, lock, following }),
+            Ok(follower) => {
+                Ok(ClusterLease { cluster: self.clone(), scope, finalizers, lock, follower })
+            }
             Err(error) => {
                 // An unreleased lock lapses by itself, and the first error says more.
                 let _ = lock.release().await;
@@ -89,16 +91,16 @@ impl SharedCluster {
     async fn prepare(
         &self,
         scope: &str,
-        request: &StageRequest,
+        request: &SandboxRequest,
         finalizers: Finalizers,
-    ) -> Result<Option<Following>> {
+    ) -> Result<Option<PodFollower>> {
         self.clear(None, finalizers).await.context("an earlier scenario left objects behind")?;
-        let following = match &self.controller {
-            Some(pods) => Some(Following::start(&self.client, pods, scope, request).await?),
+        let follower = match &self.controller {
+            Some(pods) => Some(PodFollower::start(&self.client, pods, scope, request).await?),
             None => None,
         };
         self.create_namespace(scope).await?;
-        Ok(following)
+        Ok(follower)
     }
 
     pub(crate) async fn clear(&self, scope: Option<&str>, finalizers: Finalizers) -> Result<()> {
@@ -111,7 +113,7 @@ impl SharedCluster {
         let metadata = ObjectMeta { name: Some(scope.into()), labels, ..ObjectMeta::default() };
         let namespace = Namespace { metadata, ..Namespace::default() };
         let namespaces = Api::all(self.client.clone());
-        let created = in_time(namespaces.create(&PostParams::default(), &namespace)).await;
+        let created = with_timeout(namespaces.create(&PostParams::default(), &namespace)).await;
         created.map(drop).with_context(|| format!("cannot create the namespace {scope}"))
     }
 

@@ -15,14 +15,14 @@ pub async fn connect(kubeconfig: Kubeconfig, context: Option<String>) -> Result<
 }
 
 pub async fn kubernetes_version(client: &Client) -> Result<String> {
-    let info = in_time(client.apiserver_version()).await;
+    let info = with_timeout(client.apiserver_version()).await;
     Ok(info.context("the API server does not answer")?.git_version)
 }
 
 /// Keeps a request to a dead cluster from hanging.
-pub async fn in_time<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T> {
+pub async fn with_timeout<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T> {
     match tokio::time::timeout(REQUEST_TIMEOUT, request).await {
-        Ok(Err(kube::Error::Api(status))) => Err(anyhow!(Refusal(*status))),
+        Ok(Err(kube::Error::Api(status))) => Err(anyhow!(ApiError(*status))),
         Ok(outcome) => Ok(outcome?),
         Err(_) => Err(anyhow!("no answer within {REQUEST_TIMEOUT:?}")),
     }
@@ -31,9 +31,9 @@ pub async fn in_time<T>(request: impl Future<Output = kube::Result<T>>) -> Resul
 /// The API server's own words, without the dump that kube adds to them.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.message)]
-struct Refusal(kube::core::Status);
+struct ApiError(kube::core::Status);
 
-/// The HTTP status with which the API server refused a request made [`in_time`].
-pub(crate) fn refusal_code(error: &anyhow::Error) -> Option<u16> {
-    error.downcast_ref::<Refusal>().map(|refusal| refusal.0.code)
+/// The HTTP status with which the API server refused a request made [`with_timeout`].
+pub(crate) fn status_code(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<ApiError>().map(|refusal| refusal.0.code)
 }

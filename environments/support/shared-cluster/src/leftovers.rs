@@ -16,34 +16,34 @@ use plumbline_history::keys;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::connect::{in_time, refusal_code};
+use crate::connect::{status_code, with_timeout};
 
 /// What the name of every scope starts with.
 pub const SCOPE_PREFIX: &str = "plumbline-";
 const OWN_FINALIZER_PREFIX: &str = "plumbline.test/";
 const POLL: Duration = Duration::from_secs(1);
-const LAST_CHANCE: Duration = Duration::from_secs(30);
+const OVERDUE_LIMIT: Duration = Duration::from_secs(30);
 
-/// The autoscaler needs a claim's Node and class to end the claim, so those go in the second wave.
+/// The autoscaler needs a claim's Node and class to end the claim, so those are deleted later.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Wave {
+enum Phase {
     First,
     AfterClaims,
     /// Only some scenarios make these, so the user need not be allowed to list them.
     Optional,
 }
 
-const KINDS: [(&str, &str, Wave); 10] = [
-    ("v1", "Namespace", Wave::First),
-    ("karpenter.sh/v1", "NodePool", Wave::First),
-    ("karpenter.sh/v1", "NodeClaim", Wave::First),
-    ("v1", "Node", Wave::AfterClaims),
-    ("karpenter.sh/v1alpha1", "NodeOverlay", Wave::Optional),
-    ("scheduling.k8s.io/v1", "PriorityClass", Wave::Optional),
-    ("storage.k8s.io/v1", "CSINode", Wave::Optional),
-    ("storage.k8s.io/v1", "VolumeAttachment", Wave::Optional),
-    ("storage.k8s.io/v1", "StorageClass", Wave::Optional),
-    ("v1", "PersistentVolume", Wave::Optional),
+const KINDS: [(&str, &str, Phase); 10] = [
+    ("v1", "Namespace", Phase::First),
+    ("karpenter.sh/v1", "NodePool", Phase::First),
+    ("karpenter.sh/v1", "NodeClaim", Phase::First),
+    ("v1", "Node", Phase::AfterClaims),
+    ("karpenter.sh/v1alpha1", "NodeOverlay", Phase::Optional),
+    ("scheduling.k8s.io/v1", "PriorityClass", Phase::Optional),
+    ("storage.k8s.io/v1", "CSINode", Phase::Optional),
+    ("storage.k8s.io/v1", "VolumeAttachment", Phase::Optional),
+    ("storage.k8s.io/v1", "StorageClass", Phase::Optional),
+    ("v1", "PersistentVolume", Phase::Optional),
 ];
 
 /// Whose finalizers may be removed.
@@ -64,7 +64,7 @@ pub struct Leftovers<'a> {
 
 struct Leftover {
     resource: ApiResource,
-    wave: Wave,
+    phase: Phase,
     object: DynamicObject,
 }
 
@@ -76,7 +76,7 @@ impl Leftovers<'_> {
         loop {
             match self.delete_once().await {
                 Ok(found) if found.is_empty() => return Ok(()),
-                Ok(found) if started.elapsed() > self.patience(&found, limit) => {
+                Ok(found) if started.elapsed() > self.time_limit(&found, limit) => {
                     let names: Vec<_> = found.iter().map(Leftover::describe).collect();
                     bail!(
                         "these are left {limit:?} after their deletion; `plumbline down` tries \
@@ -93,13 +93,13 @@ impl Leftovers<'_> {
     }
 
     /// Or else one stuck claim would cost every later scenario the whole limit again.
-    fn patience(&self, found: &[Leftover], limit: Duration) -> Duration {
+    fn time_limit(&self, found: &[Leftover], limit: Duration) -> Duration {
         let is_overdue = |it: &Leftover| {
             let deleted = it.object.metadata.deletion_timestamp.as_ref();
             deleted.is_some_and(|time| time.0 + limit < Timestamp::now())
         };
         match self.finalizers == Finalizers::Ours && found.iter().any(is_overdue) {
-            true => limit.min(LAST_CHANCE),
+            true => limit.min(OVERDUE_LIMIT),
             false => limit,
         }
     }
@@ -108,15 +108,19 @@ impl Leftovers<'_> {
         let found = self.list().await?;
         let claims_remain = found.iter().any(|it| it.resource.kind == "NodeClaim");
         for leftover in &found {
-            let due = leftover.wave != Wave::AfterClaims || !claims_remain;
+            let due = leftover.phase != Phase::AfterClaims || !claims_remain;
             let outcome = match leftover.object.metadata.deletion_timestamp {
-                Some(_) if leftover.resource.kind == "Namespace" => self.hurry_pods(leftover).await,
-                Some(_) => self.let_go(&self.api(&leftover.resource), &leftover.object).await,
+                Some(_) if leftover.resource.kind == "Namespace" => {
+                    self.delete_pods(leftover).await
+                }
+                Some(_) => {
+                    self.remove_finalizers(&self.api(&leftover.resource), &leftover.object).await
+                }
                 None if due => self.delete(leftover).await,
                 None => Ok(()),
             };
             // An object that has changed or gone since the listing is seen anew in the next round.
-            if outcome.as_ref().is_err_and(|it| !matches!(refusal_code(it), Some(404 | 409))) {
+            if outcome.as_ref().is_err_and(|it| !matches!(status_code(it), Some(404 | 409))) {
                 outcome.with_context(|| format!("cannot delete {}", leftover.describe()))?;
             }
         }
@@ -125,51 +129,55 @@ impl Leftovers<'_> {
 
     async fn list(&self) -> Result<Vec<Leftover>> {
         let text = |key| self.node_class[key].as_str().unwrap_or_default();
-        let class = (text("apiVersion"), text("kind"), Wave::AfterClaims);
+        let class = (text("apiVersion"), text("kind"), Phase::AfterClaims);
         let kinds = KINDS.into_iter().chain([class]).filter(|(_, kind, _)| !kind.is_empty());
         let lists =
-            kinds.map(|(version, kind, wave)| self.list_kind(resource(version, kind), wave));
+            kinds.map(|(version, kind, phase)| self.list_kind(resource(version, kind), phase));
         Ok(try_join_all(lists).await?.into_iter().flatten().collect())
     }
 
-    async fn list_kind(&self, resource: ApiResource, wave: Wave) -> Result<Vec<Leftover>> {
+    async fn list_kind(&self, resource: ApiResource, phase: Phase) -> Result<Vec<Leftover>> {
         let selector = match self.scope {
             Some(scope) => format!("{}={scope}", keys::SCOPE),
             None => keys::SCOPE.into(),
         };
         let params = ListParams::default().labels(&selector);
-        let objects = match in_time(self.api(&resource).list(&params)).await {
+        let objects = match with_timeout(self.api(&resource).list(&params)).await {
             Ok(list) => list.items,
-            Err(error) => match refusal_code(&error) {
+            Err(error) => match status_code(&error) {
                 Some(404) => Vec::new(),
-                Some(403) if wave == Wave::Optional => Vec::new(),
+                Some(403) if phase == Phase::Optional => Vec::new(),
                 _ => return Err(error.context(format!("cannot list {}", resource.plural))),
             },
         };
-        let leftover = |object| Leftover { resource: resource.clone(), wave, object };
+        let leftover = |object| Leftover { resource: resource.clone(), phase, object };
         Ok(objects.into_iter().map(leftover).filter(Leftover::is_ours).collect())
     }
 
     async fn delete(&self, Leftover { resource, object, .. }: &Leftover) -> Result<()> {
         let same_object = Preconditions { uid: object.uid(), resource_version: None };
         let params = DeleteParams::background().preconditions(same_object);
-        in_time(self.api(resource).delete(&object.name_any(), &params)).await.map(drop)
+        with_timeout(self.api(resource).delete(&object.name_any(), &params)).await.map(drop)
     }
 
     /// Scenarios make pods that are slow to exit on purpose, and fake kubelets may be gone by now.
-    async fn hurry_pods(&self, namespace: &Leftover) -> Result<()> {
+    async fn delete_pods(&self, namespace: &Leftover) -> Result<()> {
         let name = namespace.object.name_any();
         let pods = Api::namespaced_with(self.client.clone(), &name, &resource("v1", "Pod"));
         let grace =
             DeleteParams::default().grace_period((self.finalizers == Finalizers::Ours).into());
-        let deleted = in_time(pods.delete_collection(&grace, &ListParams::default())).await?;
+        let deleted = with_timeout(pods.delete_collection(&grace, &ListParams::default())).await?;
         for pod in deleted.left().into_iter().flatten() {
-            self.let_go(&pods, &pod).await?;
+            self.remove_finalizers(&pods, &pod).await?;
         }
         Ok(())
     }
 
-    async fn let_go(&self, api: &Api<DynamicObject>, object: &DynamicObject) -> Result<()> {
+    async fn remove_finalizers(
+        &self,
+        api: &Api<DynamicObject>,
+        object: &DynamicObject,
+    ) -> Result<()> {
         let stays = |it: &&String| {
             self.finalizers == Finalizers::Ours && !it.starts_with(OWN_FINALIZER_PREFIX)
         };
@@ -180,7 +188,7 @@ impl Leftovers<'_> {
         let patch = Patch::Merge(json!({
             "metadata": {"finalizers": kept, "resourceVersion": object.resource_version()},
         }));
-        in_time(api.patch(&object.name_any(), &PatchParams::default(), &patch)).await.map(drop)
+        with_timeout(api.patch(&object.name_any(), &PatchParams::default(), &patch)).await.map(drop)
     }
 
     fn api(&self, resource: &ApiResource) -> Api<DynamicObject> {

@@ -1,18 +1,20 @@
-//! What the environments with one cluster for all scenarios have in common: they take turns, mark
+//! What the environments with one cluster for all scenarios have in common: they hold a Lease, mark
 //! and remove what each scenario makes, deploy the autoscaler with Helm and follow its pods.
 
 mod cluster;
 mod connect;
 mod controller;
+mod deprecated;
 mod helm;
+mod lease;
 mod leftovers;
 mod lifetime;
 mod lock;
-mod turn;
 
 pub use cluster::SharedCluster;
-pub use connect::{connect, in_time, kubernetes_version};
+pub use connect::{connect, kubernetes_version, with_timeout};
 pub use controller::ControllerPods;
+pub use deprecated::*;
 pub use helm::{ChartSettings, Helm, Installation};
-pub use lifetime::{Lasting, Lifetime, state_folder};
-pub use turn::Turn;
+pub use lease::ClusterLease;
+pub use lifetime::{Lifetime, Persistent, state_folder};

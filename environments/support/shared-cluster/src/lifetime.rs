@@ -18,7 +18,7 @@ pub enum Lifetime {
 
 /// An environment whose cluster can outlive the process.
 #[async_trait]
-pub trait Lasting: Environment {
+pub trait Persistent: Environment {
     /// Checks what can be checked without creating anything.
     async fn preflight(&self, progress: &Progress) -> Result<()>;
 

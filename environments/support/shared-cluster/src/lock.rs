@@ -1,4 +1,4 @@
-//! The Lease by which scenarios take turns, across processes and machines.
+//! The Lease that lets one scenario run at a time, across processes and machines.
 
 use std::time::Duration;
 
@@ -15,12 +15,12 @@ use kube::{
 use tokio::time::{Instant, sleep};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use crate::connect::{in_time, refusal_code};
+use crate::connect::{status_code, with_timeout};
 
 const NAMESPACE: &str = "default";
 const NAME: &str = "plumbline-turn";
 /// How long a holder may stay silent before it counts as dead.
-const TERM: Duration = Duration::from_secs(30);
+const LEASE_DURATION: Duration = Duration::from_secs(30);
 const RENEWAL: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(500);
 
@@ -35,7 +35,7 @@ pub struct Lock {
 pub enum Contention<'a> {
     /// Tells the function the name of each.
     Wait(&'a (dyn Fn(&str) + Sync)),
-    GiveWay,
+    Skip,
 }
 
 #[derive(Clone)]
@@ -45,7 +45,7 @@ struct Holder {
 }
 
 impl Lock {
-    /// Absent only after giving way.
+    /// Absent only under [`Contention::Skip`].
     pub async fn take(
         client: Client,
         identity: &str,
@@ -79,16 +79,16 @@ impl Holder {
     async fn take(&self, contention: Contention<'_>) -> Result<bool> {
         let mut watched: Option<(Lease, Instant)> = None;
         loop {
-            let found = in_time(self.leases.get_opt(NAME)).await?;
+            let found = with_timeout(self.leases.get_opt(NAME)).await?;
             let free = match (&found, &watched) {
                 (None, _) => true,
                 (Some(lease), Some((before, since))) if lease == before => {
-                    since.elapsed() > term_of(lease)
+                    since.elapsed() > duration_of(lease)
                 }
                 (Some(lease), before) => {
                     let before = before.as_ref().map(|(it, _)| holder_of(it));
                     match contention {
-                        Contention::GiveWay if before.is_some() => return Ok(false),
+                        Contention::Skip if before.is_some() => return Ok(false),
                         Contention::Wait(tell) if before != Some(holder_of(lease)) => {
                             tell(holder_of(lease))
                         }
@@ -109,7 +109,7 @@ impl Holder {
     async fn write_over(&self, found: Option<Lease>) -> Result<bool> {
         let spec = Some(LeaseSpec {
             holder_identity: Some(self.identity.clone()),
-            lease_duration_seconds: Some(TERM.as_secs() as i32),
+            lease_duration_seconds: Some(LEASE_DURATION.as_secs() as i32),
             renew_time: Some(MicroTime(Timestamp::now())),
             ..LeaseSpec::default()
         });
@@ -117,23 +117,23 @@ impl Holder {
         let written = match &found {
             Some(lease) => {
                 let lease = Lease { spec, metadata: lease.metadata.clone() };
-                in_time(self.leases.replace(NAME, &params, &lease)).await
+                with_timeout(self.leases.replace(NAME, &params, &lease)).await
             }
             None => {
                 let metadata = ObjectMeta { name: Some(NAME.into()), ..ObjectMeta::default() };
-                in_time(self.leases.create(&params, &Lease { metadata, spec })).await
+                with_timeout(self.leases.create(&params, &Lease { metadata, spec })).await
             }
         };
         match written {
             Ok(_) => Ok(true),
-            Err(error) if refusal_code(&error) == Some(409) => Ok(false),
-            Err(error) if refusal_code(&error) == Some(404) && found.is_some() => Ok(false),
+            Err(error) if status_code(&error) == Some(409) => Ok(false),
+            Err(error) if status_code(&error) == Some(404) && found.is_some() => Ok(false),
             Err(error) => Err(error),
         }
     }
 
     async fn own_lease(&self) -> Result<Option<Lease>> {
-        let found = in_time(self.leases.get_opt(NAME)).await?;
+        let found = with_timeout(self.leases.get_opt(NAME)).await?;
         Ok(found.filter(|lease| holder_of(lease) == self.identity))
     }
 
@@ -148,7 +148,7 @@ impl Holder {
             };
             if written {
                 renewed = Instant::now();
-            } else if renewed.elapsed() > TERM {
+            } else if renewed.elapsed() > LEASE_DURATION {
                 break;
             }
         }
@@ -160,10 +160,10 @@ impl Holder {
             let ObjectMeta { uid, resource_version, .. } = lease.metadata;
             let params =
                 DeleteParams::default().preconditions(Preconditions { uid, resource_version });
-            match in_time(self.leases.delete(NAME, &params)).await {
+            match with_timeout(self.leases.delete(NAME, &params)).await {
                 Ok(_) => break,
                 // The last renewal was still on its way.
-                Err(error) => ensure!(matches!(refusal_code(&error), Some(404 | 409)), error),
+                Err(error) => ensure!(matches!(status_code(&error), Some(404 | 409)), error),
             }
         }
         Ok(())
@@ -174,7 +174,7 @@ fn holder_of(lease: &Lease) -> &str {
     lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()).unwrap_or("nobody")
 }
 
-fn term_of(lease: &Lease) -> Duration {
+fn duration_of(lease: &Lease) -> Duration {
     let seconds = lease.spec.as_ref().and_then(|spec| spec.lease_duration_seconds);
-    seconds.map_or(TERM, |seconds| Duration::from_secs(seconds.unsigned_abs().into()))
+    seconds.map_or(LEASE_DURATION, |seconds| Duration::from_secs(seconds.unsigned_abs().into()))
 }

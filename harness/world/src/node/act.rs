@@ -59,7 +59,7 @@ impl<'w> Node<'w> {
         let since = claim.await?.conditions.get(condition).and_then(|it| it.since);
         let wanted = self.world.now() - age;
         let by = since.map_or(age, |since| since.duration_since(wanted));
-        self.world.note(Script::Backdate { kind: Kind::Claim, name: self.claim.clone(), by });
+        self.world.record(Script::Backdate { kind: Kind::Claim, name: self.claim.clone(), by });
         let rewrite = |status: &mut serde_json::Value| {
             let conditions = status["conditions"].as_array_mut().into_iter().flatten();
             for found in conditions.filter(|it| it["type"] == condition) {
@@ -67,7 +67,7 @@ impl<'w> Node<'w> {
             }
         };
         self.claim_object().edit_status(rewrite).await?;
-        self.world.wake_old_release().await
+        self.world.restart_old_release().await
     }
 
     /// Brings the claim within seconds of the 15 minutes that it has to register.

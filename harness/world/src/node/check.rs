@@ -1,4 +1,4 @@
-//! What a scenario can demand of one node.
+//! What a scenario can check of one node.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use super::{Node, is_tainted};
 use crate::{Result, View};
 
 impl Node<'_> {
-    /// Demands that it has been neither tainted nor deleted so far.
-    pub fn check_spared(&self, why: &str) {
+    /// Checks that it has been neither tainted nor deleted so far.
+    pub fn check_undisturbed(&self, why: &str) {
         let tainted = self.world.look(|view| self.node_states(view).any(|it| is_tainted(it)));
         let deleted = self.reached(Milestone::Deleting).is_some();
         let seen = if deleted {
@@ -22,7 +22,7 @@ impl Node<'_> {
         self.check(&format!("is left alone {why}"), !tainted && !deleted, format_args!("{seen}"));
     }
 
-    /// Demands that it has not reached a milestone so far.
+    /// Checks that it has not reached a milestone so far.
     pub fn check_not_yet(&self, milestone: Milestone, why: &str) {
         let reached = self.reached(milestone);
         self.check(&format!("does not reach {milestone:?} {why}"), reached.is_none(), reached);
@@ -34,7 +34,7 @@ impl Node<'_> {
         Ok(())
     }
 
-    /// Demands that it was picked by a graceful disruption for this reason, where the release says.
+    /// Checks that it was picked by a graceful disruption for this reason, where the release says.
     pub async fn check_disrupted_as(&self, reason: &str) -> Result {
         self.gone().await?;
         if self.world.look(View::version).is_some_and(|it| it < history::Version::new(1, 2, 0)) {
@@ -50,7 +50,7 @@ impl Node<'_> {
         Ok(())
     }
 
-    /// Waits until it is marked as drifted, and demands that it is for this reason.
+    /// Waits until it is marked as drifted, and checks that it is for this reason.
     pub async fn check_drifts_as(&self, reason: &str) -> Result {
         let claim =
             self.claim_when("drift", |it| it.conditions.is_true(Conditions::DRIFTED)).await?;

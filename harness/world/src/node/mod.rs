@@ -52,12 +52,12 @@ impl<'w> Node<'w> {
     ) -> Result<Timestamp> {
         let what = format!("{} to reach {milestone:?}", self.claim);
         self.world
-            .until_within(timer, &what, |view| Some(self.life(view)?.reached(milestone)?.at))
+            .until_within(timer, &what, |view| Some(self.lifecycle(view)?.reached(milestone)?.at))
             .await
     }
 
     pub fn reached(&self, milestone: Milestone) -> Option<Timestamp> {
-        self.world.look(|view| Some(self.life(view)?.reached(milestone)?.at))
+        self.world.look(|view| Some(self.lifecycle(view)?.reached(milestone)?.at))
     }
 
     /// Waits for the claim's deletion. The time is the API server's, which Karpenter counts from:
@@ -108,7 +108,7 @@ impl<'w> Node<'w> {
 
     pub async fn instance_id(&self) -> Result<InstanceId> {
         let what = format!("{} to have an instance", self.claim);
-        self.world.until(&what, |view| self.life(view)?.instance.clone()).await
+        self.world.until(&what, |view| self.lifecycle(view)?.instance.clone()).await
     }
 
     pub async fn instance(&self) -> Result<Arc<Instance>> {
@@ -142,7 +142,7 @@ impl<'w> Node<'w> {
         })
     }
 
-    fn life<'v>(&self, view: &'v View) -> Option<&'v Lifecycle> {
+    fn lifecycle<'v>(&self, view: &'v View) -> Option<&'v Lifecycle> {
         view.lives.of_claim(&self.claim)
     }
 
@@ -157,7 +157,7 @@ impl<'w> Node<'w> {
         &self,
         view: &'v View,
     ) -> impl DoubleEndedIterator<Item = &'v Arc<history::Node>> {
-        let name = self.life(view).and_then(|life| life.node.as_ref());
+        let name = self.lifecycle(view).and_then(|lifecycle| lifecycle.node.as_ref());
         view.events().filter_map(move |event| match event {
             Event::Node(change) => Some(change.object()).filter(|it| Some(&it.meta.name) == name),
             _ => None,

@@ -63,8 +63,8 @@ impl Channel {
     pub fn at(url: &str, http: reqwest::ClientBuilder) -> Result<Self> {
         let url = Url::parse(&format!("{}/", url.trim_end_matches('/')));
         let url = url.context("the mirror is not a URL like https://HOST/conda-forge")?;
-        let patience = Duration::from_secs(60);
-        let http = http.connect_timeout(patience).read_timeout(patience).user_agent("plumbline");
+        let timeout = Duration::from_secs(60);
+        let http = http.connect_timeout(timeout).read_timeout(timeout).user_agent("plumbline");
         Ok(Self { url, http: http.build()? })
     }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use plumbline_process::Scratch;
+use plumbline_process::TempFolder;
 use tokio::task::spawn_blocking;
 
 use super::{
@@ -25,14 +25,14 @@ pub(super) async fn ensure(
     progress: Progress<'_>,
 ) -> Result<PathBuf> {
     let folder = cache.join(package.folder_name());
-    let is_whole = || package.programs.iter().all(|one| is_executable(&folder.join(one.name())));
-    if is_whole() {
+    let is_complete = || package.programs.iter().all(|one| is_executable(&folder.join(one.name())));
+    if is_complete() {
         return Ok(folder);
     }
-    let _turn = take_turn(cache, progress).await?;
-    if !is_whole() {
-        let scratch = Scratch::inside(cache)?;
-        let programs = fetch(package, &channel()?, scratch.path(), progress).await?;
+    let _lock = lock_cache(cache, progress).await?;
+    if !is_complete() {
+        let temp = TempFolder::inside(cache)?;
+        let programs = fetch(package, &channel()?, temp.path(), progress).await?;
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
         }
@@ -41,7 +41,7 @@ pub(super) async fn ensure(
     Ok(folder)
 }
 
-async fn take_turn(cache: &Path, progress: Progress<'_>) -> Result<File> {
+async fn lock_cache(cache: &Path, progress: Progress<'_>) -> Result<File> {
     fs::create_dir_all(cache)?;
     let lock = File::create(cache.join("install.lock"))?;
     let mut told = false;
@@ -58,35 +58,35 @@ async fn take_turn(cache: &Path, progress: Progress<'_>) -> Result<File> {
     }
 }
 
-/// Gives a folder in `scratch` that holds the programs and nothing else.
+/// Gives a folder in `temp` that holds the programs and nothing else.
 async fn fetch(
     package: &Package,
     channel: &Channel,
-    scratch: &Path,
+    temp: &Path,
     progress: Progress<'_>,
 ) -> Result<PathBuf> {
     let Archive { file, sha256 } = match &package.pinned {
         Some(archive) => archive.clone(),
         None => {
-            let index = scratch.join("repodata.json");
+            let index = temp.join("repodata.json");
             let path = format!("{}/repodata.json", package.platform);
             channel.download(&path, &index, progress).await?;
             package.find_in(&fs::read(index)?)?
         }
     };
-    let archive = scratch.join(if file.ends_with(".conda") { "it.conda" } else { "it.tar.bz2" });
+    let archive = temp.join(if file.ends_with(".conda") { "it.conda" } else { "it.tar.bz2" });
     let found =
         channel.download(&format!("{}/{file}", package.platform), &archive, progress).await?;
     ensure!(found == sha256, "{file} has the SHA-256 {found} and should have {sha256}");
 
     progress(&format!("unpacking {package}"));
-    let unpacked = scratch.join("unpacked");
+    let unpacked = temp.join("unpacked");
     let destination = unpacked.clone();
     spawn_blocking(move || rattler_package_streaming::fs::extract(&archive, &destination))
         .await?
         .with_context(|| format!("cannot unpack {file}"))?;
 
-    let programs = scratch.join("programs");
+    let programs = temp.join("programs");
     fs::create_dir(&programs)?;
     for name in package.programs.iter().map(|program| program.name()) {
         let program = programs.join(name);

@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
-use plumbline_process::{Launch, Output, Scratch, end_of_log};
+use plumbline_process::{Launch, Output, TempFolder, end_of_log};
 
 use self::{channel::Channel, packages::Package};
 use crate::components::Component;
@@ -58,8 +58,8 @@ impl Binaries {
 
     /// Such as `v1.34.3`, as the API server's program says.
     pub async fn kubernetes_version(&self) -> Result<String> {
-        let (program, scratch) = (self.path(Component::ApiServer), Scratch::new()?);
-        let log = scratch.path().join("version");
+        let (program, temp) = (self.path(Component::ApiServer), TempFolder::new()?);
+        let log = temp.path().join("version");
         let launch = Launch::new(&program, Output::File(log.clone())).arguments(["--version"]);
         let status = launch.start().await?.ended().await;
         let answer = std::fs::read_to_string(&log).unwrap_or_default();

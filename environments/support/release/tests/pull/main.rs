@@ -10,7 +10,7 @@ use std::{
 
 use oci_client::config::Architecture;
 use plumbline_history::Version;
-use plumbline_release::Shelf;
+use plumbline_release::ReleaseCache;
 use tempfile::TempDir;
 
 use server::{Server, archive};
@@ -25,7 +25,7 @@ const TEMPLATE: &str = "metadata:
     a: b
 ";
 
-async fn published() -> (Server, Shelf, TempDir) {
+async fn published() -> (Server, ReleaseCache, TempDir) {
     let server = Server::start().await;
     let theirs = server.push_image("theirs", Architecture::s390x, "for another machine").await;
     let ours = server.push_image("ours", Architecture::default(), PROGRAM).await;
@@ -33,56 +33,56 @@ async fn published() -> (Server, Shelf, TempDir) {
     let files =
         [("karpenter-crd/values.yaml", "a: b"), ("karpenter-crd/templates/pools.yaml", TEMPLATE)];
     server.push_chart("1.14.0", &files).await;
-    let cache = TempDir::new().unwrap();
-    let shelf = Shelf::new(server.registry(), cache.path());
-    (server, shelf, cache)
+    let folder = TempDir::new().unwrap();
+    let cache = ReleaseCache::new(server.registry(), folder.path());
+    (server, cache, folder)
 }
 
-async fn failure(shelf: &Shelf, version: Version) -> String {
-    let error = shelf.pull(version, &|_| ()).await.unwrap_err();
-    assert!(!shelf.folder(version).exists());
+async fn failure(cache: &ReleaseCache, version: Version) -> String {
+    let error = cache.pull(version, &|_| ()).await.unwrap_err();
+    assert!(!cache.folder(version).exists());
     format!("{error:#}")
 }
 
 #[tokio::test]
 #[ignore = "needs docker-registry"]
 async fn a_release_becomes_a_folder_that_needs_no_registry_afterwards() {
-    let (server, shelf, _cache) = published().await;
-    shelf.pull(VERSION, &|_| ()).await.unwrap();
+    let (server, cache, _folder) = published().await;
+    cache.pull(VERSION, &|_| ()).await.unwrap();
     drop(server);
-    shelf.pull(VERSION, &|_| panic!("it pulls again")).await.unwrap();
+    cache.pull(VERSION, &|_| panic!("it pulls again")).await.unwrap();
 
-    let folder = shelf.folder(VERSION);
+    let folder = cache.folder(VERSION);
     let text = |file| fs::read_to_string(folder.join(file)).unwrap();
     assert_eq!(text("controller"), PROGRAM);
     assert_ne!(folder.join("controller").metadata().unwrap().permissions().mode() & 0o100, 0);
     assert_eq!(text("VERSION"), "v1.14.0\n");
     assert_eq!(text("crds/pools.yaml"), "metadata:\n  annotations:\n    a: b\n");
     assert_eq!(fs::read_dir(folder.join("crds")).unwrap().count(), 1);
-    assert!(failure(&shelf, Version::new(1, 13, 0)).await.contains("--karpenter DIR"));
+    assert!(failure(&cache, Version::new(1, 13, 0)).await.contains("--karpenter DIR"));
 }
 
 #[tokio::test]
 #[ignore = "needs docker-registry"]
 async fn a_layer_that_does_not_match_its_digest_is_refused() {
-    let (server, shelf, _cache) = published().await;
+    let (server, cache, _folder) = published().await;
     let stored = server.stored(archive(&[("ko-app/controller", PROGRAM)]));
     fs::write(stored, archive(&[("ko-app/controller", &PROGRAM.to_uppercase())])).unwrap();
-    let error = failure(&shelf, VERSION).await;
+    let error = failure(&cache, VERSION).await;
     assert!(error.contains("does not match its digest"), "{error}");
 }
 
 #[tokio::test]
 #[ignore = "needs docker-registry"]
 async fn of_many_at_once_one_pulls_and_a_damaged_folder_is_pulled_again() {
-    let (_server, shelf, _cache) = published().await;
+    let (_server, cache, _folder) = published().await;
     let pulls = AtomicU32::new(0);
     let count = |_: &str| _ = pulls.fetch_add(1, Ordering::Relaxed);
-    let pull = || shelf.pull(VERSION, &count);
+    let pull = || cache.pull(VERSION, &count);
     tokio::try_join!(pull(), pull(), pull()).unwrap();
     assert_eq!(pulls.load(Ordering::Relaxed), 1);
 
-    let controller = shelf.folder(VERSION).join("controller");
+    let controller = cache.folder(VERSION).join("controller");
     fs::write(&controller, "cut").unwrap();
     pull().await.unwrap();
     assert_eq!(fs::read_to_string(controller).unwrap(), PROGRAM);
@@ -91,12 +91,12 @@ async fn of_many_at_once_one_pulls_and_a_damaged_folder_is_pulled_again() {
 #[tokio::test]
 #[ignore = "needs docker-registry"]
 async fn a_release_that_is_missing_or_for_another_machine_is_named() {
-    let (server, shelf, _cache) = published().await;
-    let error = failure(&shelf, Version::new(1, 99, 0)).await;
+    let (server, cache, _folder) = published().await;
+    let error = failure(&cache, Version::new(1, 99, 0)).await;
     assert!(error.contains("controller:1.99.0: the registry has no such release"), "{error}");
 
     server.push_image("1.13.0", Architecture::s390x, "for another machine").await;
     server.push_chart("1.13.0", &[("karpenter-crd/templates/pools.yaml", TEMPLATE)]).await;
-    let error = failure(&shelf, Version::new(1, 13, 0)).await;
+    let error = failure(&cache, Version::new(1, 13, 0)).await;
     assert!(error.contains("only for s390x"), "{error}");
 }

@@ -1,12 +1,12 @@
 //! Follows the controller's pods into a history, across restarts and changes of leader.
 
 mod cursor;
-mod following;
+mod follower;
 mod pods;
 mod reader;
+mod scoped_log;
 #[cfg(test)]
 mod tests;
-mod transcript;
 
-pub(crate) use following::Following;
+pub(crate) use follower::PodFollower;
 pub use pods::ControllerPods;

@@ -6,7 +6,7 @@ use kube::{Api, Client, ResourceExt, api::ListParams};
 use plumbline_history::Version;
 use serde::Deserialize;
 
-use crate::connect::in_time;
+use crate::connect::with_timeout;
 
 /// Where the controller's pods are.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -46,7 +46,8 @@ impl ControllerPods {
 
     pub(super) async fn list(&self, client: &Client) -> Result<Vec<Pod>> {
         let Self { namespace, selector } = self;
-        let listed = in_time(self.api(client).list(&ListParams::default().labels(selector))).await;
+        let listed =
+            with_timeout(self.api(client).list(&ListParams::default().labels(selector))).await;
         Ok(listed
             .with_context(|| format!("cannot list pods with {selector} in {namespace}"))?
             .items)

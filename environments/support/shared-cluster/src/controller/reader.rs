@@ -12,8 +12,8 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{cursor::Cursor, transcript::Transcript};
-use crate::connect::{in_time, refusal_code};
+use super::{cursor::Cursor, scoped_log::ScopedLog};
+use crate::connect::{status_code, with_timeout};
 
 const PAUSE: Duration = Duration::from_millis(500);
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(10);
@@ -23,9 +23,9 @@ pub struct Reader {
     pub pods: Api<Pod>,
     pub pod: String,
     pub container: String,
-    pub transcript: Arc<Transcript>,
-    /// Lines from before the turn are not asked for.
-    pub turn_began: Instant,
+    pub log: Arc<ScopedLog>,
+    /// Lines from before the scenario are not asked for.
+    pub started: Instant,
     pub cursor: Cursor,
     /// Set while lines written since then may not have been read.
     pub unread_since: Option<Timestamp>,
@@ -38,7 +38,7 @@ pub struct ContainerState {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum LogRange {
     Ongoing,
     SoFar,
     BeforeRestart,
@@ -49,9 +49,9 @@ impl Reader {
     pub async fn run(mut self, state: watch::Receiver<ContainerState>, finish: CancellationToken) {
         let pod_is_there = finish.run_until_cancelled(self.follow(state.clone())).await.is_none();
         if pod_is_there && state.borrow().running {
-            self.catch_up(Part::SoFar).await;
+            self.catch_up(LogRange::SoFar).await;
         }
-        self.admit_gap();
+        self.record_gap();
     }
 
     async fn follow(&mut self, mut state: watch::Receiver<ContainerState>) {
@@ -63,15 +63,15 @@ impl Reader {
                 followed = restarts;
             }
             if running {
-                let outcome = self.read(Part::Ongoing).await;
+                let outcome = self.read(LogRange::Ongoing).await;
                 // Nothing is lost with a pod whose log had been read to its end.
-                if outcome.as_ref().err().and_then(refusal_code) != Some(404) {
+                if outcome.as_ref().err().and_then(status_code) != Some(404) {
                     self.note(outcome.is_ok());
                 }
                 sleep(PAUSE).await;
             } else {
                 if self.unread_since.is_some() {
-                    self.catch_up(Part::SoFar).await;
+                    self.catch_up(LogRange::SoFar).await;
                 }
                 let _ = state.changed().await;
             }
@@ -82,48 +82,48 @@ impl Reader {
     async fn cover_restarts(&mut self, count: i32) {
         if count > 1 {
             self.note(false);
-            self.admit_gap();
+            self.record_gap();
         }
         if count > 1 || self.unread_since.is_some() {
-            self.catch_up(Part::BeforeRestart).await;
-            self.admit_gap();
+            self.catch_up(LogRange::BeforeRestart).await;
+            self.record_gap();
         }
     }
 
-    async fn catch_up(&mut self, part: Part) {
-        let outcome = timeout(CATCH_UP_LIMIT, self.read(part)).await;
+    async fn catch_up(&mut self, range: LogRange) {
+        let outcome = timeout(CATCH_UP_LIMIT, self.read(range)).await;
         self.note(matches!(outcome, Ok(Ok(()))));
     }
 
     fn note(&mut self, read_to_the_end: bool) {
-        let since = self.unread_since.unwrap_or_else(|| self.transcript.recorder.now());
+        let since = self.unread_since.unwrap_or_else(|| self.log.recorder.now());
         self.unread_since = (!read_to_the_end).then_some(since);
     }
 
-    fn admit_gap(&mut self) {
+    fn record_gap(&mut self) {
         if let Some(since) = self.unread_since.take() {
-            self.transcript.recorder.record(Event::Gap { source: Source::Log, since });
+            self.log.recorder.record(Event::Gap { source: Source::Log, since });
         }
     }
 
-    async fn read(&mut self, part: Part) -> Result<()> {
+    async fn read(&mut self, range: LogRange) -> Result<()> {
         let since_time = self.cursor.resume();
         // Seconds are counted back on the node's clock, which need not agree with ours.
-        let since_seconds = self.turn_began.elapsed().as_secs() as i64 + 1;
+        let since_seconds = self.started.elapsed().as_secs() as i64 + 1;
         let params = LogParams {
             container: Some(self.container.clone()),
-            follow: part == Part::Ongoing,
-            previous: part == Part::BeforeRestart,
+            follow: range == LogRange::Ongoing,
+            previous: range == LogRange::BeforeRestart,
             since_seconds: since_time.is_none().then_some(since_seconds),
             since_time,
             timestamps: true,
             ..LogParams::default()
         };
-        let mut stream = pin!(in_time(self.pods.log_stream(&self.pod, &params)).await?);
+        let mut stream = pin!(with_timeout(self.pods.log_stream(&self.pod, &params)).await?);
         let mut line = Vec::new();
         while stream.read_until(b'\n', &mut line).await? > 0 {
             if let Some(text) = self.cursor.take(String::from_utf8_lossy(&line).trim_end()) {
-                self.transcript.add(text);
+                self.log.add(text);
             }
             line.clear();
         }

@@ -16,12 +16,12 @@ use axum::{
 use futures::{StreamExt, channel::mpsc};
 use plumbline_fixtures::poll_until;
 use plumbline_history::{ControllerEvent, Event, Recorder};
-use plumbline_world::{ControllerSettings, StageRequest};
+use plumbline_world::{ControllerSettings, SandboxRequest};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
 
-use super::{ControllerPods, Following};
+use super::{ControllerPods, PodFollower};
 
 type Parameters = Query<HashMap<String, String>>;
 
@@ -34,14 +34,14 @@ struct Cluster {
     recorded: Vec<String>,
 }
 
-struct Scene {
+struct Fixture {
     cluster: Arc<Mutex<Cluster>>,
     changes: mpsc::UnboundedSender<Value>,
-    following: Following,
+    follower: PodFollower,
     folder: TempDir,
 }
 
-impl Scene {
+impl Fixture {
     async fn start() -> Self {
         let (changes, receiver) = mpsc::unbounded();
         let cluster =
@@ -56,15 +56,15 @@ impl Scene {
         let (recorder, folder, heard) =
             (Recorder::unsaved(), TempDir::new().unwrap(), cluster.clone());
         recorder.listen(move |record| heard.lock().unwrap().recorded.push(in_words(&record.event)));
-        let request = StageRequest {
+        let request = SandboxRequest {
             recorder,
             folder: folder.path().into(),
             settings: ControllerSettings::DEFAULT,
         };
         let client = kube::Config::new(url.parse().unwrap()).try_into().unwrap();
         let pods = ControllerPods::default();
-        let following = Following::start(&client, &pods, "plumbline-1", &request).await.unwrap();
-        Self { cluster, changes, following, folder }
+        let follower = PodFollower::start(&client, &pods, "plumbline-1", &request).await.unwrap();
+        Self { cluster, changes, follower, folder }
     }
 
     fn change(&self, change: &str, name: &str, restarts: u32) {
@@ -96,7 +96,7 @@ impl Scene {
         self.until(|cluster| cluster.failed_reads > 0).await;
     }
 
-    async fn hears(&self, words: &str) {
+    async fn wait_for(&self, words: &str) {
         self.until(|cluster| cluster.recorded.iter().any(|it| it == words)).await;
     }
 
@@ -107,7 +107,7 @@ impl Scene {
     }
 
     async fn finish(&self) -> String {
-        self.following.finish().await;
+        self.follower.finish().await;
         self.cluster.lock().unwrap().recorded.join(", ")
     }
 }
@@ -149,42 +149,42 @@ fn in_words(event: &Event) -> String {
 
 #[tokio::test]
 async fn each_of_our_lines_is_recorded_once_across_a_crash_and_a_new_leader() {
-    let scene = Scene::start().await;
-    scene.serve("a", false, &[1]);
-    scene.change("ADDED", "a", 0);
-    scene.hears("line 1").await;
+    let fixture = Fixture::start().await;
+    fixture.serve("a", false, &[1]);
+    fixture.change("ADDED", "a", 0);
+    fixture.wait_for("line 1").await;
 
-    scene.fail_reads().await;
-    scene.serve("a", true, &[1, 2]);
-    scene.change("MODIFIED", "a", 1);
-    scene.hears("line 2").await;
-    scene.serve("a", false, &[3]);
-    scene.hears("line 3").await;
+    fixture.fail_reads().await;
+    fixture.serve("a", true, &[1, 2]);
+    fixture.change("MODIFIED", "a", 1);
+    fixture.wait_for("line 2").await;
+    fixture.serve("a", false, &[3]);
+    fixture.wait_for("line 3").await;
 
-    scene.serve("b", false, &[4]);
-    scene.change("DELETED", "a", 1);
-    scene.change("ADDED", "b", 0);
-    scene.hears("line 4").await;
-    scene.serve("b", false, &[4, 5]);
+    fixture.serve("b", false, &[4]);
+    fixture.change("DELETED", "a", 1);
+    fixture.change("ADDED", "b", 0);
+    fixture.wait_for("line 4").await;
+    fixture.serve("b", false, &[4, 5]);
 
     assert_eq!(
-        scene.finish().await,
+        fixture.finish().await,
         "a starts v1.14.0, line 1, a has exit status 137 (OOMKilled), a starts v1.14.0, line 2, \
          line 3, a stops, b starts v1.14.0, line 4, line 5"
     );
-    let file = std::fs::read_to_string(scene.folder.path().join("controller.log")).unwrap();
+    let file = std::fs::read_to_string(fixture.folder.path().join("controller.log")).unwrap();
     assert_eq!((file.lines().count(), file.contains("theirs")), (5, false));
 }
 
 #[tokio::test]
 async fn a_log_that_cannot_be_read_is_a_gap() {
-    let scene = Scene::start().await;
-    scene.change("ADDED", "a", 0);
-    scene.fail_reads().await;
-    assert_eq!(scene.finish().await, "a starts v1.14.0, gap");
+    let fixture = Fixture::start().await;
+    fixture.change("ADDED", "a", 0);
+    fixture.fail_reads().await;
+    assert_eq!(fixture.finish().await, "a starts v1.14.0, gap");
 }
 
 #[tokio::test]
 async fn a_controller_that_never_ran_is_a_gap() {
-    assert_eq!(Scene::start().await.finish().await, "gap");
+    assert_eq!(Fixture::start().await.finish().await, "gap");
 }

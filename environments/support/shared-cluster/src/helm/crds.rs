@@ -9,7 +9,7 @@ use kube::{
 };
 use serde_json::Value;
 
-use crate::connect::{connect, in_time};
+use crate::connect::{connect, with_timeout};
 
 /// Helm installs a chart's CRDs only where they are absent, which on a kept cluster would leave
 /// those of another release.
@@ -21,9 +21,9 @@ pub async fn replace_present(kubeconfig: &Path, manifests: &str) -> Result<()> {
     let params = PatchParams::apply("plumbline").force();
     for document in &documents {
         let Some(name) = document["metadata"]["name"].as_str() else { continue };
-        if in_time(crds.get_metadata_opt(name)).await?.is_some() {
+        if with_timeout(crds.get_metadata_opt(name)).await?.is_some() {
             let applied =
-                in_time(crds.patch_metadata(name, &params, &Patch::Apply(document))).await;
+                with_timeout(crds.patch_metadata(name, &params, &Patch::Apply(document))).await;
             applied.with_context(|| format!("cannot replace the CRD {name}"))?;
         }
     }

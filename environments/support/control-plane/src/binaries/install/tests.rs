@@ -75,7 +75,7 @@ async fn a_wrong_checksum_installs_nothing() {
 }
 
 #[tokio::test]
-async fn without_a_pin_the_index_names_the_newest_build_and_a_damaged_cache_is_mended() {
+async fn without_a_pin_the_index_names_the_newest_build_and_a_damaged_cache_is_repaired() {
     let mirror = Mirror::start().await;
     let program = mirror.install(None).await.unwrap().join("etcd");
     fs::remove_file(&program).unwrap();

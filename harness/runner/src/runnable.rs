@@ -8,7 +8,7 @@ pub type Body = Arc<dyn for<'w> Fn(&'w World) -> BoxFuture<'w, Result> + Send + 
 
 /// Something to run: a scenario as it is written, or a variation on it.
 #[derive(Clone)]
-pub struct Part {
+pub struct Runnable {
     /// Gives the needs, the settings and the deadlines.
     pub scenario: Scenario,
     pub info: ScenarioInfo,
@@ -17,7 +17,7 @@ pub struct Part {
     pub arguments: Vec<String>,
 }
 
-impl From<Scenario> for Part {
+impl From<Scenario> for Runnable {
     fn from(scenario: Scenario) -> Self {
         let arguments = vec![scenario.name().to_owned()];
         Self { scenario, info: scenario.info(), body: Arc::new(scenario.body), arguments }

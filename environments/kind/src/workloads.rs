@@ -1,4 +1,4 @@
-//! What else lives in a kind cluster.
+//! What else runs in a kind cluster.
 
 use anyhow::{Context, Result, bail};
 use k8s_openapi::api::apps::v1::DaemonSet;
@@ -7,7 +7,7 @@ use kube::{
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams},
 };
 use plumbline_history::keys;
-use plumbline_shared_cluster::{ControllerPods, in_time};
+use plumbline_shared_cluster::{ControllerPods, with_timeout};
 use serde_json::json;
 
 const KINDS_DAEMONS: [&str; 2] = ["kindnet", "kube-proxy"];
@@ -21,9 +21,9 @@ pub async fn keep_daemons_off_fake_nodes(client: &Client) -> Result<()> {
     }}}}}}));
     let daemons = Api::<DaemonSet>::namespaced(client.clone(), "kube-system");
     for name in KINDS_DAEMONS {
-        if in_time(daemons.get_metadata_opt(name)).await?.is_some() {
+        if with_timeout(daemons.get_metadata_opt(name)).await?.is_some() {
             let patched =
-                in_time(daemons.patch_metadata(name, &PatchParams::default(), &patch)).await;
+                with_timeout(daemons.patch_metadata(name, &PatchParams::default(), &patch)).await;
             patched.with_context(|| format!("cannot keep the DaemonSet {name} off fake nodes"))?;
         }
     }

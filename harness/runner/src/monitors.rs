@@ -1,4 +1,4 @@
-//! What runs beside a scenario's body.
+//! Background tasks that run beside a scenario's body.
 
 use std::{collections::BTreeMap, convert::Infallible, time::Duration};
 
@@ -28,7 +28,7 @@ pub async fn record_stalls(recorder: Recorder) {
 }
 
 /// Spares a scenario the wait for something that a broken promise will never bring.
-pub async fn shorten_lost_waits(world: &World) -> Infallible {
+pub async fn shorten_waits_on_violation(world: &World) -> Infallible {
     let header = world.look(|view| view.history.header.clone());
     let mut history = History { header, records: Vec::new() };
     loop {
@@ -40,16 +40,16 @@ pub async fn shorten_lost_waits(world: &World) -> Infallible {
         history
             .records
             .push(Record { at: world.now(), event: Event::Script(Script::Step(String::new())) });
-        let is_lost = (judge(&history).findings.iter())
+        let is_violated = (judge(&history).findings.iter())
             .any(|it| it.kind == InvariantKind::Promise && it.verdict == Verdict::Violated);
         history.records.pop();
-        world.set_lost(is_lost);
+        world.set_violated(is_violated);
         sleep(JUDGING_PAUSE.max(start.elapsed() * 100)).await;
     }
 }
 
 /// What one watch has shown and another has not can be judged only a little later.
-pub async fn linger_if_undecided(world: &World) {
+pub async fn wait_if_inconclusive(world: &World) {
     let findings = world.look(|view| judge(&view.history).findings);
     if findings.iter().any(|finding| finding.verdict == Verdict::Inconclusive) {
         sleep(SKEW.unsigned_abs() + TICK).await;
@@ -69,7 +69,7 @@ impl Diagnoses {
     }
 
     /// EC2 tells little of a terminated instance, so this cannot wait for the verdict.
-    pub async fn take_in_time(&mut self, recorder: &Recorder) -> Infallible {
+    pub async fn take_when_due(&mut self, recorder: &Recorder) -> Infallible {
         loop {
             self.take_due(recorder.now()).await;
             sleep(TICK).await;
@@ -83,7 +83,9 @@ impl Diagnoses {
             let failures = findings
                 .filter(|it| it.invariant == INSTANCE_JOINS.name && it.verdict != Verdict::Held);
             let subjects: Vec<_> = failures.flat_map(|it| it.subjects).collect();
-            unjoined_claims(view, |life| is_among(life, &subjects) && !is_meant_to_fail(view, life))
+            unjoined_claims(view, |lifecycle| {
+                is_among(lifecycle, &subjects) && !is_meant_to_fail(view, lifecycle)
+            })
         });
         self.take(&failed).await;
         let texts = failed.iter().filter_map(|name| Some(self.taken.get(name)?.to_string()));
@@ -92,12 +94,12 @@ impl Diagnoses {
 
     async fn take_due(&mut self, now: Timestamp) {
         let due = self.observer.look(|view| {
-            let patience = view.history.header.limits.join.min(LATEST_DIAGNOSIS);
-            unjoined_claims(view, |life| {
+            let limit = view.history.header.limits.join.min(LATEST_DIAGNOSIS);
+            unjoined_claims(view, |lifecycle| {
                 let ends = [Milestone::Deleting, Milestone::InstanceTerminating];
-                let launched = life.reached(Milestone::Launched);
-                ends.into_iter().any(|end| life.reached(end).is_some())
-                    || launched.is_some_and(|it| now.duration_since(it.at) > patience)
+                let launched = lifecycle.reached(Milestone::Launched);
+                ends.into_iter().any(|end| lifecycle.reached(end).is_some())
+                    || launched.is_some_and(|it| now.duration_since(it.at) > limit)
             })
         });
         self.take(&due).await;
@@ -123,24 +125,25 @@ impl Diagnoses {
 }
 
 fn unjoined_claims(view: &View, is_wanted: impl Fn(&Lifecycle) -> bool) -> Vec<String> {
-    let has_not_joined = |life: &&Lifecycle| {
-        life.instance.is_some() && life.reached(Milestone::Registered).is_none()
+    let has_not_joined = |lifecycle: &&Lifecycle| {
+        lifecycle.instance.is_some() && lifecycle.reached(Milestone::Registered).is_none()
     };
-    let lives = view.lives.iter().filter(has_not_joined).filter(|life| is_wanted(life));
-    lives.filter_map(|life| life.claim.clone()).collect()
+    let lives = view.lives.iter().filter(has_not_joined).filter(|lifecycle| is_wanted(lifecycle));
+    lives.filter_map(|lifecycle| lifecycle.claim.clone()).collect()
 }
 
-fn is_meant_to_fail(view: &View, life: &Lifecycle) -> bool {
+fn is_meant_to_fail(view: &View, lifecycle: &Lifecycle) -> bool {
     view.events().any(|event| match event {
         Event::Script(Script::ExpectFailure { invariant, subjects }) => {
-            invariant == INSTANCE_JOINS.name && (subjects.is_empty() || is_among(life, subjects))
+            invariant == INSTANCE_JOINS.name
+                && (subjects.is_empty() || is_among(lifecycle, subjects))
         }
         _ => false,
     })
 }
 
-fn is_among(life: &Lifecycle, subjects: &[String]) -> bool {
-    life.names().any(|name| subjects.iter().any(|subject| subject == name))
+fn is_among(lifecycle: &Lifecycle, subjects: &[String]) -> bool {
+    lifecycle.names().any(|name| subjects.iter().any(|subject| subject == name))
 }
 
 #[cfg(test)]

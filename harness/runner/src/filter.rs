@@ -3,26 +3,26 @@ use plumbline_world::{Profile, Scenario};
 
 /// Which scenarios to run.
 #[derive(Clone, Debug, Default)]
-pub struct Choice {
+pub struct ScenarioFilter {
     /// A name must contain one of these, if there are any.
     pub filters: Vec<String>,
     /// With none, every profile that is not opt-in.
     pub profiles: Vec<Profile>,
 }
 
-impl Choice {
-    pub fn among(&self, catalogue: &[Scenario]) -> Result<Vec<Scenario>> {
+impl ScenarioFilter {
+    pub fn select(&self, catalogue: &[Scenario]) -> Result<Vec<Scenario>> {
         for filter in &self.filters {
             if !catalogue.iter().any(|scenario| scenario.name().contains(filter)) {
-                let likeness =
+                let similarity =
                     |it: &&Scenario| (strsim::jaro_winkler(it.name(), filter) * 1e6) as u32;
-                let closest = catalogue.iter().max_by_key(likeness).map_or("", |it| it.name());
+                let closest = catalogue.iter().max_by_key(similarity).map_or("", |it| it.name());
                 bail!(
                     "no scenario's name contains {filter:?}; the closest is {closest}, and `plumbline list` shows all"
                 );
             }
         }
-        let chosen: Vec<_> = catalogue.iter().filter(|it| self.admits(it)).copied().collect();
+        let chosen: Vec<_> = catalogue.iter().filter(|it| self.matches(it)).copied().collect();
         if chosen.is_empty() {
             bail!(
                 "the filters match no scenario of the chosen profiles; `plumbline list` shows each one's profile, to give with --profile"
@@ -31,7 +31,7 @@ impl Choice {
         Ok(chosen)
     }
 
-    fn admits(&self, scenario: &Scenario) -> bool {
+    fn matches(&self, scenario: &Scenario) -> bool {
         let name = scenario.name();
         let is_named_in_full = self.filters.iter().any(|filter| filter == name);
         let is_in_profile = if self.profiles.is_empty() {
@@ -57,7 +57,7 @@ mod tests {
             scenario("suites::drift::image", Profile::Aws),
         ];
         let filters = filters.iter().map(ToString::to_string).collect();
-        let chosen = Choice { filters, profiles: profiles.to_vec() }.among(&catalogue)?;
+        let chosen = ScenarioFilter { filters, profiles: profiles.to_vec() }.select(&catalogue)?;
         Ok(chosen.iter().map(Scenario::name).collect())
     }
 

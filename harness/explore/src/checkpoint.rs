@@ -16,21 +16,23 @@ const FILE: &str = "exploration.json";
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Journal {
+pub struct Checkpoint {
     version: u32,
     autoscaler: String,
     /// Each scenario's writes when nothing goes wrong.
     pub steps: BTreeMap<String, Vec<Step>>,
     /// By the plan in words.
     pub tried: BTreeMap<String, Verdict>,
-    pub discoveries: Vec<Discovery>,
-    /// Trials started, which numbers their folders.
-    pub trials: u64,
+    #[serde(rename = "discoveries")]
+    pub failing_plans: Vec<FailingPlan>,
+    /// Runs started, which numbers their folders.
+    #[serde(rename = "trials")]
+    pub runs: u64,
 }
 
 /// A plan that broke a promise.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Discovery {
+pub struct FailingPlan {
     pub plan: PathBuf,
     pub summary: String,
     pub invariant: String,
@@ -41,7 +43,7 @@ pub struct Discovery {
     pub replays: u32,
 }
 
-impl Journal {
+impl Checkpoint {
     pub fn open(folder: &Path, autoscaler: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -68,15 +70,15 @@ impl Journal {
                 path.display()
             );
         }
-        let journal: Self = serde_json::from_str(&text).with_context(damaged)?;
-        if journal.autoscaler != autoscaler {
+        let checkpoint: Self = serde_json::from_str(&text).with_context(damaged)?;
+        if checkpoint.autoscaler != autoscaler {
             bail!(
                 "{} explored {}, not {autoscaler}; give another folder with --out",
                 path.display(),
-                journal.autoscaler
+                checkpoint.autoscaler
             );
         }
-        Ok(journal)
+        Ok(checkpoint)
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
@@ -92,14 +94,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_journal_resumes_only_for_the_same_autoscaler() {
+    fn a_checkpoint_resumes_only_for_the_same_autoscaler() {
         let folder = tempfile::tempdir().unwrap();
-        let mut journal = Journal::open(folder.path(), "reference").unwrap();
-        journal.tried.insert("a plan".to_owned(), Verdict::Held);
-        journal.save(folder.path()).unwrap();
+        let mut checkpoint = Checkpoint::open(folder.path(), "reference").unwrap();
+        checkpoint.tried.insert("a plan".to_owned(), Verdict::Held);
+        checkpoint.save(folder.path()).unwrap();
 
-        assert_eq!(Journal::open(folder.path(), "reference").unwrap().tried, journal.tried);
-        let error = Journal::open(folder.path(), "Karpenter v1.14.0").unwrap_err().to_string();
+        assert_eq!(Checkpoint::open(folder.path(), "reference").unwrap().tried, checkpoint.tried);
+        let error = Checkpoint::open(folder.path(), "Karpenter v1.14.0").unwrap_err().to_string();
         assert!(error.contains("explored reference"), "{error}");
     }
 }

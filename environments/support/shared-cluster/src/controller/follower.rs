@@ -13,7 +13,7 @@ use kube::{
     runtime::{WatchStreamExt, watcher},
 };
 use plumbline_history::{ControllerEvent, Event, Source};
-use plumbline_world::StageRequest;
+use plumbline_world::SandboxRequest;
 use tokio::{sync::watch, time::Instant};
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
@@ -25,37 +25,37 @@ use super::{
     cursor::Cursor,
     pods::{is_live, status_of, version_of},
     reader::{ContainerState, Reader},
-    transcript::Transcript,
+    scoped_log::ScopedLog,
 };
 
 /// Records the controller's pods and their logs until it is finished or dropped.
-pub struct Following {
-    transcript: Arc<Transcript>,
+pub struct PodFollower {
+    log: Arc<ScopedLog>,
     tasks: TaskTracker,
     finish: DropGuard,
 }
 
-impl Following {
+impl PodFollower {
     pub async fn start(
         client: &Client,
         controller: &ControllerPods,
         scope: &str,
-        request: &StageRequest,
+        request: &SandboxRequest,
     ) -> Result<Self> {
-        let transcript = Arc::new(Transcript::create(scope, request)?);
+        let log = Arc::new(ScopedLog::create(scope, request)?);
         let (tasks, finish) = (TaskTracker::new(), CancellationToken::new());
         let mut replicas = Replicas {
             pods: controller.api(client),
-            transcript: transcript.clone(),
+            log: log.clone(),
             tasks: tasks.clone(),
             finish: finish.clone(),
-            turn_began: (Instant::now(), request.recorder.now()),
+            started: (Instant::now(), request.recorder.now()),
             by_uid: HashMap::new(),
             ever_ran: false,
         };
-        controller.list(client).await?.iter().for_each(|pod| replicas.see(pod));
+        controller.list(client).await?.iter().for_each(|pod| replicas.observe(pod));
         tasks.spawn(replicas.watch(watcher::Config::default().labels(&controller.selector)));
-        Ok(Self { transcript, tasks, finish: finish.drop_guard() })
+        Ok(Self { log, tasks, finish: finish.drop_guard() })
     }
 
     /// Reads the logs to their present end.
@@ -66,16 +66,16 @@ impl Following {
     }
 
     pub fn check_file(&self) -> Result<()> {
-        self.transcript.check_file()
+        self.log.check_file()
     }
 }
 
 struct Replicas {
     pods: Api<Pod>,
-    transcript: Arc<Transcript>,
+    log: Arc<ScopedLog>,
     tasks: TaskTracker,
     finish: CancellationToken,
-    turn_began: (Instant, Timestamp),
+    started: (Instant, Timestamp),
     by_uid: HashMap<String, Replica>,
     ever_ran: bool,
 }
@@ -92,24 +92,24 @@ impl Replicas {
         // The watcher tries again after an error, and lists anew if it has missed something.
         while let Some(Some(event)) = self.finish.run_until_cancelled(events.next()).await {
             match event {
-                Ok(watcher::Event::Apply(pod)) => self.see(&pod),
+                Ok(watcher::Event::Apply(pod)) => self.observe(&pod),
                 Ok(watcher::Event::Delete(pod)) => self.keep(|uid| pod.uid().as_ref() != Some(uid)),
                 Ok(watcher::Event::Init) => listed.clear(),
                 Ok(watcher::Event::InitApply(pod)) => {
                     listed.extend(pod.uid());
-                    self.see(&pod);
+                    self.observe(&pod);
                 }
                 Ok(watcher::Event::InitDone) => self.keep(|uid| listed.contains(uid)),
                 Err(_) => {}
             }
         }
         if !self.ever_ran {
-            let gap = Event::Gap { source: Source::Log, since: self.turn_began.1 };
-            self.transcript.recorder.record(gap);
+            let gap = Event::Gap { source: Source::Log, since: self.started.1 };
+            self.log.recorder.record(gap);
         }
     }
 
-    fn see(&mut self, pod: &Pod) {
+    fn observe(&mut self, pod: &Pod) {
         let (Some(uid), Some(status)) = (pod.uid(), status_of(pod)) else { return };
         let running = status.state.as_ref().is_some_and(|state| state.running.is_some());
         if running && !self.by_uid.contains_key(&uid) {
@@ -117,7 +117,7 @@ impl Replicas {
             self.by_uid.insert(uid.clone(), replica);
         }
         let Some(known) = self.by_uid.get(&uid) else { return };
-        let record = |event| self.transcript.recorder.record(Event::Controller(event));
+        let record = |event| self.log.recorder.record(Event::Controller(event));
         let before =
             known.state.send_replace(ContainerState { restarts: status.restart_count, running });
         let restarted = before.restarts < status.restart_count;
@@ -142,10 +142,10 @@ impl Replicas {
             pods: self.pods.clone(),
             pod: name.clone(),
             container: status.name.clone(),
-            transcript: self.transcript.clone(),
-            turn_began: self.turn_began.0,
+            log: self.log.clone(),
+            started: self.started.0,
             cursor: Cursor::default(),
-            unread_since: Some(self.transcript.recorder.now()),
+            unread_since: Some(self.log.recorder.now()),
         };
         self.tasks.spawn(reader.run(state.subscribe(), self.finish.clone()));
         self.ever_ran = true;
@@ -157,7 +157,7 @@ impl Replicas {
         for (_, gone) in self.by_uid.extract_if(|uid, _| !still_there(uid)) {
             if gone.state.borrow().running {
                 let stopped = ControllerEvent::Stopped { replica: gone.name };
-                self.transcript.recorder.record(Event::Controller(stopped));
+                self.log.recorder.record(Event::Controller(stopped));
             }
         }
     }

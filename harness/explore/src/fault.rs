@@ -9,13 +9,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::step::Write;
 
-const LOOK_AGAIN: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What goes wrong at a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Upset {
+pub enum FaultKind {
     /// The controller is killed before the write takes effect, and started again.
     KillBefore,
     /// It is killed after the write has taken effect and before it hears so.
@@ -30,16 +30,18 @@ pub enum Upset {
     UserDelete,
 }
 
-/// An upset and the step that it strikes.
+/// A fault and the step at which it is injected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PlannedFault {
-    pub upset: Upset,
+    #[serde(rename = "fault", alias = "upset")]
+    pub kind: FaultKind,
     pub write: Write,
-    pub occasion: NonZeroU32,
+    #[serde(alias = "occasion")]
+    pub occurrence: NonZeroU32,
 }
 
-impl Upset {
+impl FaultKind {
     pub const ALL: [Self; 7] = [
         Self::KillAfter,
         Self::Error,
@@ -63,49 +65,49 @@ impl Upset {
 }
 
 impl PlannedFault {
-    pub async fn arm<'w>(&self, world: &'w World) -> Result<Injected<'w>> {
-        let fault = self.write.fault(self.upset.disturbance(&self.write));
+    pub async fn inject<'w>(&self, world: &'w World) -> Result<Injected<'w>> {
+        let fault = self.write.fault(self.kind.disturbance(&self.write));
         world
             .faults()
-            .inject(Injection { fault, skip: self.occasion.get() - 1, times: Some(1) })
+            .inject(Injection { fault, skip: self.occurrence.get() - 1, times: Some(1) })
             .await
     }
 
-    /// Waits for the step, does the rest of the upset, and heals it. `restarts` keeps two kills apart.
-    pub async fn spring(
+    /// Waits for the step, does the rest of the fault, and heals it. `restarts` keeps two kills apart.
+    pub async fn trigger(
         &self,
         world: &World,
-        trap: Injected<'_>,
-        story_over: &CancellationToken,
+        injected: Injected<'_>,
+        script_done: &CancellationToken,
         restarts: &Mutex<()>,
     ) -> Result {
-        while !trap.has_struck() {
-            if story_over.is_cancelled() {
+        while !injected.has_struck() {
+            if script_done.is_cancelled() {
                 return Err(Stop::GaveUp { waiting_for: format!("the step of {self}") });
             }
-            tokio::time::sleep(LOOK_AGAIN).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
-        match self.upset {
-            Upset::KillBefore | Upset::KillAfter => {
-                let _turn = restarts.lock().await;
+        match self.kind {
+            FaultKind::KillBefore | FaultKind::KillAfter => {
+                let _guard = restarts.lock().await;
                 world.perform(Action::KillController).await?;
                 world.pause(secs(1), "for the held request to be dropped").await;
-                trap.heal().await?;
+                injected.heal().await?;
                 world.perform(Action::StartController).await?;
             }
-            Upset::StaleWatch => {
+            FaultKind::StaleWatch => {
                 let hold = Fault::api_request(
                     Verb::Watch,
                     self.write.watched_resource(),
                     Disturbance::HoldRequest,
                 );
                 let hold = world.faults().until_healed(hold).await?;
-                trap.heal().await?;
+                injected.heal().await?;
                 world.pause(secs(6), "with the watch held back").await;
                 hold.heal().await?;
             }
-            Upset::Stall => world.pause(secs(13), "with the write held").await,
-            Upset::UserDelete => {
+            FaultKind::Stall => world.pause(secs(13), "with the write held").await,
+            FaultKind::UserDelete => {
                 if let Some(newest) =
                     world.look(|view| view.claims_ever().last().map(str::to_owned))
                 {
@@ -113,13 +115,13 @@ impl PlannedFault {
                 }
                 world.pause(secs(4), "with the reply held").await;
             }
-            Upset::Error | Upset::LostReply => {}
+            FaultKind::Error | FaultKind::LostReply => {}
         }
-        trap.heal().await
+        injected.heal().await
     }
 }
 
-impl FromStr for Upset {
+impl FromStr for FaultKind {
     type Err = serde::de::value::Error;
 
     fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
@@ -129,6 +131,6 @@ impl FromStr for Upset {
 
 impl fmt::Display for PlannedFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {} #{}", self.upset, self.write, self.occasion)
+        write!(f, "{} at {} #{}", self.kind, self.write, self.occurrence)
     }
 }

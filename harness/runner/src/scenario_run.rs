@@ -1,4 +1,4 @@
-//! One scenario, from an empty stage to a complete history.
+//! One scenario, from an empty sandbox to a complete history.
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
@@ -7,56 +7,56 @@ use futures::FutureExt;
 use plumbline_history::{Ending, Event, Header, Recorder, Script};
 use plumbline_invariants::{Judgement, Verdict, judge};
 use plumbline_reports::ScenarioFolder;
-use plumbline_world::{Environment, Observer, Stage, StageRequest, Stop, World};
+use plumbline_world::{Environment, Observer, Sandbox, SandboxRequest, Stop, World};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
-    Listener, News, Part,
-    sentries::{self, Diagnoses},
+    Listener, RunEvent, Runnable,
+    monitors::{self, Diagnoses},
     watch,
 };
 
-pub struct Performance<'a> {
+pub struct ScenarioRun<'a> {
     pub environment: &'a dyn Environment,
-    pub part: &'a Part,
+    pub runnable: &'a Runnable,
     pub folder: ScenarioFolder,
     pub listener: Listener,
     pub interrupt: CancellationToken,
 }
 
-impl Performance<'_> {
+impl ScenarioRun<'_> {
     /// Fails for what a history cannot hold: its own loss, or a failed clean-up.
-    pub async fn give(self) -> Result<Judgement> {
+    pub async fn execute(self) -> Result<Judgement> {
         let header = self.header();
         let path = self.folder.history();
         let unwritable = || format!("cannot write {}", path.display());
         let recorder = Recorder::create(&path, &header).with_context(unwritable)?;
         let observer = Observer::new(&recorder, &header);
-        self.announce_steps(&recorder);
+        self.report_steps(&recorder);
         let _stalls =
-            AbortOnDropHandle::new(tokio::spawn(sentries::record_stalls(recorder.clone())));
+            AbortOnDropHandle::new(tokio::spawn(monitors::record_stalls(recorder.clone())));
 
         let end = |ending| recorder.record(Event::Script(Script::End(ending)));
-        let request = StageRequest {
+        let request = SandboxRequest {
             recorder: recorder.clone(),
             folder: self.folder.path().to_owned(),
-            settings: self.part.scenario.settings,
+            settings: self.runnable.scenario.settings,
         };
         match self.interrupt.run_until_cancelled(self.environment.stage(request)).await {
             None => end(Ending::Interrupted),
             Some(Err(error)) => end(failure(error)),
-            Some(Ok(stage)) => {
-                let stage = Arc::<dyn Stage>::from(stage);
-                let mut diagnoses = Diagnoses::new(stage.examiner(), observer.clone());
+            Some(Ok(sandbox)) => {
+                let sandbox = Arc::<dyn Sandbox>::from(sandbox);
+                let mut diagnoses = Diagnoses::new(sandbox.examiner(), observer.clone());
                 let ending = tokio::select! {
-                    ending = self.play(&stage, &recorder, &observer) => ending,
-                    never = diagnoses.take_in_time(&recorder) => match never {},
+                    ending = self.run_script(&sandbox, &recorder, &observer) => ending,
+                    never = diagnoses.take_when_due(&recorder) => match never {},
                 };
-                stage.last_records().await;
+                sandbox.last_records().await;
                 // The clean-up is the harness's doing, so the history ends before it.
                 end(ending.unwrap_or_else(failure));
-                self.attach(diagnoses).await;
-                self.clear(&*stage, &observer).await?;
+                self.write_diagnoses(diagnoses).await;
+                self.clean_up(&*sandbox, &observer).await?;
             }
         }
         if let Some(cause) = recorder.failure() {
@@ -65,75 +65,78 @@ impl Performance<'_> {
         Ok(observer.look(|view| judge(&view.history)))
     }
 
-    async fn attach(&self, diagnoses: Diagnoses) {
+    async fn write_diagnoses(&self, diagnoses: Diagnoses) {
         let text = self.interrupt.run_until_cancelled(diagnoses.of_unexpected_failures()).await;
         let path = self.folder.path().join("diagnosis.txt");
         if let Some(text) = text.filter(|text| !text.is_empty())
             && let Err(error) = std::fs::write(&path, text)
         {
-            (self.listener)(News::Warning(&format!("cannot write {}: {error}", path.display())));
+            (self.listener)(RunEvent::Warning(&format!(
+                "cannot write {}: {error}",
+                path.display()
+            )));
         }
     }
 
-    async fn clear(&self, stage: &dyn Stage, observer: &Observer) -> Result<()> {
+    async fn clean_up(&self, sandbox: &dyn Sandbox, observer: &Observer) -> Result<()> {
         if observer.look(|view| judge(&view.history).verdict) != Verdict::Held
-            && let Err(error) = stage.keep_evidence().await
+            && let Err(error) = sandbox.keep_evidence().await
         {
-            let name = &self.part.info.name;
-            (self.listener)(News::Warning(&format!(
+            let name = &self.runnable.info.name;
+            (self.listener)(RunEvent::Warning(&format!(
                 "cannot keep the evidence of {name}: {error:#}"
             )));
         }
-        stage.close().await.context("cannot clean up")
+        sandbox.close().await.context("cannot clean up")
     }
 
-    async fn play(
+    async fn run_script(
         &self,
-        stage: &Arc<dyn Stage>,
+        sandbox: &Arc<dyn Sandbox>,
         recorder: &Recorder,
         observer: &Observer,
     ) -> Result<Ending> {
         let _watches =
-            watch::record_objects(&stage.client(), stage.scope(), recorder, observer).await?;
-        let deadlines = self.part.scenario.deadlines(self.environment.description());
-        let world = World::new(stage.clone(), observer.clone(), deadlines);
+            watch::record_objects(&sandbox.client(), sandbox.scope(), recorder, observer).await?;
+        let deadlines = self.runnable.scenario.deadlines(self.environment.description());
+        let world = World::new(sandbox.clone(), observer.clone(), deadlines);
         let script = AssertUnwindSafe(async {
-            (self.part.body)(&world).await?;
+            (self.runnable.body)(&world).await?;
             world.settle().await?;
-            sentries::linger_if_undecided(&world).await;
+            monitors::wait_if_inconclusive(&world).await;
             Ok(())
         });
         tokio::select! {
             biased;
             () = self.interrupt.cancelled() => Ok(Ending::Interrupted),
-            error = stage.broken() => Err(error),
+            error = sandbox.broken() => Err(error),
             outcome = script.catch_unwind() => match outcome {
                 Ok(Ok(())) => Ok(Ending::Completed),
                 Ok(Err(Stop::GaveUp { waiting_for })) => Ok(Ending::GaveUp { waiting_for }),
                 Ok(Err(Stop::Failed(error))) => Err(error),
                 Err(_) => Err(anyhow!("the scenario panicked, which is a bug in Plumbline")),
             },
-            never = sentries::shorten_lost_waits(&world) => match never {},
+            never = monitors::shorten_waits_on_violation(&world) => match never {},
         }
     }
 
     fn header(&self) -> Header {
         let description = self.environment.description();
         Header {
-            scenario: Some(self.part.info.clone()),
+            scenario: Some(self.runnable.info.clone()),
             environment: Some(description.info.clone()),
             autoscaler: description.autoscaler.clone(),
             coverage: &description.coverage | &watch::coverage(),
             clockless: false,
-            limits: self.part.scenario.deadlines(description).limits,
+            limits: self.runnable.scenario.deadlines(description).limits,
         }
     }
 
-    fn announce_steps(&self, recorder: &Recorder) {
-        let (listener, scenario) = (self.listener.clone(), self.part.info.name.clone());
+    fn report_steps(&self, recorder: &Recorder) {
+        let (listener, scenario) = (self.listener.clone(), self.runnable.info.name.clone());
         recorder.listen(move |record| {
             if let Event::Script(Script::Step(step)) = &record.event {
-                listener(News::Step { scenario: &scenario, step });
+                listener(RunEvent::Step { scenario: &scenario, step });
             }
         });
     }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use plumbline_fixtures::messages::{self, Postmark};
+use plumbline_fixtures::messages::{self, Envelope};
 use plumbline_history::{Event, Notice, QueueEvent, Recorder};
 use tokio::time::sleep;
 
@@ -23,8 +23,8 @@ impl Queues {
         let Cluster { account, outputs, .. } = &*self.cluster;
         let id = format!("plumbline-{:016x}", fastrand::u64(..));
         let time = self.recorder.now();
-        let postmark = Postmark { id: &id, account: &account.id, region: &account.region, time };
-        let body = messages::body(notice, &postmark);
+        let envelope = Envelope { id: &id, account: &account.id, region: &account.region, time };
+        let body = messages::body(notice, &envelope);
         // Recorded first, or the controller's reaction could come before its cause.
         self.recorder
             .record(Event::Queue(QueueEvent::Sent { message: id, notice: notice.clone() }));
@@ -34,7 +34,7 @@ impl Queues {
     pub async fn follow(self: Arc<Self>, poll: Duration) -> anyhow::Error {
         let mut seen = BTreeSet::new();
         loop {
-            match self.witness(&mut seen).await {
+            match self.read_batch(&mut seen).await {
                 Ok(0) => sleep(poll).await,
                 Ok(_) => {}
                 Err(error) => return error.into(),
@@ -43,7 +43,7 @@ impl Queues {
     }
 
     /// Takes one batch from the witness queue, and says how large it was.
-    async fn witness(&self, seen: &mut BTreeSet<String>) -> AwsResult<usize> {
+    async fn read_batch(&self, seen: &mut BTreeSet<String>) -> AwsResult<usize> {
         let Cluster { account, outputs, .. } = &*self.cluster;
         let queue = &outputs.witness_queue_url;
         let batch = account.receive_messages(queue).await?;

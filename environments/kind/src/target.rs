@@ -1,14 +1,14 @@
 use anyhow::{Error, Result};
 use async_trait::async_trait;
-use plumbline_local::Venue;
-use plumbline_shared_cluster::Turn;
-use plumbline_world::Stage;
+use plumbline_local::TargetCluster;
+use plumbline_shared_cluster::ClusterLease;
+use plumbline_world::Sandbox;
 
-/// A scenario's turn on the kind cluster.
-pub struct OnKind(pub Turn);
+/// A scenario's lease on the kind cluster.
+pub struct KindCluster(pub ClusterLease);
 
 #[async_trait]
-impl Venue for OnKind {
+impl TargetCluster for KindCluster {
     async fn broken(&self) -> Error {
         self.0.broken().await
     }

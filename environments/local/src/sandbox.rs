@@ -1,20 +1,20 @@
 use anyhow::{Error, Result};
 use async_trait::async_trait;
 use plumbline_history::{Action, FaultId, Injection};
-use plumbline_world::{Examiner, Scope, Stage};
+use plumbline_world::{Examiner, Sandbox, Scope};
 
 use crate::Fakes;
 
 /// A controller and its fakes, on a cluster that someone else provides.
-pub struct Rig {
-    pub controller: Box<dyn Deployed>,
+pub struct FakeSandbox {
+    pub controller: Box<dyn RunningController>,
     pub fakes: Fakes,
-    pub venue: Box<dyn Venue>,
+    pub venue: Box<dyn TargetCluster>,
 }
 
 /// A running controller.
 #[async_trait]
-pub trait Deployed: Send + Sync {
+pub trait RunningController: Send + Sync {
     /// Only actions on the controller come here.
     async fn perform(&self, action: Action) -> Result<()>;
 
@@ -23,9 +23,9 @@ pub trait Deployed: Send + Sync {
     async fn stop(&self) -> Result<()>;
 }
 
-/// A control plane of the scenario's own, or a turn on a shared one. See [`Stage`] for the methods.
+/// A control plane of the scenario's own, or a lease on a shared one. See [`Sandbox`].
 #[async_trait]
-pub trait Venue: Send + Sync {
+pub trait TargetCluster: Send + Sync {
     async fn broken(&self) -> Error;
 
     async fn last_records(&self) {}
@@ -36,7 +36,7 @@ pub trait Venue: Send + Sync {
 }
 
 #[async_trait]
-impl Stage for Rig {
+impl Sandbox for FakeSandbox {
     fn client(&self) -> kube::Client {
         self.fakes.client.clone()
     }
@@ -67,7 +67,7 @@ impl Stage for Rig {
     async fn broken(&self) -> Error {
         tokio::select! {
             failure = self.venue.broken() => failure,
-            failure = self.fakes.unanswerable_call() => failure,
+            failure = self.fakes.unimplemented_call() => failure,
         }
     }
 

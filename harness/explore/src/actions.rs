@@ -1,4 +1,4 @@
-//! The story of a random plan: what users and EC2 do to a small spot fleet.
+//! The actions of a random plan: what users and EC2 do to a small spot fleet.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// A number picks a node, counting round the registered ones from the oldest.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Move {
+pub enum PlanAction {
     Scale(u8),
     Drift,
     Interrupt(u8),
@@ -20,18 +20,18 @@ pub enum Move {
     Wait(u8),
 }
 
-pub async fn play(world: &World, moves: &[Move]) -> Result {
+pub async fn execute(world: &World, actions: &[PlanAction]) -> Result {
     let pool = world.node_pool(fixtures::spot().budget("1")).await?;
     let app = world.deploy(fixtures::web().replicas(2).one_per_node()).await?;
     app.ready().await?;
-    for next in moves {
-        next.make(world, &pool, &app).await?;
+    for next in actions {
+        next.apply(world, &pool, &app).await?;
     }
     app.ready().await.map(drop)
 }
 
-impl Move {
-    async fn make(self, world: &World, pool: &Pool<'_>, app: &App<'_>) -> Result {
+impl PlanAction {
+    async fn apply(self, world: &World, pool: &Pool<'_>, app: &App<'_>) -> Result {
         let node = match self {
             Self::Interrupt(n) | Self::DeleteClaim(n) | Self::DeleteNode(n) => pick(world, n),
             _ => None,
@@ -39,7 +39,7 @@ impl Move {
         match (self, node) {
             (Self::Scale(replicas), _) => app.scale(replicas.into()).await?,
             (Self::Drift, _) => pool.drift().await?,
-            (Self::Wait(seconds), _) => world.pause(secs(seconds.into()), "between moves").await,
+            (Self::Wait(seconds), _) => world.pause(secs(seconds.into()), "between actions").await,
             (_, None) => {}
             (Self::Interrupt(_), Some(node)) => {
                 world.notify(Notice::SpotWarning(node.instance_id().await?)).await?
@@ -61,7 +61,7 @@ fn pick(world: &World, number: u8) -> Option<Node<'_>> {
     name.map(|name| world.node(&name))
 }
 
-impl fmt::Display for Move {
+impl fmt::Display for PlanAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&format!("{self:?}").to_lowercase())
     }

@@ -1,28 +1,28 @@
 use anyhow::{Result, anyhow, bail};
 use async_trait::async_trait;
 use plumbline_history::{Action, FaultId, Injection};
-use plumbline_world::{Scope, Stage};
+use plumbline_world::{Sandbox, Scope};
 
-use crate::{SharedCluster, controller::Following, leftovers::Finalizers, lock::Lock};
+use crate::{SharedCluster, controller::PodFollower, leftovers::Finalizers, lock::Lock};
 
-/// One scenario's time alone on a shared cluster. It is a stage with no faults and no actions.
-pub struct Turn {
+/// One scenario's exclusive use of a shared cluster. It is a sandbox with no faults and no actions.
+pub struct ClusterLease {
     pub(crate) cluster: SharedCluster,
     pub(crate) scope: Scope,
     pub(crate) finalizers: Finalizers,
     pub(crate) lock: Lock,
-    pub(crate) following: Option<Following>,
+    pub(crate) follower: Option<PodFollower>,
 }
 
-impl Turn {
-    /// Removes the scenario's objects. The turn goes on until [`Stage::close`].
+impl ClusterLease {
+    /// Removes the scenario's objects. The Lease is held until [`Sandbox::close`].
     pub async fn clear(&self) -> Result<()> {
         self.cluster.clear(Some(&self.scope.name), self.finalizers).await
     }
 }
 
 #[async_trait]
-impl Stage for Turn {
+impl Sandbox for ClusterLease {
     fn client(&self) -> kube::Client {
         self.cluster.client.clone()
     }
@@ -45,21 +45,18 @@ impl Stage for Turn {
 
     async fn broken(&self) -> anyhow::Error {
         self.lock.lost().await;
-        anyhow!(
-            "the scenario lost its turn on the cluster: its Lease could not be renewed, or \
-             somebody else took it"
-        )
+        anyhow!("the scenario lost the cluster's Lease: it could not be renewed, or was taken")
     }
 
     async fn last_records(&self) {
-        if let Some(following) = &self.following {
-            following.finish().await;
+        if let Some(follower) = &self.follower {
+            follower.finish().await;
         }
     }
 
     /// The controller's log is written as it comes.
     async fn keep_evidence(&self) -> Result<()> {
-        self.following.as_ref().map_or(Ok(()), Following::check_file)
+        self.follower.as_ref().map_or(Ok(()), PodFollower::check_file)
     }
 
     async fn close(&self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Turns on a real API server, where no autoscaler runs.
+//! Leases on a real API server, where no autoscaler runs.
 #![cfg(target_os = "linux")]
 
 use std::time::Duration;
@@ -11,11 +11,11 @@ use kube::{
 use plumbline_control_plane::{Binaries, ControlPlane, Crds, Setup};
 use plumbline_history::{Event, Recorder, Script, keys};
 use plumbline_shared_cluster::SharedCluster;
-use plumbline_world::{ControllerSettings, Stage, StageRequest};
+use plumbline_world::{ControllerSettings, Sandbox, SandboxRequest};
 use serde_json::{Value, json};
 use tokio::{sync::mpsc, time::timeout};
 
-const PATIENCE: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 async fn start() -> (ControlPlane, SharedCluster) {
     let mut crds = Crds::default();
@@ -29,13 +29,13 @@ async fn start() -> (ControlPlane, SharedCluster) {
         node_pool: None,
         cpu_limit: None,
         controller: None,
-        deletion: PATIENCE,
+        deletion: TIMEOUT,
     };
     (plane, cluster)
 }
 
-fn request() -> StageRequest {
-    StageRequest {
+fn request() -> SandboxRequest {
+    SandboxRequest {
         recorder: Recorder::unsaved(),
         folder: "unused".into(),
         settings: ControllerSettings::DEFAULT,
@@ -81,9 +81,9 @@ async fn change_lease(cluster: &SharedCluster, spec: Value) {
 }
 
 #[tokio::test]
-async fn one_scenario_runs_at_a_time_and_learns_when_its_turn_is_taken() {
+async fn one_scenario_runs_at_a_time_and_learns_when_its_lease_is_taken() {
     let (_plane, cluster) = start().await;
-    let first = cluster.take_turn(&request()).await.unwrap();
+    let first = cluster.lease(&request()).await.unwrap();
     let holder = first.scope().name.clone();
     assert_eq!(first.scope().node_class["spec"]["tags"][keys::SCOPE], *holder);
 
@@ -91,7 +91,7 @@ async fn one_scenario_runs_at_a_time_and_learns_when_its_turn_is_taken() {
     waiting.recorder.listen(move |record| _ = tell.send(record.event.clone()));
     let second = tokio::spawn({
         let cluster = cluster.clone();
-        async move { cluster.take_turn(&waiting).await.unwrap() }
+        async move { cluster.lease(&waiting).await.unwrap() }
     });
     let step = Script::Step(format!("wait for {holder} to finish with the cluster"));
     assert_eq!(told.recv().await, Some(Event::Script(step)));
@@ -105,7 +105,11 @@ async fn one_scenario_runs_at_a_time_and_learns_when_its_turn_is_taken() {
     let second = second.await.unwrap();
     change_lease(&cluster, json!({"holderIdentity": "another"})).await;
     assert!(
-        timeout(PATIENCE, second.broken()).await.unwrap().to_string().contains("lost its turn")
+        timeout(TIMEOUT, second.broken())
+            .await
+            .unwrap()
+            .to_string()
+            .contains("lost the cluster's Lease")
     );
     second.close().await.unwrap();
     assert!(leases(&cluster).get_opt("plumbline-turn").await.unwrap().is_some());
@@ -114,7 +118,7 @@ async fn one_scenario_runs_at_a_time_and_learns_when_its_turn_is_taken() {
 #[tokio::test]
 async fn what_a_killed_scenario_left_is_removed_or_named_and_nothing_else_is_touched() {
     let (_plane, cluster) = start().await;
-    let killed = cluster.take_turn(&request()).await.unwrap();
+    let killed = cluster.lease(&request()).await.unwrap();
     let scope = killed.scope().name.clone();
     let labels = json!({keys::SCOPE: scope});
     create_held_class(&cluster, &scope, "karpenter.k8s.aws/termination").await;
@@ -123,12 +127,12 @@ async fn what_a_killed_scenario_left_is_removed_or_named_and_nothing_else_is_tou
     drop(killed);
     change_lease(&cluster, json!({"leaseDurationSeconds": 1})).await;
 
-    let hasty = SharedCluster { deletion: Duration::ZERO, ..cluster.clone() };
-    let error = format!("{:#}", hasty.take_turn(&request()).await.err().unwrap());
+    let no_wait = SharedCluster { deletion: Duration::ZERO, ..cluster.clone() };
+    let error = format!("{:#}", no_wait.lease(&request()).await.err().unwrap());
     let held = format!("EC2NodeClass {scope}-class (held by karpenter.k8s.aws/termination)");
     assert!(error.contains(&held), "{error}");
 
-    cluster.take_simulated_turn(&request()).await.unwrap().close().await.unwrap();
+    cluster.simulated_lease(&request()).await.unwrap().close().await.unwrap();
     assert_eq!(class_names(&cluster).await, ["copied", "plumbline-unlabelled"]);
     let namespaces =
         Api::<Namespace>::all(cluster.client.clone()).list(&Default::default()).await.unwrap();

@@ -1,4 +1,4 @@
-//! A stage with its history, and release folders made of shell scripts.
+//! A sandbox with its history, and release folders made of shell scripts.
 
 use std::{env, fs, os::unix::fs::PermissionsExt, sync::Arc, time::Duration};
 
@@ -9,13 +9,13 @@ use kube::{
 };
 use plumbline_history::{ControllerEvent, Event, Recorder};
 use plumbline_local::{AutoscalerChoice, Local, Options, Release};
-use plumbline_world::{ControllerSettings, Environment, Progress, Stage, StageRequest};
+use plumbline_world::{ControllerSettings, Environment, Progress, Sandbox, SandboxRequest};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::sync::watch;
 
-pub struct Scene {
-    pub stage: Box<dyn Stage>,
+pub struct Fixture {
+    pub sandbox: Box<dyn Sandbox>,
     pub folder: TempDir,
     events: watch::Receiver<Vec<Event>>,
 }
@@ -47,7 +47,7 @@ pub fn release_folder(script: &str, version: Option<&str>) -> Result<TempDir> {
     Ok(folder)
 }
 
-impl Scene {
+impl Fixture {
     pub async fn open(options: Options, settings: ControllerSettings) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let recorder = Recorder::unsaved();
@@ -56,8 +56,8 @@ impl Scene {
             .listen(move |record| sender.send_modify(|events| events.push(record.event.clone())));
         let mut local = Local::new(options);
         local.up(&quiet()).await?;
-        let request = StageRequest { recorder, folder: folder.path().to_owned(), settings };
-        Ok(Self { stage: local.stage(request).await?, folder, events })
+        let request = SandboxRequest { recorder, folder: folder.path().to_owned(), settings };
+        Ok(Self { sandbox: local.stage(request).await?, folder, events })
     }
 
     /// Waits for an event, past or future, from which `pick` gives something.
@@ -69,7 +69,7 @@ impl Scene {
             events.ok()?.iter().find_map(&pick)
         };
         tokio::select! {
-            failure = self.stage.broken() => Err(failure),
+            failure = self.sandbox.broken() => Err(failure),
             found = tokio::time::timeout(Duration::from_secs(150), found) => {
                 found.ok().flatten().with_context(|| format!("never saw {what}"))
             }
@@ -77,7 +77,7 @@ impl Scene {
     }
 
     /// The starts, stops and crashes so far, in words.
-    pub fn lives(&self) -> Vec<String> {
+    pub fn controller_events(&self) -> Vec<String> {
         let words = |event: &Event| match event {
             Event::Controller(ControllerEvent::Started { replica, .. }) => {
                 Some(format!("started {replica}"))
@@ -94,8 +94,8 @@ impl Scene {
     }
 
     /// Makes a class, a pool, and a pod that needs a node.
-    pub async fn demand_a_node(&self) -> Result<()> {
-        let mut class = self.stage.scope().node_class.clone();
+    pub async fn request_a_node(&self) -> Result<()> {
+        let mut class = self.sandbox.scope().node_class.clone();
         class["metadata"] = json!({"name": "class"});
         let mut spec = plumbline_fixtures::on_demand().spec_over(None);
         spec["template"]["spec"]["nodeClassRef"] =
@@ -103,11 +103,11 @@ impl Scene {
         let pool = json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "pool"}, "spec": spec});
         self.create(class, None).await?;
         self.create(pool, None).await?;
-        self.create(plumbline_fixtures::web().manifest(), Some(&self.stage.scope().name)).await
+        self.create(plumbline_fixtures::web().manifest(), Some(&self.sandbox.scope().name)).await
     }
 
     pub fn api(&self, kind: &GroupVersionKind, namespace: Option<&str>) -> Api<DynamicObject> {
-        let (client, resource) = (self.stage.client(), ApiResource::from_gvk(kind));
+        let (client, resource) = (self.sandbox.client(), ApiResource::from_gvk(kind));
         match namespace {
             Some(namespace) => Api::namespaced_with(client, namespace, &resource),
             None => Api::all_with(client, &resource),

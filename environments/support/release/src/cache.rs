@@ -17,7 +17,7 @@ const FORMAT: u32 = 1;
 
 /// The releases that have been pulled from one registry.
 #[derive(Clone)]
-pub struct Shelf {
+pub struct ReleaseCache {
     registry: Registry,
     root: PathBuf,
 }
@@ -31,7 +31,7 @@ struct Receipt {
     sizes: BTreeMap<PathBuf, u64>,
 }
 
-impl Shelf {
+impl ReleaseCache {
     /// Each registry has its own folder in `cache`, so a mirror never stands in for another.
     pub fn new(registry: Registry, cache: &Path) -> Self {
         let root = cache.join("karpenter").join(registry.to_string().replace(['/', ':'], "+"));
@@ -54,13 +54,13 @@ impl Shelf {
             "a released controller runs only on Linux; use --env kind"
         );
         let folder = self.folder(version);
-        if is_whole(&folder) {
+        if is_complete(&folder) {
             return Ok(());
         }
         let _lock = self.lock().await.with_context(|| {
             format!("cannot write to {}; set PLUMBLINE_CACHE_DIR", self.root.display())
         })?;
-        if is_whole(&folder) {
+        if is_complete(&folder) {
             return Ok(());
         }
         progress(&format!("Pulling Karpenter {version} from {}", self.registry));
@@ -95,7 +95,7 @@ impl Shelf {
     }
 }
 
-fn is_whole(folder: &Path) -> bool {
+fn is_complete(folder: &Path) -> bool {
     let check = || {
         let receipt: Receipt = serde_json::from_slice(&fs::read(folder.join(RECEIPT))?)?;
         anyhow::Ok(receipt.format == FORMAT && receipt.sizes == sizes(folder)?)

@@ -20,18 +20,18 @@ pub const AS_REFERENCE: &str = "--as-reference";
 pub const RUN_TAG: &str = "plumbline.test/run";
 pub const EXPIRES_TAG: &str = "plumbline.test/expires";
 /// What can be left of a run outside its stack.
-pub const LOOSE: [Kind; 4] =
+pub const STANDALONE: [Kind; 4] =
     [Kind::Instance, Kind::LaunchTemplate, Kind::Volume, Kind::NetworkInterface];
 
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
-pub struct Rehearsal {
+pub struct TestAccount {
     pub aws: LoopbackAws,
     pub bystanders: BTreeSet<String>,
     folder: TempDir,
 }
 
-impl Rehearsal {
+impl TestAccount {
     pub async fn start() -> Self {
         let controller =
             Program { path: env::current_exe().unwrap(), arguments: vec![AS_REFERENCE.into()] };
@@ -39,16 +39,16 @@ impl Rehearsal {
         let production = [(keys::CLUSTER_TAG, "production"), (keys::NODE_CLASS, "default")];
         let neighbour = [(RUN_TAG, "plumbline-neighbour0"), (EXPIRES_TAG, "2999-01-01T00:00:00Z")];
         for tags in [production, neighbour] {
-            for kind in LOOSE.into_iter().chain([Kind::Vpc, Kind::Role]) {
+            for kind in STANDALONE.into_iter().chain([Kind::Vpc, Kind::Role]) {
                 aws.plant(Thing::new(kind).tagged(tags)).unwrap();
             }
             let profile = Thing::new(Kind::InstanceProfile).named(format!("{}_1", tags[0].1));
             aws.plant(profile.tagged(tags)).unwrap();
         }
-        let rehearsal = Self { bystanders: aws.holdings(), aws, folder: TempDir::new().unwrap() };
-        write_chart(&rehearsal.path("chart")).unwrap();
-        rehearsal.configure(json!({}));
-        rehearsal
+        let account = Self { bystanders: aws.holdings(), aws, folder: TempDir::new().unwrap() };
+        write_chart(&account.path("chart")).unwrap();
+        account.configure(json!({}));
+        account
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -58,7 +58,7 @@ impl Rehearsal {
     /// Writes the environment file, with these settings in its `eks` section.
     pub fn configure(&self, mut settings: Value) {
         settings["helm"] = json!({"chart": "./chart"});
-        settings["pace"] = json!({"poll": "200ms", "recheck": "300ms"});
+        settings["intervals"] = json!({"poll": "200ms", "recheck": "300ms"});
         fs::write(self.path("eks.yaml"), json!({"eks": settings}).to_string()).unwrap();
     }
 
@@ -137,7 +137,7 @@ impl Process {
     }
 
     pub async fn ends_with(mut self, code: i32) -> String {
-        let status = tokio::time::timeout(PATIENCE, self.child.wait()).await;
+        let status = tokio::time::timeout(TIMEOUT, self.child.wait()).await;
         let ended = status.ok().and_then(|status| status.unwrap().code());
         assert_eq!(ended, Some(code), "{}", self.output());
         self.output()

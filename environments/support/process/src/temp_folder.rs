@@ -14,12 +14,12 @@ const PREFIX: &str = "plumbline-scratch-";
 const LOCK: &str = ".in-use";
 
 /// A private temporary folder. It goes when dropped or, if its owner was killed, when the next is made.
-pub struct Scratch {
+pub struct TempFolder {
     folder: TempDir,
     _lock: File,
 }
 
-impl Scratch {
+impl TempFolder {
     pub fn new() -> Result<Self> {
         Self::inside(&env::temp_dir())
     }

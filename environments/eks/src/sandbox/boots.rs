@@ -35,7 +35,7 @@ pub(super) struct FailedBoots {
     recorder: Recorder,
     /// The counts of each run down as instances launch.
     faults: Mutex<BTreeMap<FaultId, Injection>>,
-    /// Each spoiled class's own user data, by the class's name.
+    /// Each patched class's own user data, by the class's name.
     originals: tokio::sync::Mutex<BTreeMap<String, Value>>,
     changed: Arc<Notify>,
 }
@@ -75,16 +75,16 @@ impl FailedBoots {
         self.patch_classes().await
     }
 
-    /// Instances that launch together can all get the user data, so more than `times` may be struck.
+    /// Instances that launch together can all get the user data, so more than `times` may fail.
     pub fn launched(&self, instance: &Instance) {
-        let struck_by = instance.tags.get(FAULT_TAG).and_then(|id| id.parse().ok()).map(FaultId);
-        if let Some(id) = struck_by {
+        let fault_id = instance.tags.get(FAULT_TAG).and_then(|id| id.parse().ok()).map(FaultId);
+        if let Some(id) = fault_id {
             let target = instance.id.to_string();
             self.recorder.record(Event::Fault(FaultEvent::Struck { id, target }));
         }
         for (id, Injection { skip, times, .. }) in self.faults().iter_mut() {
             *skip = skip.saturating_sub(1);
-            if struck_by == Some(*id) {
+            if fault_id == Some(*id) {
                 *times = times.map(|left| left.saturating_sub(1));
             }
         }

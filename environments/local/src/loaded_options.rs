@@ -6,16 +6,16 @@ use plumbline_world::{ControllerSettings, Progress};
 
 use crate::{AutoscalerChoice, Options, Provider, controller, program::Program};
 
-/// Options that have been checked, with their files read: all that a [`crate::Rig`] is built from.
-pub struct Kit {
+/// Checked options with their files read, from which a [`crate::FakeSandbox`] is built.
+pub struct LoadedOptions {
     pub(crate) under_test: Arc<Program>,
     older: Option<Arc<Program>>,
     pub(crate) controller_env: Vec<(String, String)>,
     pub(crate) provider: Provider,
 }
 
-impl Kit {
-    /// Also readies this process for rigs, and tells the user if controllers will run unconfined.
+impl LoadedOptions {
+    /// Also prepares this process, and tells the user if controllers will run unconfined.
     pub fn load(options: &Options, progress: &Progress) -> Result<Self> {
         for (name, value) in &options.controller_env {
             controller::check_variable(name, value)?;
@@ -34,10 +34,10 @@ impl Kit {
         };
         let older = options.upgrade_from.as_ref().map(Program::karpenter).transpose()?;
         plumbline_process::raise_open_file_limit();
-        if let Some(obstacle) = plumbline_process::confinement_obstacle() {
+        if let Some(error) = plumbline_process::confinement_error() {
             progress(&format!(
                 "note: the controller runs unconfined, so its metrics and health ports are open on \
-                 every interface: {obstacle}"
+                 every interface: {error}"
             ));
         }
         Ok(Self {
@@ -48,7 +48,7 @@ impl Kit {
         })
     }
 
-    /// What the cluster must have before a rig with these settings starts.
+    /// What the cluster must have before a sandbox with these settings starts.
     pub fn crds(&self, settings: &ControllerSettings) -> Result<&Crds> {
         Ok(&self.first_program(settings)?.crds)
     }

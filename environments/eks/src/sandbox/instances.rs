@@ -81,7 +81,7 @@ impl Instances {
         }
         for instance in listed?.iter().filter_map(read).map(Arc::new) {
             let before = known.instances.get(&instance.id);
-            if before.is_none_or(|before| is_news(before, &instance)) {
+            if before.is_none_or(|before| is_update(before, &instance)) {
                 self.recorder.record(Event::Instance(instance.clone()));
                 if known.instances.insert(instance.id.clone(), instance.clone()).is_none() {
                     self.boots.launched(&instance);
@@ -111,7 +111,7 @@ impl Instances {
 }
 
 /// EC2's answers come from replicas, and a stale one can show a state that has passed.
-fn is_news(before: &Instance, now: &Instance) -> bool {
+fn is_update(before: &Instance, now: &Instance) -> bool {
     use InstanceState::*;
     let is_stale = match (before.state, now.state) {
         (Terminated, state) => state != Terminated,
@@ -150,12 +150,14 @@ mod tests {
 
     #[test]
     fn a_stale_answer_never_brings_an_instance_back() {
-        let news = |before, now| {
+        let updates = |before, now| {
             let instance = |state| Instance { state, ..Instance::default() };
-            is_news(&instance(before), &instance(now))
+            is_update(&instance(before), &instance(now))
         };
-        assert!(news(Pending, Running) && news(Running, Terminated) && news(Stopped, Pending));
-        assert!(!news(Running, Running) && !news(Running, Pending));
-        assert!(!news(ShuttingDown, Running) && !news(Terminated, ShuttingDown));
+        assert!(
+            updates(Pending, Running) && updates(Running, Terminated) && updates(Stopped, Pending)
+        );
+        assert!(!updates(Running, Running) && !updates(Running, Pending));
+        assert!(!updates(ShuttingDown, Running) && !updates(Terminated, ShuttingDown));
     }
 }

@@ -1,4 +1,4 @@
-//! One scenario's turn on the cluster, with the cloud's side of it.
+//! One scenario's lease on the cluster, with the cloud's side of it.
 
 mod boots;
 mod instances;
@@ -11,16 +11,16 @@ use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use plumbline_diagnosis_sdk::SdkCloud;
 use plumbline_history::{Action, FaultId, Injection, InstanceId, keys};
-use plumbline_shared_cluster::Turn;
-use plumbline_world::{Examiner, Scope, Stage, StageRequest};
+use plumbline_shared_cluster::ClusterLease;
+use plumbline_world::{Examiner, Sandbox, SandboxRequest, Scope};
 use tokio::{sync::Mutex, task::JoinSet};
 
 use self::{boots::FailedBoots, instances::Instances, queues::Queues};
 use crate::{cluster::Cluster, ec2::tagged, inventory::Inventory};
 
-pub(crate) struct EksStage {
+pub(crate) struct EksSandbox {
     cluster: Arc<Cluster>,
-    turn: Turn,
+    lease: ClusterLease,
     instances: Arc<Instances>,
     boots: Arc<FailedBoots>,
     queues: Arc<Queues>,
@@ -30,16 +30,16 @@ pub(crate) struct EksStage {
     poll: Duration,
 }
 
-impl EksStage {
+impl EksSandbox {
     pub async fn open(
         cluster: Arc<Cluster>,
-        request: StageRequest,
+        request: SandboxRequest,
         poll: Duration,
     ) -> Result<Self> {
-        let turn = cluster.shared.take_turn(&request).await?;
-        let StageRequest { recorder, folder, .. } = request;
-        let scope = &turn.scope().name;
-        let boots = Arc::new(FailedBoots::new(turn.client(), scope, recorder.clone()));
+        let lease = cluster.shared.lease(&request).await?;
+        let SandboxRequest { recorder, folder, .. } = request;
+        let scope = &lease.scope().name;
+        let boots = Arc::new(FailedBoots::new(lease.client(), scope, recorder.clone()));
         let instances =
             Instances::new(cluster.account.clone(), scope, recorder.clone(), boots.clone());
         let instances = Arc::new(instances);
@@ -51,7 +51,7 @@ impl EksStage {
         followers.spawn(queues.clone().follow(poll));
         Ok(Self {
             cluster,
-            turn,
+            lease,
             instances,
             boots,
             queues,
@@ -96,13 +96,13 @@ impl EksStage {
 }
 
 #[async_trait]
-impl Stage for EksStage {
+impl Sandbox for EksSandbox {
     fn client(&self) -> kube::Client {
-        self.turn.client()
+        self.lease.client()
     }
 
     fn scope(&self) -> &Scope {
-        self.turn.scope()
+        self.lease.scope()
     }
 
     fn examiner(&self) -> Option<Examiner> {
@@ -131,34 +131,34 @@ impl Stage for EksStage {
             Action::TerminateInstance(id) => Ok(account.terminate(self.own(id).await?).await?),
             Action::StopInstance(id) => Ok(account.stop(self.own(id).await?).await?),
             Action::SendNotice(notice) => self.queues.send(notice).await,
-            _ => self.turn.perform(action).await,
+            _ => self.lease.perform(action).await,
         }
     }
 
     async fn broken(&self) -> anyhow::Error {
         let mut followers = self.followers.lock().await;
         tokio::select! {
-            error = self.turn.broken() => error,
+            error = self.lease.broken() => error,
             Some(ended) = followers.join_next() => ended.unwrap_or_else(Into::into),
         }
     }
 
     async fn last_records(&self) {
         self.instances.finish().await;
-        self.turn.last_records().await;
+        self.lease.last_records().await;
     }
 
     async fn keep_evidence(&self) -> Result<()> {
         for id in self.instances.ids().await {
             self.keep_console(&id).await?;
         }
-        self.turn.keep_evidence().await
+        self.lease.keep_evidence().await
     }
 
     async fn close(&self) -> Result<()> {
         self.followers.lock().await.shutdown().await;
-        let cleared = self.turn.clear().await;
+        let cleared = self.lease.clear().await;
         let removed = self.remove_from_the_cloud().await;
-        cleared.and(removed).and(self.turn.close().await)
+        cleared.and(removed).and(self.lease.close().await)
     }
 }

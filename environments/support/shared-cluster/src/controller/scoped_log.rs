@@ -11,9 +11,9 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use plumbline_evidence::{log_line, scrub};
 use plumbline_history::{Candidate, Event, Fact, InstanceId, LogLine, Recorder};
-use plumbline_world::StageRequest;
+use plumbline_world::SandboxRequest;
 
-pub struct Transcript {
+pub struct ScopedLog {
     pub recorder: Recorder,
     owned: Owned,
     path: PathBuf,
@@ -21,8 +21,8 @@ pub struct Transcript {
     file: Mutex<std::io::Result<File>>,
 }
 
-impl Transcript {
-    pub fn create(scope: &str, request: &StageRequest) -> Result<Self> {
+impl ScopedLog {
+    pub fn create(scope: &str, request: &SandboxRequest) -> Result<Self> {
         let path = request.folder.join("controller.log");
         let file =
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
@@ -35,7 +35,7 @@ impl Transcript {
     pub fn add(&self, text: &str) {
         // What cannot be read, such as a panic's stack, goes to the file alone.
         if let Some(line) = log_line(text) {
-            let Some(line) = self.owned.share_of(line, text) else { return };
+            let Some(line) = self.owned.filter(line, text) else { return };
             self.recorder.record(Event::Log(line.into()));
         }
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
@@ -86,7 +86,7 @@ impl Owned {
             || instance.is_some_and(|it| names.contains(&it.0))
     }
 
-    fn share_of(&self, mut line: LogLine, text: &str) -> Option<LogLine> {
+    fn filter(&self, mut line: LogLine, text: &str) -> Option<LogLine> {
         if let Some(candidates) = candidates_of(&mut line).filter(|it| !it.is_empty()) {
             candidates.retain(|it| self.owns(it.claim.as_ref().unwrap_or(&it.node)));
             return (!candidates.is_empty()).then_some(line);
@@ -126,7 +126,7 @@ mod tests {
     #[test]
     fn a_node_is_ours_once_a_line_ties_it_to_our_claim() {
         let owned = Owned::new("plumbline-1");
-        let kept = |line| owned.share_of(line, "").is_some();
+        let kept = |line| owned.filter(line, "").is_some();
         assert!(!kept(about(None, Some("ip-1"))));
         assert!(kept(about(Some("plumbline-1-pool-x"), Some("ip-1"))));
         assert!(!kept(about(Some("default-x"), Some("ip-2"))));
@@ -138,19 +138,19 @@ mod tests {
     fn an_instance_without_a_claim_is_ours_once_it_is_recorded() {
         let owned = Owned::new("plumbline-1");
         let line = LogLine { provider_id: Some("aws:///zone/i-1".into()), ..LogLine::default() };
-        assert!(owned.share_of(line.clone(), "").is_none());
+        assert!(owned.filter(line.clone(), "").is_none());
         let instance = Instance { id: InstanceId("i-1".into()), ..Instance::default() };
         owned.learn(&Event::Instance(instance.into()));
-        assert!(owned.share_of(line, "").is_some());
+        assert!(owned.filter(line, "").is_some());
     }
 
     #[test]
     fn a_line_without_a_subject_is_kept_unless_it_comes_from_work_on_others_objects() {
         let owned = Owned::new("plumbline-1");
         let provisioner = LogLine { controller: Some("provisioner".into()), ..LogLine::default() };
-        assert!(owned.share_of(LogLine::default(), "starting server").is_some());
-        assert!(owned.share_of(provisioner.clone(), "Pods: plumbline-1/web").is_some());
-        assert!(owned.share_of(provisioner, "Pods: shop/checkout").is_none());
+        assert!(owned.filter(LogLine::default(), "starting server").is_some());
+        assert!(owned.filter(provisioner.clone(), "Pods: plumbline-1/web").is_some());
+        assert!(owned.filter(provisioner, "Pods: shop/checkout").is_none());
     }
 
     #[test]
@@ -163,9 +163,9 @@ mod tests {
             LogLine { fact, ..LogLine::default() }
         };
         let owned = Owned::new("plumbline-1");
-        assert_eq!(owned.share_of(command(&["default-x"]), ""), None);
+        assert_eq!(owned.filter(command(&["default-x"]), ""), None);
         assert_eq!(
-            owned.share_of(command(&["default-x", "plumbline-1-x"]), ""),
+            owned.filter(command(&["default-x", "plumbline-1-x"]), ""),
             Some(command(&["plumbline-1-x"]))
         );
     }

@@ -8,7 +8,7 @@ use plumbline_world::ControllerSettings;
 
 use crate::{
     candidate,
-    scene::{Scene, release_folder, running, under_test},
+    fixture::{Fixture, release_folder, running, under_test},
 };
 
 /// The last line of a release folder's script.
@@ -16,7 +16,7 @@ fn become_reference() -> Result<String> {
     Ok(format!("exec '{}' --become-reference", env::current_exe()?.display()))
 }
 
-async fn written(scene: &Scene, verb: Verb, resource: &str) -> Result<String> {
+async fn written(fixture: &Fixture, verb: Verb, resource: &str) -> Result<String> {
     let pick = |event: &Event| match event {
         Event::ApiWrite(write)
             if write.verb == verb && write.resource == resource && write.succeeded() =>
@@ -25,35 +25,35 @@ async fn written(scene: &Scene, verb: Verb, resource: &str) -> Result<String> {
         }
         _ => None,
     };
-    scene.seen(&format!("{verb:?} of {resource}"), pick).await
+    fixture.seen(&format!("{verb:?} of {resource}"), pick).await
 }
 
 pub async fn a_pod_gets_a_node_and_the_history_says_who_did_what() -> Result<()> {
-    let scene = Scene::open(under_test()?, ControllerSettings::DEFAULT).await?;
-    scene.demand_a_node().await?;
-    let claim = written(&scene, Verb::Create, "nodeclaims").await?;
+    let fixture = Fixture::open(under_test()?, ControllerSettings::DEFAULT).await?;
+    fixture.request_a_node().await?;
+    let claim = written(&fixture, Verb::Create, "nodeclaims").await?;
     assert!(claim.starts_with("pool-"), "{claim}");
     let initialized = |event: &Event| match event {
         Event::Log(line) if line.message == "initialized nodeclaim" => line.claim.clone(),
         _ => None,
     };
-    assert_eq!(scene.seen("the claim's initialization", initialized).await?, claim);
+    assert_eq!(fixture.seen("the claim's initialization", initialized).await?, claim);
 
-    scene.stage.last_records().await;
+    fixture.sandbox.last_records().await;
     let memory = |event: &Event| match event {
         Event::Controller(ControllerEvent::Usage { peak_memory_bytes, .. }) => {
             Some(*peak_memory_bytes)
         }
         _ => None,
     };
-    assert!(scene.seen("usage", memory).await? > 0);
-    assert_eq!(scene.lives(), ["started controller"]);
+    assert!(fixture.seen("usage", memory).await? > 0);
+    assert_eq!(fixture.controller_events(), ["started controller"]);
 
-    scene.stage.keep_evidence().await?;
-    scene.stage.close().await?;
-    assert!(fs::read_to_string(scene.folder.path().join("controller.log"))?.contains(&claim));
-    assert!(scene.folder.path().join("kube-apiserver.log").exists());
-    assert!(scene.stage.client().apiserver_version().await.is_err());
+    fixture.sandbox.keep_evidence().await?;
+    fixture.sandbox.close().await?;
+    assert!(fs::read_to_string(fixture.folder.path().join("controller.log"))?.contains(&claim));
+    assert!(fixture.folder.path().join("kube-apiserver.log").exists());
+    assert!(fixture.sandbox.client().apiserver_version().await.is_err());
     Ok(())
 }
 
@@ -61,35 +61,38 @@ pub async fn a_kill_hits_whichever_replica_leads() -> Result<()> {
     let script = format!("exec '{}' {}", env::current_exe()?.display(), candidate::MARKER);
     let release = release_folder(&script, Some("v1.14.0"))?;
     let settings = ControllerSettings { replicas: 2, ..ControllerSettings::DEFAULT };
-    let scene = Scene::open(running(Release::open(release.path())?), settings).await?;
+    let fixture = Fixture::open(running(Release::open(release.path())?), settings).await?;
     let leader = |event: &Event| match event {
         Event::Log(line) => line.message.strip_suffix(" leads").map(str::to_owned),
         _ => None,
     };
-    let first = scene.seen("a leader", leader).await?;
-    scene.stage.perform(Action::KillController).await?;
-    candidate::leases(scene.stage.client()).delete(candidate::LEASE, &Default::default()).await?;
+    let first = fixture.seen("a leader", leader).await?;
+    fixture.sandbox.perform(Action::KillController).await?;
+    candidate::leases(fixture.sandbox.client())
+        .delete(candidate::LEASE, &Default::default())
+        .await?;
     let second = if first == "controller" { "controller-2" } else { "controller" };
     let took_over = |event: &Event| leader(event).filter(|name| name == second);
-    scene.seen("the other replica lead", took_over).await?;
-    scene.stage.perform(Action::StartController).await?;
-    scene.stage.perform(Action::KillController).await?;
+    fixture.seen("the other replica lead", took_over).await?;
+    fixture.sandbox.perform(Action::StartController).await?;
+    fixture.sandbox.perform(Action::KillController).await?;
     let expected =
         [format!("stopped {first}"), format!("started {first}"), format!("stopped {second}")];
-    assert_eq!(scene.lives()[2..], expected);
-    scene.stage.close().await
+    assert_eq!(fixture.controller_events()[2..], expected);
+    fixture.sandbox.close().await
 }
 
-pub async fn a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage() -> Result<()> {
+pub async fn a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_sandbox() -> Result<()> {
     let script = format!("echo $$ $HTTPS_PROXY > \"$0.told\"\n{}", become_reference()?);
     let release = release_folder(&script, Some("v1.14.0"))?;
     let node_class = serde_json::json!({"kind": "OtherNodeClass"});
     let provider =
         Provider::Other { node_class: node_class.clone(), instance_types: vec!["small".into()] };
     let options = Options { provider, ..running(Release::open(release.path())?) };
-    let scene = Scene::open(options, ControllerSettings::DEFAULT).await?;
-    assert_eq!(scene.stage.scope().node_class, node_class);
-    let pool = plumbline_fixtures::on_demand().spec_over(scene.stage.scope().node_pool.as_ref());
+    let fixture = Fixture::open(options, ControllerSettings::DEFAULT).await?;
+    assert_eq!(fixture.sandbox.scope().node_class, node_class);
+    let pool =
+        plumbline_fixtures::on_demand().spec_over(fixture.sandbox.scope().node_pool.as_ref());
     assert_eq!(pool["template"]["spec"]["requirements"][0]["values"][0], "small");
     let told = fs::read_to_string(release.path().join("controller.told"))?;
     let (id, cloud) = told.trim().split_once(" http://").unwrap();
@@ -99,10 +102,13 @@ pub async fn a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage() ->
         Event::Controller(ControllerEvent::Crashed { status, .. }) => Some(status.clone()),
         _ => None,
     };
-    assert_eq!(scene.seen("the crash", crash).await?, "signal: 9 (SIGKILL)");
-    assert!(scene.stage.perform(Action::KillController).await.is_err());
-    scene.stage.perform(Action::StartController).await?;
-    assert_eq!(scene.lives(), ["started controller", "crashed controller", "started controller"]);
+    assert_eq!(fixture.seen("the crash", crash).await?, "signal: 9 (SIGKILL)");
+    assert!(fixture.sandbox.perform(Action::KillController).await.is_err());
+    fixture.sandbox.perform(Action::StartController).await?;
+    assert_eq!(
+        fixture.controller_events(),
+        ["started controller", "crashed controller", "started controller"]
+    );
 
     let body = "Action=PaintInstances";
     let credential = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/ec2/aws4_request";
@@ -110,9 +116,9 @@ pub async fn a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_stage() ->
     write!(connection, "POST / HTTP/1.1\r\nHost: {cloud}\r\nAuthorization: {credential}\r\n")?;
     write!(connection, "Content-Type: application/x-www-form-urlencoded\r\n")?;
     write!(connection, "Content-Length: {}\r\n\r\n{body}", body.len())?;
-    let failure = scene.seen("nothing", |_| None::<()>).await.unwrap_err().to_string();
+    let failure = fixture.seen("nothing", |_| None::<()>).await.unwrap_err().to_string();
     assert!(failure.contains("PaintInstances"), "{failure}");
-    scene.stage.close().await
+    fixture.sandbox.close().await
 }
 
 pub async fn an_upgrade_replaces_the_controller_and_its_crds() -> Result<()> {
@@ -126,22 +132,25 @@ pub async fn an_upgrade_replaces_the_controller_and_its_crds() -> Result<()> {
     let upgrade_from = Some(Release::open(older.path())?);
     let options = Options { upgrade_from, ..running(Release::open(newer.path())?) };
     let settings = ControllerSettings { starts_older: true, ..ControllerSettings::DEFAULT };
-    let scene = Scene::open(options, settings).await?;
+    let fixture = Fixture::open(options, settings).await?;
     let kind = GroupVersionKind::gvk("apiextensions.k8s.io", "v1", "CustomResourceDefinition");
     let labels = async || {
-        anyhow::Ok(scene.api(&kind, None).get("nodepools.karpenter.sh").await?.metadata.labels)
+        anyhow::Ok(fixture.api(&kind, None).get("nodepools.karpenter.sh").await?.metadata.labels)
     };
     assert_eq!(labels().await?, None);
 
-    scene.stage.perform(Action::UpgradeController).await?;
+    fixture.sandbox.perform(Action::UpgradeController).await?;
     assert_eq!(labels().await?.unwrap()["release"], "newer");
-    assert_eq!(scene.lives(), ["started controller", "stopped controller", "started controller"]);
+    assert_eq!(
+        fixture.controller_events(),
+        ["started controller", "stopped controller", "started controller"]
+    );
     for minor in [0, 1] {
         let version = Some(Version::new(1, minor, 0));
         let started =
             Event::Controller(ControllerEvent::Started { replica: "controller".into(), version });
-        scene.seen("a start of each version", |event| (*event == started).then_some(())).await?;
+        fixture.seen("a start of each version", |event| (*event == started).then_some(())).await?;
     }
-    assert!(scene.stage.perform(Action::UpgradeController).await.is_err());
-    scene.stage.close().await
+    assert!(fixture.sandbox.perform(Action::UpgradeController).await.is_err());
+    fixture.sandbox.close().await
 }
