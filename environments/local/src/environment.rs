@@ -71,11 +71,7 @@ impl Environment for Local {
             failure = plane.broken() => return Err(failure),
             started = start_as_process(loaded, cluster, request) => started?,
         };
-        Ok(Box::new(FakeSandbox {
-            controller,
-            fakes,
-            venue: Box::new(OwnControlPlane { plane, folder }),
-        }))
+        Ok(Box::new(FakeSandbox { controller, fakes, venue: Box::new(OwnPlane { plane, folder }) }))
     }
 
     async fn down(&mut self, _: &Progress) -> Result<()> {
@@ -84,13 +80,13 @@ impl Environment for Local {
     }
 }
 
-struct OwnControlPlane {
+struct OwnPlane {
     plane: ControlPlane,
     folder: PathBuf,
 }
 
 #[async_trait]
-impl TargetCluster for OwnControlPlane {
+impl TargetCluster for OwnPlane {
     async fn broken(&self) -> Error {
         self.plane.broken().await
     }

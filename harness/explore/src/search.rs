@@ -69,7 +69,7 @@ struct Explorer<'a> {
     confirmed: RefCell<BTreeSet<(String, Option<String>)>>,
     sandboxes: Semaphore,
     /// Ends the search but not the replays of what it has found.
-    stop_search: CancellationToken,
+    stop: CancellationToken,
 }
 
 struct PlanRun {
@@ -86,16 +86,13 @@ impl Search<'_> {
             checkpoint: Checkpoint::open(&self.folder, &description.autoscaler.to_string())?.into(),
             confirmed: RefCell::default(),
             sandboxes: Semaphore::new(description.parallelism.max(1)),
-            stop_search: self.interrupt.child_token(),
+            stop: self.interrupt.child_token(),
             search: self,
         };
         explorer.explore().await?;
         let checkpoint = explorer.checkpoint.into_inner();
         let mut verdicts = BTreeMap::new();
-        checkpoint
-            .tried
-            .into_values()
-            .for_each(|verdict| *verdicts.entry(verdict).or_default() += 1);
+        checkpoint.tried.into_values().for_each(|it| *verdicts.entry(it).or_default() += 1);
         Ok(SearchSummary { verdicts, discoveries: checkpoint.failing_plans })
     }
 }
@@ -108,17 +105,15 @@ impl Explorer<'_> {
                 Box::new((0..).map(|number| random::plan(*seed, number, &search.upsets)))
             }
             Strategy::EveryStep(scenarios) => {
-                let steps_by_scenario =
+                let found =
                     try_join_all(scenarios.iter().map(|it| self.find_steps(it.name()))).await?;
-                let plans = one_fault_each(steps_by_scenario, &search.upsets);
+                let plans = one_fault_each(found, &search.upsets);
                 (search.progress)(&format!("{} plans in all", plans.len()));
                 Box::new(plans.into_iter())
             }
         };
         stream::iter(plans)
-            .take_while(|_| {
-                ready(Instant::now() < search.deadline && !self.stop_search.is_cancelled())
-            })
+            .take_while(|_| ready(Instant::now() < search.deadline && !self.stop.is_cancelled()))
             .filter(|plan| ready(!self.checkpoint.borrow().tried.contains_key(&plan.to_string())))
             .map(Ok)
             .try_for_each_concurrent(self.sandboxes.available_permits(), |plan| self.try_plan(plan))
@@ -130,7 +125,7 @@ impl Explorer<'_> {
             return Ok((scenario, steps.clone()));
         }
         let plan = Plan { scenario: Some(scenario.to_owned()), ..Plan::default() };
-        let Some(run) = self.run(&plan, &self.stop_search).await? else {
+        let Some(run) = self.run(&plan, &self.stop).await? else {
             return Ok((scenario, Vec::new()));
         };
         if run.broken_promise().is_some() || run.judgement.verdict == Verdict::Error {
@@ -143,14 +138,12 @@ impl Explorer<'_> {
         let steps = step::steps(&History::open(&history)?);
         (self.search.progress)(&format!("{scenario} has {} steps", steps.len()));
         run.discard()?;
-        self.update(|checkpoint| {
-            drop(checkpoint.steps.insert(scenario.to_owned(), steps.clone()))
-        })?;
+        self.update(|it| _ = it.steps.insert(scenario.to_owned(), steps.clone()))?;
         Ok((scenario, steps))
     }
 
     async fn try_plan(&self, plan: Plan) -> Result<()> {
-        let Some(run) = self.run(&plan, &self.stop_search).await? else { return Ok(()) };
+        let Some(run) = self.run(&plan, &self.stop).await? else { return Ok(()) };
         let broken = run.broken_promise();
         // An outcome that an injected fault spoils is no bug.
         let verdict = match run.judgement.verdict {
@@ -188,7 +181,7 @@ impl Explorer<'_> {
         let search = &self.search;
         run.folder.write_report()?;
         if search.stops_at_first {
-            self.stop_search.cancel();
+            self.stop.cancel();
         }
         let invariant = &finding.invariant;
         let (mut reproduced, mut replays) = (0, 0);
@@ -261,10 +254,7 @@ impl Explorer<'_> {
             _ if cut_short.is_cancelled() => Ok(fs::remove_dir_all(folder.path()).map(|()| None)?),
             Some(judgement) => Ok(Some(PlanRun { folder, judgement })),
             None => {
-                bail!(
-                    "a plan's run failed; see why with `plumbline check {}`",
-                    folder.path().display()
-                )
+                bail!("a run failed; see why with `plumbline check {}`", folder.path().display())
             }
         }
     }
@@ -291,9 +281,9 @@ impl PlanRun {
 
 /// Every fault at every step. Those most likely to matter come first, since time may run out: writes
 /// of a node's life before others, and rare writes, which mark its turning points, before frequent ones.
-fn one_fault_each(steps_by_scenario: Vec<(&str, Vec<Step>)>, kinds: &[FaultKind]) -> Vec<Plan> {
+fn one_fault_each(found: Vec<(&str, Vec<Step>)>, kinds: &[FaultKind]) -> Vec<Plan> {
     let mut ranked = Vec::new();
-    for (scenario, steps) in &steps_by_scenario {
+    for (scenario, steps) in &found {
         for (write, occurrence) in steps {
             let Some(occurrence) = NonZeroU32::new(*occurrence) else { continue };
             let frequency = steps.iter().filter(|(other, _)| other == write).count();

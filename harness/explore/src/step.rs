@@ -14,12 +14,7 @@ pub enum Write {
 /// One occurrence of a write, counted from 1.
 pub type Step = (Write, u32);
 
-const VERBS: [(&str, Verb); 4] = [
-    ("create", Verb::Create),
-    ("update", Verb::Update),
-    ("patch", Verb::Patch),
-    ("delete", Verb::Delete),
-];
+const VERBS: [Verb; 4] = [Verb::Create, Verb::Update, Verb::Patch, Verb::Delete];
 const CLOUD_WRITES: [&str; 5] = ["Create", "Delete", "Terminate", "Add", "Remove"];
 
 impl Write {
@@ -61,6 +56,10 @@ impl Write {
     }
 }
 
+fn verb_name(verb: Verb) -> String {
+    format!("{verb:?}").to_lowercase()
+}
+
 fn is_cloud_write(action: &str) -> bool {
     CLOUD_WRITES.iter().any(|verb| action.starts_with(verb))
 }
@@ -82,9 +81,7 @@ impl fmt::Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cloud { action } => f.write_str(action),
-            Self::Api { verb, resource } => {
-                write!(f, "{} {resource}", format!("{verb:?}").to_lowercase())
-            }
+            Self::Api { verb, resource } => write!(f, "{} {resource}", verb_name(*verb)),
         }
     }
 }
@@ -101,8 +98,8 @@ impl TryFrom<String> for Write {
     fn try_from(text: String) -> Result<Self, String> {
         let found = match text.split_whitespace().collect::<Vec<_>>()[..] {
             [action] if is_cloud_write(action) => Some(Self::Cloud { action: action.to_owned() }),
-            [verb, resource] => (VERBS.iter().find(|(name, _)| *name == verb))
-                .map(|&(_, verb)| Self::Api { verb, resource: resource.to_owned() }),
+            [verb, resource] => (VERBS.into_iter().find(|it| verb_name(*it) == verb))
+                .map(|verb| Self::Api { verb, resource: resource.to_owned() }),
             _ => None,
         };
         found.ok_or_else(|| {

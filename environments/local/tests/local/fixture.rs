@@ -77,17 +77,12 @@ impl Fixture {
     }
 
     /// The starts, stops and crashes so far, in words.
-    pub fn controller_events(&self) -> Vec<String> {
+    pub fn runs(&self) -> Vec<String> {
+        use ControllerEvent::{Crashed, Started, Stopped};
         let words = |event: &Event| match event {
-            Event::Controller(ControllerEvent::Started { replica, .. }) => {
-                Some(format!("started {replica}"))
-            }
-            Event::Controller(ControllerEvent::Stopped { replica }) => {
-                Some(format!("stopped {replica}"))
-            }
-            Event::Controller(ControllerEvent::Crashed { replica, .. }) => {
-                Some(format!("crashed {replica}"))
-            }
+            Event::Controller(Started { replica, .. }) => Some(format!("started {replica}")),
+            Event::Controller(Stopped { replica }) => Some(format!("stopped {replica}")),
+            Event::Controller(Crashed { replica, .. }) => Some(format!("crashed {replica}")),
             _ => None,
         };
         self.events.borrow().iter().filter_map(words).collect()

@@ -47,7 +47,7 @@ pub async fn a_pod_gets_a_node_and_the_history_says_who_did_what() -> Result<()>
         _ => None,
     };
     assert!(fixture.seen("usage", memory).await? > 0);
-    assert_eq!(fixture.controller_events(), ["started controller"]);
+    assert_eq!(fixture.runs(), ["started controller"]);
 
     fixture.sandbox.keep_evidence().await?;
     fixture.sandbox.close().await?;
@@ -78,7 +78,7 @@ pub async fn a_kill_hits_whichever_replica_leads() -> Result<()> {
     fixture.sandbox.perform(Action::KillController).await?;
     let expected =
         [format!("stopped {first}"), format!("started {first}"), format!("stopped {second}")];
-    assert_eq!(fixture.controller_events()[2..], expected);
+    assert_eq!(fixture.runs()[2..], expected);
     fixture.sandbox.close().await
 }
 
@@ -105,10 +105,7 @@ pub async fn a_crash_is_recorded_and_an_unknown_cloud_call_breaks_the_sandbox() 
     assert_eq!(fixture.seen("the crash", crash).await?, "signal: 9 (SIGKILL)");
     assert!(fixture.sandbox.perform(Action::KillController).await.is_err());
     fixture.sandbox.perform(Action::StartController).await?;
-    assert_eq!(
-        fixture.controller_events(),
-        ["started controller", "crashed controller", "started controller"]
-    );
+    assert_eq!(fixture.runs(), ["started controller", "crashed controller", "started controller"]);
 
     let body = "Action=PaintInstances";
     let credential = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/ec2/aws4_request";
@@ -141,10 +138,7 @@ pub async fn an_upgrade_replaces_the_controller_and_its_crds() -> Result<()> {
 
     fixture.sandbox.perform(Action::UpgradeController).await?;
     assert_eq!(labels().await?.unwrap()["release"], "newer");
-    assert_eq!(
-        fixture.controller_events(),
-        ["started controller", "stopped controller", "started controller"]
-    );
+    assert_eq!(fixture.runs(), ["started controller", "stopped controller", "started controller"]);
     for minor in [0, 1] {
         let version = Some(Version::new(1, minor, 0));
         let started =

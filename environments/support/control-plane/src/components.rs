@@ -55,25 +55,18 @@ const UNUSED_ADMISSION: &[&str] = &[
     "ValidatingAdmissionWebhook",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Component {
     Etcd,
-    ApiServer,
-    Scheduler,
-    ControllerManager,
+    KubeApiserver,
+    KubeScheduler,
+    KubeControllerManager,
 }
 
 impl Component {
-    pub const ALL: [Self; 4] =
-        [Self::Etcd, Self::ApiServer, Self::Scheduler, Self::ControllerManager];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Etcd => "etcd",
-            Self::ApiServer => "kube-apiserver",
-            Self::Scheduler => "kube-scheduler",
-            Self::ControllerManager => "kube-controller-manager",
-        }
+        self.into()
     }
 
     pub fn log_name(self) -> String {
@@ -83,11 +76,11 @@ impl Component {
     pub fn flags(self, api_port: u16, setup: &Setup) -> Vec<String> {
         let flags = match self {
             Self::Etcd => etcd(),
-            Self::ApiServer => api_server(api_port, setup.rbac),
-            Self::Scheduler => api_client(),
-            Self::ControllerManager => api_client() + &controller_manager(),
+            Self::KubeApiserver => api_server(api_port, setup.rbac),
+            Self::KubeScheduler => api_client(),
+            Self::KubeControllerManager => api_client() + &controller_manager(),
         };
-        let extra = if self == Self::ApiServer { &setup.api_server_flags[..] } else { &[] };
+        let extra = if self == Self::KubeApiserver { &setup.api_server_flags[..] } else { &[] };
         flags.split_whitespace().map(str::to_owned).chain(extra.iter().cloned()).collect()
     }
 

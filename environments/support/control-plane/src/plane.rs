@@ -50,12 +50,12 @@ impl ControlPlane {
         plane.launch(Component::Etcd, binaries, setup).await?;
         let socket = plane.temp.path().join(components::ETCD_SOCKET);
         plane.await_start(Component::Etcd, || async { socket.exists() }).await?;
-        plane.launch(Component::ApiServer, binaries, setup).await?;
-        plane.await_start(Component::ApiServer, || plane.is_ready()).await?;
+        plane.launch(Component::KubeApiserver, binaries, setup).await?;
+        plane.await_start(Component::KubeApiserver, || plane.is_ready()).await?;
         plane.install_crds(&setup.crds).await?;
         skip_settling_time(&plane.client, &setup.crds).await?;
-        plane.launch(Component::Scheduler, binaries, setup).await?;
-        plane.launch(Component::ControllerManager, binaries, setup).await?;
+        plane.launch(Component::KubeScheduler, binaries, setup).await?;
+        plane.launch(Component::KubeControllerManager, binaries, setup).await?;
         Ok(plane)
     }
 

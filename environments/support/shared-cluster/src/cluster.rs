@@ -46,19 +46,16 @@ impl SharedCluster {
 
     /// Waits for the Lease, and removes the objects of every scope.
     pub async fn clear_all(&self) -> Result<()> {
-        self.clear_holding(self.lock(Contention::Wait(&|_| ())).await?).await
+        self.lock_and_clear(Contention::Wait(&|_| ())).await
     }
 
     /// The same, but it leaves the work to another process that holds the Lease.
     pub async fn clear_abandoned(&self) -> Result<()> {
-        self.clear_holding(self.lock(Contention::Skip).await?).await
+        self.lock_and_clear(Contention::Skip).await
     }
 
-    async fn lock(&self, contention: Contention<'_>) -> Result<Option<Lock>> {
-        Lock::take(self.client.clone(), &new_scope_name(), contention).await
-    }
-
-    async fn clear_holding(&self, lock: Option<Lock>) -> Result<()> {
+    async fn lock_and_clear(&self, contention: Contention<'_>) -> Result<()> {
+        let lock = Lock::take(self.client.clone(), &new_scope_name(), contention).await?;
         let Some(lock) = lock else { return Ok(()) };
         let cleared = self.clear(None, Finalizers::Ours).await;
         cleared.and(lock.release().await)

@@ -104,13 +104,8 @@ async fn one_scenario_runs_at_a_time_and_learns_when_its_lease_is_taken() {
     assert!(class_names(&cluster).await.is_empty());
     let second = second.await.unwrap();
     change_lease(&cluster, json!({"holderIdentity": "another"})).await;
-    assert!(
-        timeout(TIMEOUT, second.broken())
-            .await
-            .unwrap()
-            .to_string()
-            .contains("lost the cluster's Lease")
-    );
+    let error = timeout(TIMEOUT, second.broken()).await.unwrap().to_string();
+    assert!(error.contains("lost the cluster's Lease"), "{error}");
     second.close().await.unwrap();
     assert!(leases(&cluster).get_opt("plumbline-turn").await.unwrap().is_some());
 }

@@ -13,6 +13,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 use plumbline_process::{Launch, Output, TempFolder, end_of_log};
+use strum::VariantArray;
 
 use self::{channel::Channel, packages::Package};
 use crate::components::Component;
@@ -43,9 +44,9 @@ impl Binaries {
     }
 
     pub fn in_folder(folder: &Path) -> Result<Self> {
-        let names = Component::ALL.map(Component::name);
-        let missing: Vec<_> =
-            names.into_iter().filter(|name| !is_executable(&folder.join(name))).collect();
+        let names: Vec<_> = Component::VARIANTS.iter().map(|it| it.name()).collect();
+        let mut missing = names.clone();
+        missing.retain(|name| !is_executable(&folder.join(name)));
         ensure!(
             missing.is_empty(),
             "{} has no executable {}; the folder must hold {}",
@@ -58,7 +59,7 @@ impl Binaries {
 
     /// Such as `v1.34.3`, as the API server's program says.
     pub async fn kubernetes_version(&self) -> Result<String> {
-        let (program, temp) = (self.path(Component::ApiServer), TempFolder::new()?);
+        let (program, temp) = (self.path(Component::KubeApiserver), TempFolder::new()?);
         let log = temp.path().join("version");
         let launch = Launch::new(&program, Output::File(log.clone())).arguments(["--version"]);
         let status = launch.start().await?.ended().await;

@@ -60,7 +60,11 @@ pub(super) fn for_this_machine() -> Result<[Package; 2]> {
             name: "kubernetes-server",
             version: KUBERNETES_VERSION,
             platform,
-            programs: &[Component::ApiServer, Component::Scheduler, Component::ControllerManager],
+            programs: &[
+                Component::KubeApiserver,
+                Component::KubeScheduler,
+                Component::KubeControllerManager,
+            ],
             pinned: kubernetes,
         },
     ])
