@@ -136,7 +136,7 @@ pub async fn a_run_deletes_only_a_cluster_that_it_created() -> Result<()> {
 }
 
 fn other_authority() -> Result<String> {
-    Ok(rcgen::generate_simple_self_signed([])?.cert.pem())
+    Ok(plumbline_tls::ServerCertificate::generate("other cluster", &["127.0.0.1"])?.ca_pem)
 }
 
 pub async fn a_chart_is_installed_with_a_route_to_the_fake_aws() -> Result<()> {

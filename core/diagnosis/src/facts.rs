@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use plumbline_history::Claim;
 
+pub use crate::deprecated::in_facts::*;
 use crate::{
     Fact, Gap, Subject, UserData,
     cloud::*,
@@ -55,7 +56,7 @@ pub struct Identity {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Network {
     /// The instance's one, or all that the class offers.
-    pub places: Vec<Place>,
+    pub places: Vec<Placement>,
     /// The ids of the node's own groups.
     pub own_groups: Fact<Vec<String>>,
     /// The node's, the control plane's and those of EC2's endpoint.
@@ -66,7 +67,7 @@ pub struct Network {
 
 /// Where a node is, or would be.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Place {
+pub struct Placement {
     pub subnet: Subnet,
     /// The node's private address, or else the subnet's range.
     pub address: Ipv4Net,

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{Fact, Gap, UserData};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const NODE_CLASSES: &str = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses";
 const AWS_AUTH: &str = "/api/v1/namespaces/kube-system/configmaps/aws-auth";
 const CONTROLLERS: &str =
@@ -26,7 +26,7 @@ impl Kubernetes for kube::Client {
         let what = format!("GET {}", path.split('?').next().unwrap_or(path));
         let failed = |cause: &dyn Display| Gap::Failed(format!("{what} failed: {cause}"));
         let request = http::Request::get(path).body(Vec::new()).map_err(|error| failed(&error))?;
-        let answer = tokio::time::timeout(PATIENCE, self.request(request)).await;
+        let answer = tokio::time::timeout(TIMEOUT, self.request(request)).await;
         answer.map_err(|_| failed(&"the API server does not answer"))?.map_err(
             |error| match error {
                 kube::Error::Api(status) => match status.code {
@@ -160,7 +160,7 @@ pub(crate) async fn controller_settings(cluster: &dyn Kubernetes) -> Fact<UserDa
         all.rfind(|it| it["name"] == name)?["value"].as_str().filter(|value| !value.is_empty())
     };
     let [name, endpoint, ca] = ["CLUSTER_NAME", "CLUSTER_ENDPOINT", "CLUSTER_CA_BUNDLE"];
-    Ok(UserData::naming(variable(name), variable(endpoint), variable(ca)))
+    Ok(UserData::for_cluster(variable(name), variable(endpoint), variable(ca)))
 }
 
 /// Leaves out serde's message, which quotes the value that it stumbled on.

@@ -1,6 +1,6 @@
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Confidence, Diagnosis, Finding, Subject};
+use crate::{Diagnosis, Finding, Subject};
 
 impl Display for Diagnosis {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -33,12 +33,7 @@ impl Display for Diagnosis {
 
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let confidence = match self.confidence {
-            Confidence::Confirmed => "confirmed",
-            Confidence::Likely => "likely",
-            Confidence::Possible => "possible",
-        };
-        writeln!(f, "{} ({confidence})", self.cause.title())?;
+        writeln!(f, "{} ({})", self.cause.title(), self.confidence)?;
         self.evidence.iter().try_for_each(|it| writeln!(f, "   - {}", line(it)))?;
         self.fixes.iter().try_for_each(|it| writeln!(f, "   Fix: {}", line(it)))
     }

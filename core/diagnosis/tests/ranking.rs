@@ -1,4 +1,4 @@
-//! Accounts that the fake cloud cannot stage, as changes to the facts of a healthy one.
+//! Accounts that the fake cloud cannot simulate, as changes to the facts of a healthy one.
 
 use std::sync::Arc;
 
@@ -74,7 +74,7 @@ fn healthy_network() -> Network {
         inbound: all(Peer::Group("sg-1".into())),
         outbound: all(Peer::Range(net(ANYWHERE))),
     };
-    let place = Place {
+    let placement = Placement {
         subnet: subnet("nodes", "10.0.1.0/24"),
         address: net("10.0.1.9"),
         has_public_ip: false,
@@ -82,7 +82,7 @@ fn healthy_network() -> Network {
         vpc: Arc::new(healthy_vpc()),
     };
     Network {
-        places: vec![place],
+        places: vec![placement],
         own_groups: Ok(vec!["sg-1".into()]),
         groups: Ok(vec![group]),
         far_subnets: Ok(vec![subnet("plane", "10.0.2.0/24")]),
@@ -216,7 +216,7 @@ fn a_subnet_of_another_vpc_is_suspect() {
 }
 
 #[test]
-fn what_cannot_be_followed_is_neither_accused_nor_cleared() {
+fn what_cannot_be_followed_is_neither_a_finding_nor_ruled_out() {
     let route = |facts: &mut Facts, to| vpc(facts).route_tables = Ok(vec![table("nodes", to)]);
     assert_undecided(&with(|facts| route(facts, "tgw-1")), NoRouteOut);
     let proxied = with(|facts| {

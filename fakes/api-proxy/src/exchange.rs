@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{HeaderValue, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 use hyper::body::Incoming;
-use plumbline_fault_board::Strike;
+use plumbline_fault_board::TriggeredFault;
 use plumbline_history::{Disturbance, Fault, Verb};
 
 use crate::{Shared, target::Target, watch, write::Write};
@@ -20,8 +20,9 @@ pub(crate) async fn answer(
 ) -> Result<Response<Body>> {
     let sent = shared.recorder.now();
     let (head, body) = request.into_parts();
-    let shown = head.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    if shown.and_then(|value| value.strip_prefix("Bearer ")) != Some(&shared.token) {
+    let authorization =
+        head.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    if authorization.and_then(|value| value.strip_prefix("Bearer ")) != Some(&shared.token) {
         return Ok(refusal(StatusCode::UNAUTHORIZED, "Unauthorized"));
     }
     let request = Request::from_parts(head, body.collect().await?.to_bytes());
@@ -30,24 +31,24 @@ pub(crate) async fn answer(
         Some(target) if target.verb == Verb::Watch => open_watch(shared, target, request).await,
         Some(target) if target.is_write() => {
             let write = Write::new(target, request.body(), sent);
-            let strike = strike(&shared, &write.target, |_| true);
-            carry_out(shared, request, Some(write), strike).await
+            let fault = trigger(&shared, &write.target, |_| true);
+            apply_fault(shared, request, Some(write), fault).await
         }
         Some(target) => {
-            let strike = strike(&shared, &target, |_| true);
-            carry_out(shared, request, None, strike).await
+            let fault = trigger(&shared, &target, |_| true);
+            apply_fault(shared, request, None, fault).await
         }
     }
 }
 
 /// Offers an occasion to the faults on this target that have a `wanted` effect.
-pub(crate) fn strike(
+pub(crate) fn trigger(
     shared: &Shared,
     target: &Target,
     wanted: impl Fn(&Disturbance) -> bool,
-) -> Option<Strike<Disturbance>> {
-    let struck = if target.name.is_some() { target.object() } else { target.resource.clone() };
-    shared.faults.strike(&struck, |fault| match fault {
+) -> Option<TriggeredFault<Disturbance>> {
+    let object = if target.name.is_some() { target.object() } else { target.resource.clone() };
+    shared.faults.trigger(&object, |fault| match fault {
         Fault::ApiRequest { verb, resource, effect }
             if *verb == target.verb && *resource == target.resource && wanted(effect) =>
         {
@@ -63,8 +64,8 @@ async fn open_watch(
     request: Request<Bytes>,
 ) -> Result<Response<Body>> {
     shared.activity.send_if_modified(|activity| activity.watched.insert(target.resource.clone()));
-    let strike = strike(&shared, &target, watch::breaks_stream);
-    let response = carry_out(shared.clone(), request, None, strike).await?;
+    let fault = trigger(&shared, &target, watch::breaks_stream);
+    let response = apply_fault(shared.clone(), request, None, fault).await?;
     match response.status().is_success() {
         true => Ok(response.map(|body| watch::disturbed(body, shared, target))),
         false => Ok(response),
@@ -72,14 +73,14 @@ async fn open_watch(
 }
 
 /// The server drops this future when the caller goes, and with it a request that is still held.
-async fn carry_out(
+async fn apply_fault(
     shared: Arc<Shared>,
     request: Request<Bytes>,
     write: Option<Write>,
-    strike: Option<Strike<Disturbance>>,
+    fault: Option<TriggeredFault<Disturbance>>,
 ) -> Result<Response<Body>> {
-    let Some(strike) = strike else { return deliver(shared, request, write).await };
-    match &strike.effect {
+    let Some(fault) = fault else { return deliver(shared, request, write).await };
+    match &fault.effect {
         Disturbance::Refuse { status, code } => {
             let status = StatusCode::from_u16(*status)?;
             if let Some(write) = write {
@@ -92,12 +93,12 @@ async fn carry_out(
             deliver(shared, request, write).await
         }
         Disturbance::HoldRequest => {
-            strike.healed().await;
+            fault.healed().await;
             deliver(shared, request, write).await
         }
         Disturbance::HoldReply => {
             let response = deliver(shared, request, write).await;
-            strike.healed().await;
+            fault.healed().await;
             response
         }
         Disturbance::LoseReply => {
@@ -118,7 +119,7 @@ async fn deliver(
         let (head, body) = forward(&shared, request).await?.into_parts();
         let body = body.collect().await?.to_bytes();
         write.answered(&shared, head.status, &body);
-        Ok(Response::from_parts(head, whole(body)))
+        Ok(Response::from_parts(head, full_body(body)))
     });
     recorded.await?
 }
@@ -142,7 +143,7 @@ fn refusal(status: StatusCode, reason: &str) -> Response<Body> {
         "reason": reason,
         "message": format!("refused by Plumbline's API proxy: {reason}"),
     });
-    let mut response = Response::new(whole(body.to_string().into()));
+    let mut response = Response::new(full_body(body.to_string().into()));
     *response.status_mut() = status;
     response
         .headers_mut()
@@ -150,6 +151,6 @@ fn refusal(status: StatusCode, reason: &str) -> Response<Body> {
     response
 }
 
-fn whole(bytes: Bytes) -> Body {
+fn full_body(bytes: Bytes) -> Body {
     Full::new(bytes).map_err(Error::from).boxed_unsync()
 }

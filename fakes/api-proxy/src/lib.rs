@@ -2,7 +2,6 @@
 
 mod exchange;
 mod payload;
-mod protobuf;
 mod server;
 mod target;
 mod watch;
@@ -13,6 +12,7 @@ use std::{collections::BTreeSet, net::Ipv4Addr, sync::Arc, time::Instant};
 use anyhow::{Context, Result};
 use plumbline_fault_board::FaultBoard;
 use plumbline_history::Recorder;
+use plumbline_tls::ServerCertificate;
 use tokio::{net::TcpListener, sync::watch::Sender};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -20,7 +20,7 @@ use tokio_util::task::AbortOnDropHandle;
 /// that are under way are still finished and recorded.
 pub struct ApiProxy {
     port: u16,
-    certificate_pem: String,
+    ca_pem: String,
     shared: Arc<Shared>,
     _server: AbortOnDropHandle<()>,
 }
@@ -49,13 +49,13 @@ impl ApiProxy {
     ) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
         let listener = listener.context("the API proxy cannot listen on 127.0.0.1")?;
-        let (tls, certificate_pem) = server::fresh_tls()?;
+        let tls = ServerCertificate::generate("API proxy", &["127.0.0.1"])?;
         let token = uuid::Uuid::new_v4().simple().to_string();
         let shared =
             Arc::new(Shared { upstream, token, recorder, faults, activity: Sender::default() });
         let port = listener.local_addr()?.port();
-        let server = tokio::spawn(server::serve(listener, tls, shared.clone()));
-        Ok(Self { port, certificate_pem, shared, _server: AbortOnDropHandle::new(server) })
+        let server = tokio::spawn(server::serve(listener, tls.acceptor()?, shared.clone()));
+        Ok(Self { port, ca_pem: tls.ca_pem, shared, _server: AbortOnDropHandle::new(server) })
     }
 
     pub fn port(&self) -> u16 {
@@ -68,7 +68,7 @@ impl ApiProxy {
 
     /// The certificate to trust.
     pub fn ca_pem(&self) -> &str {
-        &self.certificate_pem
+        &self.ca_pem
     }
 
     pub fn token(&self) -> &str {

@@ -1,98 +1,77 @@
 //! Reads a few fields from a body. client-go speaks protobuf for built-in kinds, and JSON for others.
 
-use serde::Deserialize;
+use prost::Message;
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
-use crate::protobuf;
+// The tags are those in the `generated.proto` files of apimachinery and policy/v1.
 
-const PROTOBUF_MAGIC: &[u8] = b"k8s\0";
-// Field numbers, from the `generated.proto` files of apimachinery and policy/v1.
-const ENVELOPE_CONTENT: u64 = 2;
-const OBJECT_METADATA: u64 = 1;
-const METADATA_NAME: u64 = 1;
-const EVICTION_OPTIONS: u64 = 2;
-const OPTIONS_GRACE: u64 = 1;
-const OPTIONS_DRY_RUN: u64 = 5;
-const STATUS_MESSAGE: u64 = 3;
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Json {
-    metadata: Option<Metadata>,
-    grace_period_seconds: Option<i64>,
-    dry_run: Option<Vec<String>>,
-    delete_options: Option<Box<Json>>,
-    message: Option<String>,
+/// `runtime.Unknown`, which wraps every protobuf body.
+#[derive(Message)]
+struct Envelope {
+    #[prost(bytes, tag = "2")]
+    raw: Vec<u8>,
 }
 
-#[derive(Deserialize)]
+#[derive(Message, Deserialize)]
+struct Object {
+    #[prost(message, tag = "1")]
+    metadata: Option<Metadata>,
+}
+
+#[derive(Message, Deserialize)]
 struct Metadata {
+    #[prost(string, optional, tag = "1")]
     name: Option<String>,
 }
 
-#[derive(Default)]
-pub(crate) struct DeleteOptions {
-    pub grace_seconds: Option<i64>,
-    pub dry_run: bool,
+#[derive(Message, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Eviction {
+    #[prost(message, tag = "2")]
+    delete_options: Option<DeleteOptions>,
 }
 
-impl DeleteOptions {
-    fn from_protobuf(options: &[u8]) -> Self {
-        Self {
-            grace_seconds: protobuf::field(options, &[OPTIONS_GRACE]).and_then(protobuf::integer),
-            dry_run: protobuf::field(options, &[OPTIONS_DRY_RUN]).is_some(),
-        }
-    }
+#[derive(Message, Deserialize)]
+pub(crate) struct DeleteOptions {
+    #[prost(int64, optional, tag = "1")]
+    #[serde(rename = "gracePeriodSeconds")]
+    pub grace_seconds: Option<i64>,
+    #[prost(string, repeated, tag = "5")]
+    #[serde(rename = "dryRun", default, deserialize_with = "null_as_empty")]
+    pub dry_run: Vec<String>,
+}
 
-    fn from_json(options: &Json) -> Self {
-        Self {
-            grace_seconds: options.grace_period_seconds,
-            dry_run: options.dry_run.as_ref().is_some_and(|stages| !stages.is_empty()),
-        }
-    }
+#[derive(Message, Deserialize)]
+struct Status {
+    #[prost(string, optional, tag = "3")]
+    message: Option<String>,
 }
 
 pub(crate) fn object_name(body: &[u8]) -> Option<String> {
-    let name = match protobuf_content(body) {
-        Some(object) => text(protobuf::field(object, &[OBJECT_METADATA, METADATA_NAME])?),
-        None => json(body).metadata?.name?,
-    };
-    Some(name).filter(|name| !name.is_empty())
+    decode::<Object>(body)?.metadata?.name.filter(|name| !name.is_empty())
 }
 
 pub(crate) fn deletion_options(body: &[u8]) -> DeleteOptions {
-    match protobuf_content(body) {
-        Some(options) => DeleteOptions::from_protobuf(options),
-        None => DeleteOptions::from_json(&json(body)),
-    }
+    decode(body).unwrap_or_default()
 }
 
 pub(crate) fn eviction_options(body: &[u8]) -> DeleteOptions {
-    let options = match protobuf_content(body) {
-        Some(eviction) => {
-            protobuf::field(eviction, &[EVICTION_OPTIONS]).map(DeleteOptions::from_protobuf)
-        }
-        None => json(body).delete_options.as_deref().map(DeleteOptions::from_json),
-    };
-    options.unwrap_or_default()
+    decode::<Eviction>(body).and_then(|it| it.delete_options).unwrap_or_default()
 }
 
 pub(crate) fn status_message(body: &[u8]) -> Option<String> {
-    match protobuf_content(body) {
-        Some(status) => protobuf::field(status, &[STATUS_MESSAGE]).map(text),
-        None => json(body).message,
+    decode::<Status>(body)?.message
+}
+
+fn decode<T: Message + Default + DeserializeOwned>(body: &[u8]) -> Option<T> {
+    match body.strip_prefix(b"k8s\0") {
+        Some(protobuf) => T::decode(&*Envelope::decode(protobuf).ok()?.raw).ok(),
+        None => serde_json::from_slice(body).ok(),
     }
 }
 
-fn protobuf_content(body: &[u8]) -> Option<&[u8]> {
-    protobuf::field(body.strip_prefix(PROTOBUF_MAGIC)?, &[ENVELOPE_CONTENT])
-}
-
-fn json(body: &[u8]) -> Json {
-    serde_json::from_slice(body).unwrap_or_default()
-}
-
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+fn null_as_empty<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<String>, D::Error> {
+    Option::deserialize(list).map(Option::unwrap_or_default)
 }
 
 #[cfg(test)]
@@ -116,15 +95,18 @@ mod tests {
     fn a_grace_period_of_zero_differs_from_none() {
         assert_eq!(deletion_options(b"k8s\0\x12\x02\x08\x00").grace_seconds, Some(0));
         assert_eq!(deletion_options(b"k8s\0\x12\x0c\x22\x0aBackground").grace_seconds, None);
-        assert_eq!(deletion_options(br#"{"gracePeriodSeconds":0}"#).grace_seconds, Some(0));
+        assert_eq!(
+            deletion_options(br#"{"gracePeriodSeconds":0,"dryRun":null}"#).grace_seconds,
+            Some(0)
+        );
         assert_eq!(deletion_options(b"").grace_seconds, None);
     }
 
     #[test]
     fn a_dry_run_can_be_asked_for_in_the_body() {
-        assert!(deletion_options(b"k8s\0\x12\x05\x2a\x03All").dry_run);
-        assert!(eviction_options(br#"{"deleteOptions":{"dryRun":["All"]}}"#).dry_run);
-        assert!(!eviction_options(EVICTION).dry_run);
+        assert_eq!(deletion_options(b"k8s\0\x12\x05\x2a\x03All").dry_run, ["All"]);
+        assert_eq!(eviction_options(br#"{"deleteOptions":{"dryRun":["All"]}}"#).dry_run, ["All"]);
+        assert!(eviction_options(EVICTION).dry_run.is_empty());
     }
 
     #[test]

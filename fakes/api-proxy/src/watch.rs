@@ -1,4 +1,4 @@
-//! Carries out faults on a watch's stream. Each piece that the API server sends is one occasion.
+//! Carries out faults on a watch's stream. Each chunk that the API server sends is one occasion.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures::{StreamExt, stream};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::Frame;
-use plumbline_fault_board::Strike;
+use plumbline_fault_board::TriggeredFault;
 use plumbline_history::Disturbance;
 use tokio::{
     sync::mpsc,
@@ -17,14 +17,14 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     Shared,
-    exchange::{Body, strike},
+    exchange::{Body, trigger},
     target::Target,
 };
 
-struct Piece {
+struct Chunk {
     frame: Result<Frame<Bytes>>,
     arrived: Instant,
-    strike: Option<Strike<Disturbance>>,
+    fault: Option<TriggeredFault<Disturbance>>,
 }
 
 pub(crate) fn breaks_stream(effect: &Disturbance) -> bool {
@@ -36,25 +36,25 @@ pub(crate) fn disturbed(mut upstream: Body, shared: Arc<Shared>, target: Target)
     let (sender, receiver) = mpsc::unbounded_channel();
     let reader = AbortOnDropHandle::new(tokio::spawn(async move {
         while let Some(frame) = upstream.frame().await {
-            let strike = frame.is_ok().then(|| strike(&shared, &target, |_| true)).flatten();
-            let _ = sender.send(Piece { frame, arrived: Instant::now(), strike });
+            let fault = frame.is_ok().then(|| trigger(&shared, &target, |_| true)).flatten();
+            let _ = sender.send(Chunk { frame, arrived: Instant::now(), fault });
         }
     }));
-    let pieces = stream::unfold((receiver, reader), |(mut receiver, reader)| async {
+    let chunks = stream::unfold((receiver, reader), |(mut receiver, reader)| async {
         Some((receiver.recv().await?, (receiver, reader)))
     });
-    StreamBody::new(pieces.then(Piece::release)).boxed_unsync()
+    StreamBody::new(chunks.then(Chunk::release)).boxed_unsync()
 }
 
-impl Piece {
+impl Chunk {
     async fn release(self) -> Result<Frame<Bytes>> {
-        let Some(strike) = self.strike else { return self.frame };
-        match &strike.effect {
+        let Some(fault) = self.fault else { return self.frame };
+        match &fault.effect {
             effect if breaks_stream(effect) => bail!("a fault broke the watch"),
             Disturbance::Delay(delay) => {
                 sleep(delay.unsigned_abs().saturating_sub(self.arrived.elapsed())).await;
             }
-            _ => strike.healed().await,
+            _ => fault.healed().await,
         }
         self.frame
     }

@@ -26,7 +26,7 @@ impl Write {
             _ => payload::DeleteOptions::default(),
         };
         target.grace_seconds = options.grace_seconds.or(target.grace_seconds);
-        target.dry_run |= options.dry_run;
+        target.dry_run |= !options.dry_run.is_empty();
         if target.verb == Verb::Create && target.name.is_none() {
             target.name = payload::object_name(body);
         }

@@ -25,9 +25,9 @@ use tokio::{
 
 const FAULT: FaultId = FaultId(1);
 /// How long a test watches for something that must not happen.
-const A_WHILE: Duration = Duration::from_millis(300);
+const QUIET_PERIOD: Duration = Duration::from_millis(300);
 
-struct Bench {
+struct TestProxy {
     proxied: Api<ConfigMap>,
     direct: Api<ConfigMap>,
     faults: FaultBoard,
@@ -43,7 +43,7 @@ async fn client(proxy: &ApiProxy, token: &str) -> Client {
     config.try_into().unwrap()
 }
 
-impl Bench {
+impl TestProxy {
     async fn start() -> Self {
         let plane = ControlPlane::start(&Binaries::ensure(&|_| {}).await.unwrap()).await.unwrap();
         let recorder = Recorder::unsaved();
@@ -56,7 +56,7 @@ impl Bench {
         Self { proxied, direct, faults, events, proxy, _plane: plane }
     }
 
-    fn strike_once(&self, verb: Verb, effect: Disturbance) {
+    fn inject_once(&self, verb: Verb, effect: Disturbance) {
         self.faults.heal(FAULT);
         let fault = Fault::ApiRequest { verb, resource: "configmaps".into(), effect };
         self.faults.inject(FAULT, Injection { fault, skip: 0, times: Some(1) });
@@ -88,15 +88,15 @@ impl Bench {
         .await
     }
 
-    async fn next_strike(&mut self) {
+    async fn next_fault(&mut self) {
         self.next(|event| matches!(event, Event::Fault(_)).then_some(())).await;
     }
 }
 
 /// In steps, so that the proxy, which shares this thread, gets its turns on a starved machine too.
-async fn a_while() {
+async fn quiet_period() {
     for _ in 0..30 {
-        sleep(A_WHILE / 30).await;
+        sleep(QUIET_PERIOD / 30).await;
     }
 }
 
@@ -122,99 +122,99 @@ async fn next_added(
 
 #[tokio::test]
 async fn writes_are_recorded_with_their_object_and_answer() {
-    let mut bench = Bench::start().await;
-    let stranger = client(&bench.proxy, "wrong").await;
-    assert_eq!(status_of(stranger.apiserver_version().await), 401);
+    let mut test = TestProxy::start().await;
+    let unauthorized = client(&test.proxy, "wrong").await;
+    assert_eq!(status_of(unauthorized.apiserver_version().await), 401);
 
     let metadata = ObjectMeta { generate_name: Some("a-".into()), ..ObjectMeta::default() };
     let map = ConfigMap { metadata, ..ConfigMap::default() };
-    let name = bench.proxied.create(&Default::default(), &map).await.unwrap().name_any();
-    let write = bench.next_write().await;
+    let name = test.proxied.create(&Default::default(), &map).await.unwrap().name_any();
+    let write = test.next_write().await;
     assert_eq!(
         (write.verb, write.status, write.object),
         (Verb::Create, 201, format!("default/{name}"))
     );
 
-    assert_eq!(status_of(bench.create(&name).await.unwrap()), 409);
-    assert!(bench.next_write().await.error.unwrap().ends_with("already exists"));
+    assert_eq!(status_of(test.create(&name).await.unwrap()), 409);
+    assert!(test.next_write().await.error.unwrap().ends_with("already exists"));
 
-    bench.proxied.get(&name).await.unwrap();
-    bench.proxied.delete(&name, &DeleteParams::default().dry_run()).await.unwrap();
-    bench.proxied.delete(&name, &DeleteParams::default().grace_period(7)).await.unwrap();
-    let write = bench.next_write().await;
+    test.proxied.get(&name).await.unwrap();
+    test.proxied.delete(&name, &DeleteParams::default().dry_run()).await.unwrap();
+    test.proxied.delete(&name, &DeleteParams::default().grace_period(7)).await.unwrap();
+    let write = test.next_write().await;
     assert_eq!((write.verb, write.grace_seconds), (Verb::Delete, Some(7)));
 
     let request = http::Request::post("/api/v1/namespaces/default/configmaps")
         .header("accept", "application/vnd.kubernetes.protobuf")
         .header("content-type", "application/json");
     let request = request.body(serde_json::to_vec(&map).unwrap().into()).unwrap();
-    bench.proxied.clone().into_client().send(request).await.unwrap();
-    assert!(bench.next_write().await.object.starts_with("default/a-"));
+    test.proxied.clone().into_client().send(request).await.unwrap();
+    assert!(test.next_write().await.object.starts_with("default/a-"));
 }
 
 #[tokio::test]
 async fn each_disturbance_of_a_request_has_its_effect() {
-    let mut bench = Bench::start().await;
-    bench.strike_once(Verb::Create, refusal());
-    assert_eq!(status_of(bench.create("refused").await.unwrap()), 429);
-    assert!(bench.next_write().await.injected && !bench.exists("refused").await);
+    let mut test = TestProxy::start().await;
+    test.inject_once(Verb::Create, refusal());
+    assert_eq!(status_of(test.create("refused").await.unwrap()), 429);
+    assert!(test.next_write().await.injected && !test.exists("refused").await);
 
-    bench.strike_once(Verb::Create, Disturbance::LoseReply);
-    assert!(bench.create("lost").await.unwrap().is_err());
-    assert!(bench.next_write().await.succeeded() && bench.exists("lost").await);
+    test.inject_once(Verb::Create, Disturbance::LoseReply);
+    assert!(test.create("lost").await.unwrap().is_err());
+    assert!(test.next_write().await.succeeded() && test.exists("lost").await);
 
-    bench.strike_once(Verb::Create, Disturbance::HoldReply);
-    let call = bench.create("reply");
-    assert!(bench.next_write().await.succeeded());
-    a_while().await;
+    test.inject_once(Verb::Create, Disturbance::HoldReply);
+    let call = test.create("reply");
+    assert!(test.next_write().await.succeeded());
+    quiet_period().await;
     assert!(!call.is_finished());
-    bench.faults.heal(FAULT);
+    test.faults.heal(FAULT);
     call.await.unwrap().unwrap();
 
-    bench.strike_once(Verb::Create, Disturbance::HoldRequest);
-    let call = bench.create("request");
-    bench.next_strike().await;
-    a_while().await;
-    assert!(!bench.exists("request").await);
-    bench.faults.heal(FAULT);
+    test.inject_once(Verb::Create, Disturbance::HoldRequest);
+    let call = test.create("request");
+    test.next_fault().await;
+    quiet_period().await;
+    assert!(!test.exists("request").await);
+    test.faults.heal(FAULT);
     call.await.unwrap().unwrap();
 
-    bench.next_write().await;
-    bench.strike_once(Verb::Create, Disturbance::HoldRequest);
-    let call = bench.create("abandoned");
-    bench.next_strike().await;
+    test.next_write().await;
+    test.inject_once(Verb::Create, Disturbance::HoldRequest);
+    let call = test.create("abandoned");
+    test.next_fault().await;
     call.abort();
-    a_while().await;
-    bench.faults.heal(FAULT);
-    a_while().await;
-    assert!(!bench.exists("abandoned").await);
+    quiet_period().await;
+    test.faults.heal(FAULT);
+    quiet_period().await;
+    assert!(!test.exists("abandoned").await);
 
-    bench.strike_once(Verb::Get, Disturbance::Delay(SignedDuration::from_millis(300)));
+    test.inject_once(Verb::Get, Disturbance::Delay(SignedDuration::from_millis(300)));
     let start = Instant::now();
-    bench.proxied.get("lost").await.unwrap();
+    test.proxied.get("lost").await.unwrap();
     assert!(start.elapsed() >= Duration::from_millis(300));
 }
 
 #[tokio::test]
 async fn an_open_watch_can_be_held_and_broken() {
-    let mut bench = Bench::start().await;
-    let version = bench.direct.list(&Default::default()).await.unwrap().metadata.resource_version;
+    let mut test = TestProxy::start().await;
+    let version = test.direct.list(&Default::default()).await.unwrap().metadata.resource_version;
     let parameters = kube::api::WatchParams::default().disable_bookmarks();
-    let mut watch = pin!(bench.proxied.watch(&parameters, &version.unwrap()).await.unwrap());
-    bench.proxy.watched("configmaps").await;
+    let mut watch = pin!(test.proxied.watch(&parameters, &version.unwrap()).await.unwrap());
+    test.proxy.watched("configmaps").await;
 
-    bench.strike_once(Verb::Watch, Disturbance::HoldRequest);
+    test.inject_once(Verb::Watch, Disturbance::HoldRequest);
     for name in ["first", "second"] {
-        bench.create(name).await.unwrap().unwrap();
+        test.create(name).await.unwrap().unwrap();
     }
-    bench.next_strike().await;
-    assert!(timeout(A_WHILE, watch.next()).await.is_err());
-    bench.faults.heal(FAULT);
+    test.next_fault().await;
+    assert!(timeout(QUIET_PERIOD, watch.next()).await.is_err());
+    test.faults.heal(FAULT);
     for name in ["first", "second"] {
         assert_eq!(next_added(&mut watch).await.as_deref(), Some(name));
     }
 
-    bench.strike_once(Verb::Watch, refusal());
-    bench.create("third").await.unwrap().unwrap();
+    test.inject_once(Verb::Watch, refusal());
+    test.create("third").await.unwrap().unwrap();
     assert_eq!(next_added(&mut watch).await, None);
 }

@@ -77,7 +77,7 @@ impl Cloud {
         match event {
             Event::Instance(instance) => {
                 if let Some(host) = account.instances.get(&instance.id) {
-                    host.announce(instance.state);
+                    host.publish_state(instance.state);
                 }
             }
             Event::Queue(QueueEvent::Sent { .. } | QueueEvent::Deleted { .. }) => {

@@ -1,12 +1,13 @@
 //! A fake AWS that speaks the wire protocols that Karpenter uses.
 //!
 //! `server` takes calls and disturbs them, `services` answers them, and `account` holds what they
-//! read and change. `examination` reads it back for a diagnosis.
+//! read and change. `facts` reads it back for a diagnosis.
 
 mod account;
 mod actions;
 mod cloud;
-mod examination;
+mod deprecated;
+mod facts;
 mod machine;
 mod server;
 mod services;
@@ -23,10 +24,11 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 
-pub use account::Obstacle;
+pub use account::JoinFailure;
 use cloud::Cloud;
+pub use deprecated::*;
 pub use machine::{Architecture, Machine};
-use server::{Server, Tls};
+use server::Server;
 pub use settings::{ACCOUNT_ID, Authentication, Dns, REGION, Settings};
 use wire::{Answer, Call};
 
@@ -52,7 +54,8 @@ impl FakeAws {
             .await
             .with_context(|| format!("the fake AWS cannot listen on {}", settings.bind))?;
         let address = listener.local_addr()?;
-        let Tls { acceptor, ca_pem } = Tls::generate().context("making the fake AWS's CA")?;
+        let tls = server::certificate().context("making the fake AWS's CA")?;
+        let (acceptor, ca_pem) = (tls.acceptor()?, tls.ca_pem);
         let cloud = Cloud::new(settings, recorder, faults);
         let _stops_on_drop = cloud.stopped.clone().drop_guard();
         let running = Arc::new(Running { cloud: cloud.clone(), address, ca_pem, _stops_on_drop });
@@ -155,7 +158,7 @@ impl FakeAws {
         self.0.cloud.first_unimplemented().await
     }
 
-    /// Every launched machine that meets no [`Obstacle`], from the first. Each is yielded once, to
+    /// Every launched machine that has no [`JoinFailure`], from the first. Each is yielded once, to
     /// one of these streams.
     pub fn machines(&self) -> BoxStream<'static, Machine> {
         let next = |cloud: Arc<Cloud>| async { Some((cloud.next_machine().await?, cloud)) };
@@ -164,8 +167,8 @@ impl FakeAws {
 
     /// What in the account keeps an instance from joining. No API gives it away, so it can be
     /// used to check a diagnosis.
-    pub fn obstacle(&self, id: &InstanceId) -> Option<Obstacle> {
-        self.0.cloud.read().instances.get(id)?.obstacle
+    pub fn join_failure(&self, id: &InstanceId) -> Option<JoinFailure> {
+        self.0.cloud.read().instances.get(id)?.join_failure
     }
 
     pub fn append_console(&self, id: &InstanceId, line: &str) {

@@ -1,6 +1,6 @@
 use std::net::Ipv4Addr;
 
-use plumbline_fault_board::Strike;
+use plumbline_fault_board::TriggeredFault;
 use plumbline_history::{Boot, InstanceId, InstanceState, Offering};
 use tokio::sync::watch;
 
@@ -28,7 +28,7 @@ pub struct Machine {
     pub image_name: String,
     pub user_data: String,
     /// The cloud itself carries out [`Boot::Dies`]: the instance never reaches `running`.
-    pub boot: Option<Strike<Boot>>,
+    pub boot: Option<TriggeredFault<Boot>>,
     /// Starts at `pending`.
     pub state: watch::Receiver<InstanceState>,
 }

@@ -39,7 +39,8 @@ pub struct Settings {
 }
 
 /// Where the cluster looks up a role: in its access entries, in `aws-auth`, or in both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Authentication {
     Api,
     ApiAndConfigMap,

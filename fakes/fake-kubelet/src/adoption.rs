@@ -10,24 +10,24 @@ use kube::{
 use serde_json::json;
 
 use crate::{
-    Fleet, conditions::Conditions, host::Host, node::ATTACH_DETACH, retry::until_answered,
+    Shared, conditions::Conditions, host::Host, node::ATTACH_DETACH, retry::until_answered,
 };
 
 /// From the range for documentation, since such a Node has no machine.
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
 
 /// Makes the Node Ready, and runs its pods for as long as it exists.
-pub fn adopt(fleet: &Arc<Fleet>, node: OwnerReference) -> Arc<Host> {
-    let host = fleet.add(Host::new(node.name.clone(), ADDRESS, fleet.stop.child_token()));
+pub fn adopt(shared: &Arc<Shared>, node: OwnerReference) -> Arc<Host> {
+    let host = shared.add(Host::new(node.name.clone(), ADDRESS, shared.stop.child_token()));
     host.conditions.send_modify(Conditions::finish_booting);
-    let (owner, adopted) = (fleet.clone(), host.clone());
-    fleet.spawn(async move {
+    let (owner, adopted) = (shared.clone(), host.clone());
+    shared.spawn(async move {
         let (nodes, params) = (Api::<Node>::all(owner.client.clone()), PatchParams::default());
         let patch = Patch::Merge(json!({"metadata": {"annotations": {ATTACH_DETACH: "true"}}}));
-        // It is refused only if the Node has gone, which ends the upkeep too.
+        // It is refused only if the Node has gone, which ends `maintain_node` too.
         let _ = until_answered(|| nodes.patch(&adopted.node_name, &params, &patch)).await;
-        adopted.keep_up(&owner.client, &node).await;
-        adopted.silence.cancel();
+        adopted.maintain_node(&owner.client, &node).await;
+        adopted.stopped.cancel();
         owner.hosts().remove(&adopted.node_name);
     });
     host

@@ -15,8 +15,8 @@ pub struct Conditions(BTreeMap<String, Condition>);
 struct Condition {
     status: Status,
     reason: &'static str,
-    /// Set when a scenario imposed the condition, to when it is said to have changed.
-    imposed: Option<Timestamp>,
+    /// Set when a scenario forced the condition, to when it is said to have changed.
+    forced: Option<Timestamp>,
 }
 
 impl Conditions {
@@ -28,22 +28,22 @@ impl Conditions {
             (READY, "KubeletNotReady"),
         ]
         .map(|(name, reason)| {
-            (name.into(), Condition { status: Status::False, reason, imposed: None })
+            (name.into(), Condition { status: Status::False, reason, forced: None })
         });
         Self(all_false.into())
     }
 
-    /// Leaves an imposed `Ready` as it is.
+    /// Leaves a forced `Ready` as it is.
     pub fn finish_booting(&mut self) {
-        if let Some(ready) = self.0.get_mut(READY).filter(|ready| ready.imposed.is_none()) {
-            *ready = Condition { status: Status::True, reason: "KubeletReady", imposed: None };
+        if let Some(ready) = self.0.get_mut(READY).filter(|ready| ready.forced.is_none()) {
+            *ready = Condition { status: Status::True, reason: "KubeletReady", forced: None };
         }
     }
 
-    pub fn impose(&mut self, name: &str, status: Status, since: Timestamp) {
+    pub fn force(&mut self, name: &str, status: Status, since: Timestamp) {
         self.0.insert(
             name.to_owned(),
-            Condition { status, reason: "ReportedOnDemand", imposed: Some(since) },
+            Condition { status, reason: "ReportedOnDemand", forced: Some(since) },
         );
     }
 
@@ -55,17 +55,18 @@ impl Conditions {
     /// What to write over the `stored` ones.
     pub fn to_report(&self, stored: &[NodeCondition]) -> Vec<NodeCondition> {
         let now = Timestamp::now();
-        let news =
-            self.0.iter().filter(|(name, it)| it.imposed.is_some() || !it.is_among(name, stored));
-        news.map(|(name, condition)| NodeCondition {
-            type_: name.clone(),
-            status: name_of(condition.status).into(),
-            reason: Some(condition.reason.into()),
-            message: Some("reported by a fake kubelet".into()),
-            last_heartbeat_time: Some(Time(now)),
-            last_transition_time: Some(Time(condition.imposed.unwrap_or(now))),
-        })
-        .collect()
+        let changed =
+            self.0.iter().filter(|(name, it)| it.forced.is_some() || !it.is_among(name, stored));
+        changed
+            .map(|(name, condition)| NodeCondition {
+                type_: name.clone(),
+                status: name_of(condition.status).into(),
+                reason: Some(condition.reason.into()),
+                message: Some("reported by a fake kubelet".into()),
+                last_heartbeat_time: Some(Time(now)),
+                last_transition_time: Some(Time(condition.forced.unwrap_or(now))),
+            })
+            .collect()
     }
 }
 
@@ -75,7 +76,7 @@ impl Condition {
     }
 }
 
-pub fn say_ready(stored: &[NodeCondition]) -> bool {
+pub fn is_ready(stored: &[NodeCondition]) -> bool {
     stored.iter().any(|it| it.type_ == READY && it.status == name_of(Status::True))
 }
 
@@ -92,13 +93,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_imposed_not_ready_outlasts_the_boot_and_keeps_its_age() {
+    fn a_forced_not_ready_outlasts_the_boot_and_keeps_its_age() {
         let mut conditions = Conditions::starting();
         let stored = conditions.to_report(&[]);
-        conditions.impose(READY, Status::False, Timestamp::UNIX_EPOCH);
+        conditions.force(READY, Status::False, Timestamp::UNIX_EPOCH);
         conditions.finish_booting();
 
-        let [ready] = &conditions.to_report(&stored)[..] else { panic!("only Ready is news") };
+        let [ready] = &conditions.to_report(&stored)[..] else { panic!("only Ready has changed") };
         assert_eq!(ready.status, "False");
         assert_eq!(ready.last_transition_time, Some(Time(Timestamp::UNIX_EPOCH)));
     }
@@ -111,6 +112,6 @@ mod tests {
         assert!(!conditions.differ_from(&stored));
         stored.iter_mut().for_each(|it| it.status = "Unknown".into());
         assert!(conditions.differ_from(&stored));
-        assert!(say_ready(&conditions.to_report(&stored)));
+        assert!(is_ready(&conditions.to_report(&stored)));
     }
 }

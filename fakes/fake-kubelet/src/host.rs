@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     conditions::Conditions,
     lease,
-    node::Seen,
+    node::ObservedNode,
     retry::{is_not_found, until_answered},
 };
 
@@ -25,21 +25,21 @@ pub struct Host {
     /// What the kubelet wants the Node to say.
     pub conditions: watch::Sender<Conditions>,
     /// What the Node does say.
-    pub seen: watch::Sender<Seen>,
+    pub observed: watch::Sender<ObservedNode>,
     /// Cancelled when the machine stops running.
-    pub silence: CancellationToken,
+    pub stopped: CancellationToken,
     /// Absent under a Node that another provider made.
     pub instance: Option<(FakeAws, InstanceId)>,
 }
 
 impl Host {
-    pub fn new(node_name: String, address: Ipv4Addr, silence: CancellationToken) -> Self {
+    pub fn new(node_name: String, address: Ipv4Addr, stopped: CancellationToken) -> Self {
         Self {
             node_name,
             address,
             conditions: watch::Sender::new(Conditions::starting()),
-            seen: watch::Sender::new(Seen::NotYet),
-            silence,
+            observed: watch::Sender::new(ObservedNode::NotYet),
+            stopped,
             instance: None,
         }
     }
@@ -51,24 +51,24 @@ impl Host {
     }
 
     /// Sends heartbeats and reports conditions until the Node is gone.
-    pub async fn keep_up(&self, client: &Client, node: &OwnerReference) {
-        let mut seen = self.seen.subscribe();
+    pub async fn maintain_node(&self, client: &Client, node: &OwnerReference) {
+        let mut observed = self.observed.subscribe();
         tokio::select! {
             () = lease::heartbeat(client.clone(), node) => {}
             () = self.report_conditions(Api::all(client.clone())) => {}
-            _ = seen.wait_for(|seen| matches!(seen, Seen::Gone)) => {}
+            _ = observed.wait_for(|observed| matches!(observed, ObservedNode::Gone)) => {}
         }
     }
 
     /// Writes the conditions when they change, and when someone else has overwritten them.
     async fn report_conditions(&self, nodes: Api<Node>) {
-        let (mut wanted, mut seen) = (self.conditions.subscribe(), self.seen.subscribe());
+        let (mut wanted, mut observed) = (self.conditions.subscribe(), self.observed.subscribe());
         let (name, params) = (&self.node_name, PatchParams::default());
         let mut changed = false;
         loop {
             let conditions = wanted.borrow_and_update().clone();
-            let stored = seen.borrow_and_update().clone();
-            if let Seen::Conditions(stored) = stored
+            let stored = observed.borrow_and_update().clone();
+            if let ObservedNode::Conditions(stored) = stored
                 && (std::mem::take(&mut changed) || conditions.differ_from(&stored))
             {
                 let status = json!({ "status": { "conditions": conditions.to_report(&stored) } });
@@ -82,7 +82,7 @@ impl Host {
             }
             tokio::select! {
                 _ = wanted.changed() => changed = true,
-                _ = seen.changed() => {}
+                _ = observed.changed() => {}
             }
         }
     }

@@ -9,27 +9,27 @@ use kube::{
     Api, Resource,
     api::{DeleteParams, PostParams},
 };
+use plumbline_diagnosis::KubeletConfig;
 use plumbline_fake_aws::{FakeAws, Machine};
-use plumbline_fault_board::Strike;
+use plumbline_fault_board::TriggeredFault;
 use plumbline_history::{Boot, InstanceState, keys};
 use tokio::time::sleep;
 
 use crate::{
-    Fleet,
+    Shared,
     host::Host,
     node,
     retry::{is_conflict, until_answered},
-    user_data::{self, KubeletConfig},
 };
 
-pub async fn live(fleet: Arc<Fleet>, aws: FakeAws, machine: Machine) {
+pub async fn run(shared: Arc<Shared>, aws: FakeAws, machine: Machine) {
     let mut state = machine.state.clone();
-    let host = fleet.add(Host {
+    let host = shared.add(Host {
         instance: Some((aws.clone(), machine.id.clone())),
-        ..Host::new(machine.private_dns_name.clone(), machine.private_ip, fleet.stop.child_token())
+        ..Host::new(machine.private_dns_name.clone(), machine.private_ip, shared.stop.child_token())
     });
-    let nodes = Api::all(fleet.client.clone());
-    let kubelet = Kubelet { fleet: &fleet, aws, machine, host: &host, nodes };
+    let nodes = Api::all(shared.client.clone());
+    let kubelet = Kubelet { shared: &shared, aws, machine, host: &host, nodes };
 
     let left_pending = state.wait_for(|state| *state != InstanceState::Pending).await;
     if left_pending.is_ok_and(|state| *state == InstanceState::Running) {
@@ -40,16 +40,16 @@ pub async fn live(fleet: Arc<Fleet>, aws: FakeAws, machine: Machine) {
         }
         host.console("reboot: Power down");
     }
-    host.silence.cancel();
+    host.stopped.cancel();
 
     if state.wait_for(|state| *state == InstanceState::Terminated).await.is_ok() {
         kubelet.remove_node_once_not_ready().await;
     }
-    fleet.hosts().remove(&host.node_name);
+    shared.hosts().remove(&host.node_name);
 }
 
 struct Kubelet<'a> {
-    fleet: &'a Fleet,
+    shared: &'a Shared,
     aws: FakeAws,
     machine: Machine,
     host: &'a Host,
@@ -71,19 +71,19 @@ impl Kubelet<'_> {
         let node = self.register(&config).await?;
         let turn_ready = self.turn_ready().then(|()| std::future::pending());
         tokio::select! {
-            () = self.host.keep_up(&self.fleet.client, &node) => {}
+            () = self.host.maintain_node(&self.shared.client, &node) => {}
             () = turn_ready => {}
         }
         // A real kubelet registers only once, too.
         bail!("kubelet: node {:?} not found", self.host.node_name)
     }
 
-    fn boot_fault(&self) -> Option<&Strike<Boot>> {
+    fn boot_fault(&self) -> Option<&TriggeredFault<Boot>> {
         self.machine.boot.as_ref()
     }
 
     async fn boot(&self) -> Result<KubeletConfig> {
-        let mut config = user_data::read(&self.machine.user_data)?;
+        let mut config = KubeletConfig::read(&self.machine.user_data)?;
         match self.boot_fault().map(|fault| fault.effect) {
             Some(Boot::NeverJoins) => bail!("kubelet.service: not started (injected fault)"),
             Some(Boot::Delayed(delay)) => sleep(delay.try_into().unwrap_or_default()).await,
@@ -126,7 +126,7 @@ impl Kubelet<'_> {
     /// The cloud controller manager's part. It does not look at a Node that is still Ready.
     async fn remove_node_once_not_ready(&self) {
         let (name, params) = (&self.host.node_name, DeleteParams::default());
-        let _ = self.host.seen.subscribe().wait_for(|seen| !seen.is_ready()).await;
+        let _ = self.host.observed.subscribe().wait_for(|observed| !observed.is_ready()).await;
         let _ = until_answered(|| self.nodes.delete(name, &params)).await;
     }
 }

@@ -9,7 +9,6 @@ mod node;
 mod pod;
 mod resources;
 mod retry;
-mod user_data;
 mod watches;
 
 use std::{
@@ -25,11 +24,11 @@ use plumbline_history::Status;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use host::Host;
-use watches::Strangers;
+use watches::UnknownNodes;
 
 /// Plays the kubelet of every instance that the fake AWS launches, until it is dropped.
 pub struct Kubelets {
-    fleet: Arc<Fleet>,
+    shared: Arc<Shared>,
     _stop: DropGuard,
 }
 
@@ -46,22 +45,22 @@ impl Kubelets {
         aws: FakeAws,
         machines: BoxStream<'static, Machine>,
     ) -> Self {
-        let kubelets = Self::watch(client, Strangers::Ignore);
-        kubelets.fleet.spawn(boot_machines(kubelets.fleet.clone(), aws, machines));
+        let kubelets = Self::watch(client, UnknownNodes::Ignore);
+        kubelets.shared.spawn(boot_machines(kubelets.shared.clone(), aws, machines));
         kubelets
     }
 
     /// Plays the kubelet of every Node in the cluster, for a provider that creates Nodes by itself.
     pub fn adopt_every_node(client: kube::Client) -> Self {
-        Self::watch(client, Strangers::Adopt)
+        Self::watch(client, UnknownNodes::Adopt)
     }
 
-    fn watch(client: kube::Client, strangers: Strangers) -> Self {
+    fn watch(client: kube::Client, unknown_nodes: UnknownNodes) -> Self {
         let stop = CancellationToken::new();
-        let fleet = Arc::new(Fleet { client, hosts: Mutex::default(), stop: stop.clone() });
-        fleet.spawn(watches::follow_nodes(fleet.clone(), strangers));
-        fleet.spawn(watches::follow_pods(fleet.clone()));
-        Self { fleet, _stop: stop.drop_guard() }
+        let shared = Arc::new(Shared { client, hosts: Mutex::default(), stop: stop.clone() });
+        shared.spawn(watches::follow_nodes(shared.clone(), unknown_nodes));
+        shared.spawn(watches::follow_pods(shared.clone()));
+        Self { shared, _stop: stop.drop_guard() }
     }
 
     /// The Node's kubelet reports this condition from now on, as having changed `age` ago.
@@ -72,23 +71,23 @@ impl Kubelets {
         status: Status,
         age: SignedDuration,
     ) -> Result<()> {
-        let host = self.fleet.host(node).filter(|host| !host.silence.is_cancelled());
+        let host = self.shared.host(node).filter(|host| !host.stopped.is_cancelled());
         let host = host.with_context(|| format!("no fake kubelet runs on Node {node}"))?;
         let since = Timestamp::now().checked_sub(age).context("the age is out of range")?;
-        host.conditions.send_modify(|conditions| conditions.impose(condition, status, since));
+        host.conditions.send_modify(|conditions| conditions.force(condition, status, since));
         Ok(())
     }
 }
 
 /// What all kubelets share.
-struct Fleet {
+struct Shared {
     client: kube::Client,
     /// By Node name. Nodes that are not here, and their pods, are never touched.
     hosts: Mutex<HashMap<String, Arc<Host>>>,
     stop: CancellationToken,
 }
 
-impl Fleet {
+impl Shared {
     fn hosts(&self) -> MutexGuard<'_, HashMap<String, Arc<Host>>> {
         self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -108,8 +107,12 @@ impl Fleet {
     }
 }
 
-async fn boot_machines(fleet: Arc<Fleet>, aws: FakeAws, mut machines: BoxStream<'static, Machine>) {
+async fn boot_machines(
+    shared: Arc<Shared>,
+    aws: FakeAws,
+    mut machines: BoxStream<'static, Machine>,
+) {
     while let Some(machine) = machines.next().await {
-        fleet.spawn(kubelet::live(fleet.clone(), aws.clone(), machine));
+        shared.spawn(kubelet::run(shared.clone(), aws.clone(), machine));
     }
 }

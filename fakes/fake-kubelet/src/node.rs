@@ -7,25 +7,26 @@ use k8s_openapi::{
     api::core::v1::{Node, NodeAddress, NodeCondition, NodeSpec, NodeStatus, NodeSystemInfo},
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
+use plumbline_diagnosis::KubeletConfig;
 use plumbline_fake_aws::Machine;
 use plumbline_history::keys;
 
-use crate::{conditions, host::Host, resources::Resources, user_data::KubeletConfig};
+use crate::{conditions, host::Host, resources::Resources};
 
 /// Without it Kubernetes attaches no volume to a Node.
 pub const ATTACH_DETACH: &str = "volumes.kubernetes.io/controller-managed-attach-detach";
 
 /// A Node, as the watch last showed it.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Seen {
+pub enum ObservedNode {
     NotYet,
     Conditions(Vec<NodeCondition>),
     Gone,
 }
 
-impl Seen {
+impl ObservedNode {
     pub fn is_ready(&self) -> bool {
-        matches!(self, Self::Conditions(stored) if conditions::say_ready(stored))
+        matches!(self, Self::Conditions(stored) if conditions::is_ready(stored))
     }
 }
 

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use plumbline_diagnosis::KubeletConfig;
 use plumbline_fake_aws::{Architecture, Machine};
 use plumbline_quantity::{thousandths, units};
-
-use crate::user_data::KubeletConfig;
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;

@@ -4,7 +4,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::time::{sleep, timeout};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const MAX_BACKOFF: Duration = Duration::from_secs(2);
 
 /// Repeats a request until the API server accepts it, or refuses it for what it says.
 pub async fn until_answered<T, Request>(mut send: impl FnMut() -> Request) -> kube::Result<T>
@@ -19,7 +19,7 @@ where
             Ok(Err(error)) if is_final(&error) => return Err(error),
             _ => {}
         }
-        sleep(pauses.next().unwrap_or(LONGEST_PAUSE)).await;
+        sleep(pauses.next().unwrap_or(MAX_BACKOFF)).await;
     }
 }
 
@@ -37,5 +37,5 @@ fn is_final(error: &kube::Error) -> bool {
 
 fn pauses() -> impl Iterator<Item = Duration> {
     let growing = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100));
-    growing.with_max_delay(LONGEST_PAUSE).without_max_times().with_jitter().build()
+    growing.with_max_delay(MAX_BACKOFF).without_max_times().with_jitter().build()
 }

@@ -19,10 +19,10 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use crate::{
-    Fleet,
+    Shared,
     adoption::adopt,
-    node::Seen,
-    pod::{self, Bound},
+    node::ObservedNode,
+    pod::{self, BoundPod},
 };
 
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(500);
@@ -32,30 +32,31 @@ const FIRST_POD_ADDRESS: Ipv4Addr = Ipv4Addr::new(100, 64, 0, 1);
 
 /// What becomes of a Node that no fake kubelet registered.
 #[derive(Clone, Copy)]
-pub enum Strangers {
+pub enum UnknownNodes {
     Ignore,
     Adopt,
 }
 
-pub async fn follow_nodes(fleet: Arc<Fleet>, strangers: Strangers) {
-    let mut changes = pin!(changes::<Node>(&fleet, watcher::Config::default(), Node::name_any));
+pub async fn follow_nodes(shared: Arc<Shared>, unknown_nodes: UnknownNodes) {
+    let mut changes = pin!(changes::<Node>(&shared, watcher::Config::default(), Node::name_any));
     while let Some((name, node)) = changes.next().await {
-        let host = fleet.host(&name).or_else(|| match strangers {
-            Strangers::Adopt => Some(adopt(&fleet, node.as_ref()?.owner_ref(&())?)),
-            Strangers::Ignore => None,
+        let host = shared.host(&name).or_else(|| match unknown_nodes {
+            UnknownNodes::Adopt => Some(adopt(&shared, node.as_ref()?.owner_ref(&())?)),
+            UnknownNodes::Ignore => None,
         });
         let Some(host) = host else { continue };
-        let now = node.map_or(Seen::Gone, |node| {
-            Seen::Conditions(node.status.and_then(|it| it.conditions).unwrap_or_default())
+        let now = node.map_or(ObservedNode::Gone, |node| {
+            ObservedNode::Conditions(node.status.and_then(|it| it.conditions).unwrap_or_default())
         });
-        host.seen.send_if_modified(|seen| std::mem::replace(seen, now) != *seen);
+        host.observed.send_if_modified(|observed| std::mem::replace(observed, now) != *observed);
     }
 }
 
-pub async fn follow_pods(fleet: Arc<Fleet>) {
+pub async fn follow_pods(shared: Arc<Shared>) {
     let bound_only = watcher::Config::default().fields("spec.nodeName!=");
-    let mut changes = pin!(changes::<Pod>(&fleet, bound_only, |pod| pod.uid().unwrap_or_default()));
-    let mut workers = HashMap::<String, watch::Sender<Bound>>::new();
+    let mut changes =
+        pin!(changes::<Pod>(&shared, bound_only, |pod| pod.uid().unwrap_or_default()));
+    let mut workers = HashMap::<String, watch::Sender<BoundPod>>::new();
     let mut address = FIRST_POD_ADDRESS;
     while let Some((uid, pod)) = changes.next().await {
         let Some(pod) = pod else {
@@ -63,17 +64,17 @@ pub async fn follow_pods(fleet: Arc<Fleet>) {
             continue;
         };
         let node = pod.spec.as_ref().and_then(|spec| spec.node_name.as_deref());
-        let Some(host) = node.and_then(|node| fleet.host(node)) else { continue };
-        let bound = Bound::from(pod);
+        let Some(host) = node.and_then(|node| shared.host(node)) else { continue };
+        let bound = BoundPod::from(pod);
         if let Some(worker) = workers.get(&uid) {
             worker.send_replace(bound);
             continue;
         }
         let (worker, updates) = watch::channel(bound);
         workers.insert(uid, worker);
-        let silence = host.silence.clone();
-        let work = pod::run(fleet.client.clone(), host, address, updates);
-        tokio::spawn(silence.run_until_cancelled_owned(work));
+        let stopped = host.stopped.clone();
+        let work = pod::run(shared.client.clone(), host, address, updates);
+        tokio::spawn(stopped.run_until_cancelled_owned(work));
         address = Ipv4Addr::from_bits(address.to_bits() + 1);
     }
 }
@@ -81,15 +82,15 @@ pub async fn follow_pods(fleet: Arc<Fleet>) {
 /// Each object's new state under its key, or `None` once it is gone. It lists, then watches from
 /// the list's version, and a later list makes up for the deletions that were missed.
 fn changes<K>(
-    fleet: &Fleet,
+    shared: &Shared,
     config: watcher::Config,
     key: fn(&K) -> String,
 ) -> impl Stream<Item = (String, Option<K>)> + use<K>
 where
     K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static,
 {
-    let mut known = Known::default();
-    watcher::watcher(Api::all(fleet.client.clone()), config.timeout(WATCH_SECONDS))
+    let mut known = KnownKeys::default();
+    watcher::watcher(Api::all(shared.client.clone()), config.timeout(WATCH_SECONDS))
         .filter_map(|event| async {
             if event.is_err() {
                 tokio::time::sleep(PAUSE_AFTER_ERROR).await;
@@ -100,13 +101,13 @@ where
 }
 
 #[derive(Default)]
-struct Known {
+struct KnownKeys {
     present: HashSet<String>,
     /// Those that a list in progress has not shown yet.
     missing: HashSet<String>,
 }
 
-impl Known {
+impl KnownKeys {
     fn apply<K>(&mut self, event: Event<K>, key: fn(&K) -> String) -> Vec<(String, Option<K>)> {
         match event {
             Event::Init => {
@@ -135,7 +136,7 @@ mod tests {
 
     #[test]
     fn an_object_that_a_second_list_lacks_is_gone() {
-        let mut known = Known::default();
+        let mut known = KnownKeys::default();
         for event in [Event::Apply(1), Event::Apply(2), Event::Init, Event::InitApply(2)] {
             known.apply(event, u8::to_string);
         }

@@ -1,6 +1,6 @@
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 
@@ -9,10 +9,12 @@ use jiff::Timestamp;
 use plumbline_history::Offering;
 
 use crate::{
-    Defect,
-    aws::{Aws, EksCluster, InstanceType, Launched},
+    aws::{Aws, EksCluster, Launched},
     cluster::Cluster,
+    defect::Defect,
     log::Log,
+    model::InstanceType,
+    mutex::lock,
     settings::Settings,
 };
 
@@ -36,7 +38,7 @@ pub struct Autoscaler {
 impl Autoscaler {
     pub async fn connect(settings: Settings) -> Result<Arc<Self>> {
         let aws = Aws::new(&settings)?;
-        let (eks, catalog) = survey(&aws, &settings.cluster_name).await?;
+        let (eks, catalog) = discover(&aws, &settings.cluster_name).await?;
         let cluster = Cluster::connect().await?;
         Log::of("operator").info("started the reference autoscaler");
         Ok(Arc::new(Self {
@@ -73,7 +75,7 @@ impl Autoscaler {
 }
 
 /// A restart may fall into an outage of the cloud, so one failure is not final.
-async fn survey(aws: &Aws, cluster_name: &str) -> Result<(EksCluster, Vec<InstanceType>)> {
+async fn discover(aws: &Aws, cluster_name: &str) -> Result<(EksCluster, Vec<InstanceType>)> {
     let ask = || async { tokio::try_join!(aws.cluster(cluster_name), aws.catalog()) };
     for _ in 1..START_ATTEMPTS {
         match ask().await {
@@ -82,8 +84,4 @@ async fn survey(aws: &Aws, cluster_name: &str) -> Result<(EksCluster, Vec<Instan
         }
     }
     ask().await.context("asking AWS_ENDPOINT_URL for the cluster and the instance types")
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

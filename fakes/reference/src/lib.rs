@@ -1,4 +1,7 @@
 //! A small autoscaler with seeded defects, for Plumbline's self-test.
+//!
+//! Modules depend one way: `controllers` on `autoscaler` and `scheduling`, `autoscaler` on the
+//! clients `aws` and `cluster`, and all of them on `model`.
 
 mod autoscaler;
 mod aws;
@@ -6,6 +9,8 @@ mod cluster;
 mod controllers;
 mod defect;
 mod log;
+mod model;
+mod mutex;
 mod scheduling;
 mod settings;
 

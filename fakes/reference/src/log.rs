@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::cluster::Claim;
+use crate::model::Claim;
 
 /// The fields that the lines of one reconcile share.
 #[derive(Clone)]

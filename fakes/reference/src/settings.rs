@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 
-use crate::{DEFECT_VARIABLE, DEFECTS, Defect};
+use crate::defect::{DEFECT_VARIABLE, DEFECTS, Defect};
 
 #[derive(Debug)]
 pub struct Settings {

@@ -4,17 +4,17 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use plumbline_diagnosis::{Fact, Gap};
 
-pub trait Asked<T> {
+pub trait IntoFact<T> {
     /// `action` is named as in an IAM policy.
-    fn asked(self, action: &str) -> Fact<T>;
+    fn into_fact(self, action: &str) -> Fact<T>;
 }
 
-impl<T, E, R> Asked<T> for Result<T, SdkError<E, R>>
+impl<T, E, R> IntoFact<T> for Result<T, SdkError<E, R>>
 where
     E: ProvideErrorMetadata + Error + 'static,
     R: Debug + 'static,
 {
-    fn asked(self, action: &str) -> Fact<T> {
+    fn into_fact(self, action: &str) -> Fact<T> {
         self.map_err(|error| match error.code() {
             // The lines after the first can echo a request's signature.
             Some(code) => {

@@ -8,7 +8,7 @@ use aws_config::SdkConfig;
 use aws_sdk_ec2::types::{Filter, InstanceAttributeName, VpcAttributeName};
 use aws_sdk_kms::types::KeyManagerType;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use error::Asked;
+use error::IntoFact;
 use plumbline_diagnosis::{Fact, Gap, cloud::*};
 
 pub struct SdkCloud {
@@ -32,7 +32,7 @@ impl SdkCloud {
 /// The items of every page. The SDK's paginators share no trait.
 macro_rules! all_pages {
     ($request:expr, $action:literal) => {
-        $request.into_paginator().items().send().try_collect().await.asked($action)?
+        $request.into_paginator().items().send().try_collect().await.into_fact($action)?
     };
 }
 
@@ -44,20 +44,20 @@ impl Cloud for SdkCloud {
 
     async fn cluster(&self, name: &str) -> Fact<Cluster> {
         let reply = self.eks.describe_cluster().name(name).send().await;
-        let cluster = reply.asked("eks:DescribeCluster")?.cluster;
+        let cluster = reply.into_fact("eks:DescribeCluster")?.cluster;
         cluster.as_ref().and_then(items::cluster).ok_or_else(|| Gap::no_such("cluster", name))
     }
 
     async fn access_entry_type(&self, cluster: &str, role_arn: &str) -> Fact<String> {
         let request =
             self.eks.describe_access_entry().cluster_name(cluster).principal_arn(role_arn);
-        let entry = request.send().await.asked("eks:DescribeAccessEntry")?.access_entry;
+        let entry = request.send().await.into_fact("eks:DescribeAccessEntry")?.access_entry;
         entry.and_then(|it| it.r#type).ok_or_else(|| Gap::no_such("access entry for", role_arn))
     }
 
     async fn instance(&self, id: &str) -> Fact<Instance> {
         let reply = self.ec2.describe_instances().instance_ids(id).send().await;
-        let reply = reply.asked("ec2:DescribeInstances")?;
+        let reply = reply.into_fact("ec2:DescribeInstances")?;
         let instance = reply.reservations().iter().flat_map(|it| it.instances()).next();
         instance.map(items::instance).ok_or_else(|| Gap::no_such("instance", id))
     }
@@ -65,7 +65,7 @@ impl Cloud for SdkCloud {
     async fn user_data(&self, instance: &str) -> Fact<String> {
         let request = self.ec2.describe_instance_attribute().instance_id(instance);
         let reply = request.attribute(InstanceAttributeName::UserData).send().await;
-        let attribute = reply.asked("ec2:DescribeInstanceAttribute")?.user_data;
+        let attribute = reply.into_fact("ec2:DescribeInstanceAttribute")?.user_data;
         Ok(attribute.and_then(|it| it.value).unwrap_or_default())
     }
 
@@ -77,18 +77,18 @@ impl Cloud for SdkCloud {
             Err(error) if error.code() == Some("UnsupportedOperation") => ask(false).await,
             reply => reply,
         };
-        Ok(reply.asked("ec2:GetConsoleOutput")?.output.unwrap_or_default())
+        Ok(reply.into_fact("ec2:GetConsoleOutput")?.output.unwrap_or_default())
     }
 
     async fn image_name(&self, id: &str) -> Fact<String> {
         let reply = self.ec2.describe_images().image_ids(id).include_deprecated(true).send().await;
-        let image = reply.asked("ec2:DescribeImages")?.images.unwrap_or_default().pop();
+        let image = reply.into_fact("ec2:DescribeImages")?.images.unwrap_or_default().pop();
         image.and_then(|it| it.name).ok_or_else(|| Gap::no_such("image", id))
     }
 
     async fn role_in_profile(&self, profile: &str) -> Fact<Option<Role>> {
         let reply = self.iam.get_instance_profile().instance_profile_name(profile).send().await;
-        let profile = reply.asked("iam:GetInstanceProfile")?.instance_profile;
+        let profile = reply.into_fact("iam:GetInstanceProfile")?.instance_profile;
         let role = profile.and_then(|mut it| it.roles.pop());
         Ok(role.map(|it| Role { name: it.role_name, arn: it.arn }))
     }
@@ -133,44 +133,45 @@ impl Cloud for SdkCloud {
         Ok(all_pages!(request, "ec2:DescribeNetworkAcls").iter().map(items::acl).collect())
     }
 
-    async fn dns_switch(&self, vpc: &str, switch: DnsSwitch) -> Fact<bool> {
+    async fn dns_switch(&self, vpc: &str, switch: DnsAttribute) -> Fact<bool> {
         let request = self.ec2.describe_vpc_attribute().vpc_id(vpc);
         let reply = request.attribute(VpcAttributeName::from(switch.name())).send().await;
-        let reply = reply.asked("ec2:DescribeVpcAttribute")?;
+        let reply = reply.into_fact("ec2:DescribeVpcAttribute")?;
         let attribute = match switch {
-            DnsSwitch::Support => reply.enable_dns_support,
-            DnsSwitch::Hostnames => reply.enable_dns_hostnames,
+            DnsAttribute::Support => reply.enable_dns_support,
+            DnsAttribute::Hostnames => reply.enable_dns_hostnames,
         };
         attribute.and_then(|it| it.value).ok_or_else(|| Gap::no_such("attribute", switch.name()))
     }
 
     async fn dhcp_options_id(&self, vpc: &str) -> Fact<String> {
         let reply = self.ec2.describe_vpcs().vpc_ids(vpc).send().await;
-        let found = reply.asked("ec2:DescribeVpcs")?.vpcs.unwrap_or_default().pop();
+        let found = reply.into_fact("ec2:DescribeVpcs")?.vpcs.unwrap_or_default().pop();
         found.and_then(|it| it.dhcp_options_id).ok_or_else(|| Gap::no_such("VPC", vpc))
     }
 
     async fn dhcp_options(&self, id: &str) -> Fact<DhcpOptions> {
         let reply = self.ec2.describe_dhcp_options().dhcp_options_ids(id).send().await;
-        let reply = reply.asked("ec2:DescribeDhcpOptions")?;
+        let reply = reply.into_fact("ec2:DescribeDhcpOptions")?;
         let options = reply.dhcp_options().first().map(items::dhcp_options);
         options.ok_or_else(|| Gap::no_such("set of DHCP options", id))
     }
 
     async fn encrypts_by_default(&self) -> Fact<bool> {
         let reply = self.ec2.get_ebs_encryption_by_default().send().await;
-        Ok(reply.asked("ec2:GetEbsEncryptionByDefault")?.ebs_encryption_by_default == Some(true))
+        Ok(reply.into_fact("ec2:GetEbsEncryptionByDefault")?.ebs_encryption_by_default
+            == Some(true))
     }
 
     async fn default_key(&self) -> Fact<String> {
         let reply = self.ec2.get_ebs_default_kms_key_id().send().await;
-        let key = reply.asked("ec2:GetEbsDefaultKmsKeyId")?.kms_key_id;
+        let key = reply.into_fact("ec2:GetEbsDefaultKmsKeyId")?.kms_key_id;
         key.ok_or_else(|| Gap::no_such("default key for", "EBS"))
     }
 
     async fn key(&self, name: &str) -> Fact<Key> {
         let reply = self.kms.describe_key().key_id(name).send().await;
-        let key = reply.asked("kms:DescribeKey")?.key_metadata;
+        let key = reply.into_fact("kms:DescribeKey")?.key_metadata;
         let key = key.ok_or_else(|| Gap::no_such("key", name))?;
         Ok(Key {
             arn: key.arn.unwrap_or_default(),
@@ -181,7 +182,7 @@ impl Cloud for SdkCloud {
 
     async fn key_policy(&self, arn: &str) -> Fact<String> {
         let reply = self.kms.get_key_policy().key_id(arn).policy_name("default").send().await;
-        Ok(reply.asked("kms:GetKeyPolicy")?.policy.unwrap_or_default())
+        Ok(reply.into_fact("kms:GetKeyPolicy")?.policy.unwrap_or_default())
     }
 }
 

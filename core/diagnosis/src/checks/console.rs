@@ -1,4 +1,4 @@
-//! Known complaints on the serial console. A finding gives the phrase from this table and its line
+//! Known errors on the serial console. A finding gives the phrase from this table and its line
 //! number, and nothing of the line itself, since a traced script prints its secrets there.
 
 use std::collections::BTreeMap;
@@ -10,12 +10,12 @@ use crate::{
     Facts, Gap,
 };
 
-struct Complaint {
+struct ConsolePattern {
     phrases: &'static [&'static str],
     /// It confirms the first of these that the configuration shows, and else suggests the first.
     causes: &'static [Cause],
     /// How much it means with nothing else to go on.
-    alone: Confidence,
+    confidence: Confidence,
     fix: &'static str,
 }
 
@@ -23,64 +23,64 @@ const MATCH_FAMILY: &str = "Set amiFamily to the family that the image was built
 /// cloud-init says this of every NodeConfig, also on an image where nodeadm then reads it.
 const UNHANDLED_NODE_CONFIG: &str = "Unhandled unknown content-type";
 
-const COMPLAINTS: [Complaint; 9] = [
-    Complaint {
+const PATTERNS: [ConsolePattern; 9] = [
+    ConsolePattern {
         phrases: &[
             "bootstrap.sh has been removed",
             "could not find NodeConfig",
             "Error parsing TOML",
         ],
         causes: &[UnsuitedUserData],
-        alone: Confirmed,
+        confidence: Confirmed,
         fix: MATCH_FAMILY,
     },
-    Complaint {
+    ConsolePattern {
         phrases: &["bootstrap.sh: No such file", UNHANDLED_NODE_CONFIG, "Unhandled non-multipart"],
         causes: &[UnsuitedUserData, NotAnEksImage],
-        alone: Likely,
+        confidence: Likely,
         fix: MATCH_FAMILY,
     },
-    Complaint {
+    ConsolePattern {
         phrases: &["in /etc/eks/eni-max-pods.txt"],
         causes: &[OutdatedImage],
-        alone: Confirmed,
+        confidence: Confirmed,
         fix: "Select an image that is newer than the instance type.",
     },
-    Complaint {
+    ConsolePattern {
         phrases: &[
             "no such host",
             "Could not resolve host",
             "Temporary failure in name resolution",
         ],
         causes: &[BrokenDns],
-        alone: Possible,
+        confidence: Possible,
         fix: "Check that the VPC's DNS servers resolve AWS's names and the cluster's endpoint.",
     },
-    Complaint {
+    ConsolePattern {
         phrases: &["Connect timeout on endpoint URL", "i/o timeout"],
         causes: &[NoRouteOut, BlockedWayOut, ApiServerBlocked],
-        alone: Possible,
+        confidence: Possible,
         fix: "Check what lies beyond the VPC, such as a transit gateway, a firewall or a proxy.",
     },
-    Complaint {
+    ConsolePattern {
         phrases: &["UnauthorizedOperation"],
         causes: &[MissingPolicy],
-        alone: Likely,
+        confidence: Likely,
         fix: "Allow the node role ec2:DescribeInstances, also in any boundary or SCP.",
     },
-    Complaint {
+    ConsolePattern {
         phrases: &["certificate signed by unknown authority"],
         causes: &[StaleCluster],
-        alone: Possible,
+        confidence: Possible,
         fix: "Check the certificate authority in the user data, and any proxy that ends TLS.",
     },
-    Complaint {
+    ConsolePattern {
         phrases: &["Kernel panic", "You are in emergency mode", "No space left on device"],
         causes: &[BootError],
-        alone: Confirmed,
+        confidence: Confirmed,
         fix: "Check the image, and the class's blockDeviceMappings.",
     },
-    Complaint {
+    ConsolePattern {
         phrases: &[
             "Failed to run module scripts-user",
             "Failed to run module scripts_user",
@@ -89,13 +89,13 @@ const COMPLAINTS: [Complaint; 9] = [
             "Dependency failed for Kubelet",
         ],
         causes: &[BootError],
-        alone: Likely,
+        confidence: Likely,
         fix: "Check the class's userData and kubelet settings against \
               `aws ec2 get-console-output --latest`.",
     },
 ];
 
-pub fn weigh(facts: &Facts, notes: &mut BTreeMap<Cause, Notes>) {
+pub fn check(facts: &Facts, notes: &mut BTreeMap<Cause, Notes>) {
     let Some(launch) = facts.launch.as_ref().filter(|_| !has_joined(facts)) else { return };
     let own = notes.entry(BootError).or_default();
     let console = match &launch.console {
@@ -104,18 +104,18 @@ pub fn weigh(facts: &Facts, notes: &mut BTreeMap<Cause, Notes>) {
         Err(gap) => return own.gaps.push(gap.clone()),
     };
     let mut is_explained = false;
-    for complaint in &COMPLAINTS {
-        let Some(evidence) = complaint.seen_in(console) else { continue };
-        // A unit that fails after another complaint is only its consequence.
-        if is_explained && complaint.causes == [BootError] && complaint.alone != Confirmed {
+    for pattern in &PATTERNS {
+        let Some(evidence) = pattern.seen_in(console) else { continue };
+        // A unit that fails after another error is only its consequence.
+        if is_explained && pattern.causes == [BootError] && pattern.confidence != Confirmed {
             continue;
         }
         let is_shown = |cause: &&Cause| notes.get(cause).is_some_and(|it| it.confidence.is_some());
-        match complaint.causes.iter().find(is_shown) {
+        match pattern.causes.iter().find(is_shown) {
             Some(cause) => notes.entry(*cause).or_default().support(Confirmed, evidence),
             None => {
-                let notes = notes.entry(complaint.causes[0]).or_default();
-                notes.found(complaint.alone, evidence, complaint.fix);
+                let notes = notes.entry(pattern.causes[0]).or_default();
+                notes.found(pattern.confidence, evidence, pattern.fix);
             }
         }
         is_explained = true;
@@ -123,7 +123,7 @@ pub fn weigh(facts: &Facts, notes: &mut BTreeMap<Cause, Notes>) {
     notes.entry(BootError).or_default().does_not_apply = is_explained;
 }
 
-impl Complaint {
+impl ConsolePattern {
     fn seen_in(&self, console: &str) -> Option<String> {
         let is_harmless =
             |phrase: &str| phrase == UNHANDLED_NODE_CONFIG && console.contains("nodeadm");

@@ -2,16 +2,16 @@ use super::Notes;
 use crate::{
     Confidence::{Likely, Possible},
     Fact, Facts,
-    cloud::DnsSwitch,
+    cloud::DnsAttribute,
     facts::Vpc,
 };
 
 const AMAZON_DNS: &str = "AmazonProvidedDNS";
 
 pub fn check(facts: &Facts, notes: &mut Notes) -> Fact<()> {
-    for place in &facts.network.as_ref()?.places {
+    for placement in &facts.network.as_ref()?.places {
         for part in [resolver, hostnames, domain_name] {
-            notes.attempt(|notes| part(&place.vpc, notes));
+            notes.attempt(|notes| part(&placement.vpc, notes));
         }
     }
     Ok(())
@@ -26,7 +26,7 @@ fn resolver(vpc: &Vpc, notes: &mut Notes) -> Fact<()> {
             format!(
                 "{} has {} off, so Amazon's resolver does not answer",
                 vpc.id,
-                DnsSwitch::Support.name()
+                DnsAttribute::Support.name()
             ),
             format!("aws ec2 modify-vpc-attribute --vpc-id {} --enable-dns-support", vpc.id),
         );
@@ -41,7 +41,7 @@ fn hostnames(vpc: &Vpc, notes: &mut Notes) -> Fact<()> {
             format!(
                 "{} has {} off, which a node's name and private endpoints depend on",
                 vpc.id,
-                DnsSwitch::Hostnames.name()
+                DnsAttribute::Hostnames.name()
             ),
             format!("aws ec2 modify-vpc-attribute --vpc-id {} --enable-dns-hostnames", vpc.id),
         );

@@ -16,17 +16,17 @@ const PRIVATE: [Ipv4Net; 4] = [
 
 /// How much of some traffic a rule is about, or a firewall lets through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Share {
+pub enum Coverage {
     None,
     Part,
     All,
 }
 
-impl Share {
+impl Coverage {
     /// Of traffic that may go to any of several ends.
-    pub fn across(shares: impl IntoIterator<Item = Self>) -> Self {
+    pub fn across(coverages: impl IntoIterator<Item = Self>) -> Self {
         let mixed = |a, b| if a == b { a } else { Self::Part };
-        shares.into_iter().reduce(mixed).unwrap_or(Self::All)
+        coverages.into_iter().reduce(mixed).unwrap_or(Self::All)
     }
 }
 
@@ -47,55 +47,55 @@ pub fn through_groups<'a>(
     rules: impl IntoIterator<Item = &'a Rule>,
     address: Address,
     groups: &[String],
-) -> Share {
-    let share = |rule: &Rule| match &rule.peer {
+) -> Coverage {
+    let coverage = |rule: &Rule| match &rule.peer {
         Peer::Range(range) => of_addresses(*range, address),
-        Peer::Group(id) if groups.contains(id) => Share::All,
-        Peer::Group(_) => Share::None,
-        Peer::PrefixList => Share::Part,
+        Peer::Group(id) if groups.contains(id) => Coverage::All,
+        Peer::Group(_) => Coverage::None,
+        Peer::PrefixList => Coverage::Part,
     };
-    let shares = rules.into_iter().map(|rule| share(rule).min(of_ports(&rule.ports, &HTTPS)));
-    shares.max().unwrap_or(Share::None)
+    let coverages = rules.into_iter().map(|rule| coverage(rule).min(of_ports(&rule.ports, &HTTPS)));
+    coverages.max().unwrap_or(Coverage::None)
 }
 
 /// The first entry that is about all of the traffic decides, unless an earlier one takes a part.
-pub fn through_acl(acl: &Acl, is_outbound: bool, ports: &Ports, address: Address) -> Share {
+pub fn through_acl(acl: &Acl, is_outbound: bool, ports: &Ports, address: Address) -> Coverage {
     let mut entries: Vec<_> =
         acl.entries.iter().filter(|it| it.is_outbound == is_outbound).collect();
     entries.sort_by_key(|entry| entry.number);
-    let share = |it: &AclEntry| of_addresses(it.range, address).min(of_ports(&it.ports, ports));
-    let decider = entries.iter().position(|entry| share(entry) == Share::All);
+    let coverage = |it: &AclEntry| of_addresses(it.range, address).min(of_ports(&it.ports, ports));
+    let decider = entries.iter().position(|entry| coverage(entry) == Coverage::All);
     let allows = decider.is_some_and(|index| entries[index].allows);
     // Shutting out a few public addresses is common, and they are not AWS's.
     let is_blocklist = |it: &AclEntry| {
         !it.allows && matches!(address, Address::Internet) && it.range.prefix_len() > 0
     };
     let is_exception =
-        |it: &&AclEntry| it.allows != allows && share(it) == Share::Part && !is_blocklist(it);
+        |it: &&AclEntry| it.allows != allows && coverage(it) == Coverage::Part && !is_blocklist(it);
     match (entries[..decider.unwrap_or(entries.len())].iter().any(is_exception), allows) {
-        (true, _) => Share::Part,
-        (false, true) => Share::All,
-        (false, false) => Share::None,
+        (true, _) => Coverage::Part,
+        (false, true) => Coverage::All,
+        (false, false) => Coverage::None,
     }
 }
 
-fn of_addresses(rule: Ipv4Net, address: Address) -> Share {
+fn of_addresses(rule: Ipv4Net, address: Address) -> Coverage {
     match address {
-        Address::Within(range) if rule.contains(&range) => Share::All,
-        Address::Within(range) if range.contains(&rule) => Share::Part,
-        Address::Internet if rule.prefix_len() == 0 => Share::All,
-        Address::Internet if !is_private(rule) => Share::Part,
-        _ => Share::None,
+        Address::Within(range) if rule.contains(&range) => Coverage::All,
+        Address::Within(range) if range.contains(&rule) => Coverage::Part,
+        Address::Internet if rule.prefix_len() == 0 => Coverage::All,
+        Address::Internet if !is_private(rule) => Coverage::Part,
+        _ => Coverage::None,
     }
 }
 
-fn of_ports(rule: &Ports, wanted: &Ports) -> Share {
+fn of_ports(rule: &Ports, wanted: &Ports) -> Coverage {
     if rule.contains(wanted.start()) && rule.contains(wanted.end()) {
-        Share::All
+        Coverage::All
     } else if rule.start() <= wanted.end() && wanted.start() <= rule.end() {
-        Share::Part
+        Coverage::Part
     } else {
-        Share::None
+        Coverage::None
     }
 }
 
@@ -104,7 +104,7 @@ mod tests {
     use super::*;
 
     /// Each entry is its number, whether it allows, its range and its ports.
-    fn replies(entries: &[(i32, bool, &str, Ports)], address: Address) -> Share {
+    fn replies(entries: &[(i32, bool, &str, Ports)], address: Address) -> Coverage {
         let entry = |(number, allows, range, ports): &(i32, bool, &str, Ports)| AclEntry {
             number: *number,
             is_outbound: false,
@@ -124,23 +124,26 @@ mod tests {
     #[test]
     fn the_lowest_number_decides_and_no_entry_denies() {
         let all = |number, allows| (number, allows, "0.0.0.0/0", 0..=65535);
-        assert_eq!(replies(&[all(200, false), all(100, true)], Address::Internet), Share::All);
-        assert_eq!(replies(&[all(200, true), all(100, false)], Address::Internet), Share::None);
-        assert_eq!(replies(&[], Address::Internet), Share::None);
+        assert_eq!(replies(&[all(200, false), all(100, true)], Address::Internet), Coverage::All);
+        assert_eq!(replies(&[all(200, true), all(100, false)], Address::Internet), Coverage::None);
+        assert_eq!(replies(&[], Address::Internet), Coverage::None);
     }
 
     #[test]
     fn an_entry_for_some_ports_or_addresses_neither_opens_nor_shuts() {
         let subnet = Address::Within("10.0.0.0/24".parse().unwrap());
-        assert_eq!(replies(&[(1, true, "0.0.0.0/0", 49152..=65535)], subnet), Share::Part);
-        assert_eq!(replies(&[(1, true, "10.0.0.0/25", 0..=65535)], subnet), Share::Part);
-        assert_eq!(replies(&[(1, true, "10.0.0.0/8", 0..=65535)], Address::Internet), Share::None);
+        assert_eq!(replies(&[(1, true, "0.0.0.0/0", 49152..=65535)], subnet), Coverage::Part);
+        assert_eq!(replies(&[(1, true, "10.0.0.0/25", 0..=65535)], subnet), Coverage::Part);
+        assert_eq!(
+            replies(&[(1, true, "10.0.0.0/8", 0..=65535)], Address::Internet),
+            Coverage::None
+        );
     }
 
     #[test]
     fn a_blocklist_does_not_shut_the_internet() {
         let entries =
             [(1, false, "203.0.113.0/24", 0..=65535), (2, true, "0.0.0.0/0", 1024..=65535)];
-        assert_eq!(replies(&entries, Address::Internet), Share::All);
+        assert_eq!(replies(&entries, Address::Internet), Coverage::All);
     }
 }

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The first pattern that fits gives what the image reads, which is nothing if it has no kubelet.
-const LINES: [(&str, Option<Format>); 10] = [
+const KNOWN_IMAGES: [(&str, Option<Format>); 10] = [
     ("amazon-eks-node-al2023-*", Some(Format::NodeConfig)),
     ("amazon-eks*-node-1.*", Some(Format::BootstrapScript)),
     ("ubuntu-eks*/k8s_1.*", Some(Format::BootstrapScript)),
@@ -47,7 +47,7 @@ pub fn suits_user_data(facts: &Facts, notes: &mut Notes) -> Fact<()> {
         if user_data.formats.contains(&reads) {
             return Ok(());
         }
-        let (family, needed) = (reads.family(), reads.in_words());
+        let (family, needed) = (reads.family(), reads.description());
         let Some(given) = given(user_data) else {
             return undecidable(format!("the user data does not show {needed}, but may make one"));
         };
@@ -62,7 +62,7 @@ pub fn suits_user_data(facts: &Facts, notes: &mut Notes) -> Fact<()> {
 
 fn given(user_data: &UserData) -> Option<String> {
     match user_data.formats.first() {
-        Some(format) => Some(format!("{}, as for {}", format.in_words(), format.family())),
+        Some(format) => Some(format!("{}, as for {}", format.description(), format.family())),
         None => user_data.is_empty.then(|| "empty".to_owned()),
     }
 }
@@ -103,7 +103,7 @@ fn each_image(
         notes.attempt(|notes| {
             let name = name.as_ref()?;
             let image = format!("{id} ({name})");
-            match LINES.iter().find(|(pattern, _)| WildMatch::new(pattern).matches(name)) {
+            match KNOWN_IMAGES.iter().find(|(pattern, _)| WildMatch::new(pattern).matches(name)) {
                 Some((_, reads)) => check(&image, *reads, notes),
                 None => undecidable(format!("{image} is not a published image that is known here")),
             }

@@ -12,7 +12,7 @@ use crate::{
     facts::VolumeKey,
 };
 
-const OPEN_THE_KEY: &str = "In the key's policy, let Karpenter's role use it through EC2: \
+const KEY_POLICY_FIX: &str = "In the key's policy, let Karpenter's role use it through EC2: \
     kms:CreateGrant, kms:Decrypt, kms:DescribeKey, kms:GenerateDataKey* and kms:ReEncrypt*.";
 
 pub fn is_blamed_by(state_reason: &str) -> bool {
@@ -34,7 +34,7 @@ pub fn check(facts: &Facts, notes: &mut Notes) -> Fact<()> {
         if notes.fixes.is_empty() {
             notes
                 .fixes
-                .push(format!("{OPEN_THE_KEY} The image's own snapshot may have a key too."));
+                .push(format!("{KEY_POLICY_FIX} The image's own snapshot may have a key too."));
         }
     }
     Ok(())
@@ -63,7 +63,11 @@ fn check_key(volume: &VolumeKey, notes: &mut Notes) -> Fact<()> {
         Users::Named(arns) if !arns.iter().any(may_be_karpenter) => {
             let who =
                 if arns.is_empty() { "nobody".into() } else { format!("only {}", arns.join(", ")) };
-            notes.found(Possible, format!("the policy of {name} lets {who} use it"), OPEN_THE_KEY);
+            notes.found(
+                Possible,
+                format!("the policy of {name} lets {who} use it"),
+                KEY_POLICY_FIX,
+            );
             Ok(())
         }
         Users::Named(_) | Users::ByIam => undecidable(format!(

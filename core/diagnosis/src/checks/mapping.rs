@@ -63,11 +63,11 @@ fn without_entry(cluster: &Cluster, identity: &Identity, notes: &mut Notes) -> F
     };
     let wanted = without_path(role);
     // The authenticator keeps mappings by their ARN in lower case, so the last one counts.
-    let flaw = match mappings.iter().rfind(|it| it.rolearn.eq_ignore_ascii_case(&wanted)) {
-        Some(mapping) => flaw_in(mapping),
+    let problem = match mappings.iter().rfind(|it| it.rolearn.eq_ignore_ascii_case(&wanted)) {
+        Some(mapping) => problem_in(mapping),
         None => Some(near_miss(mappings, role).unwrap_or_else(|| format!("does not map {wanted}"))),
     };
-    if let Some(flaw) = flaw {
+    if let Some(problem) = problem {
         if cluster.authentication == Authentication::ApiAndConfigMap {
             notes.found(Likely, no_entry, create_entry(cluster, role));
         }
@@ -77,12 +77,12 @@ fn without_entry(cluster: &Cluster, identity: &Identity, notes: &mut Notes) -> F
              and {NODE_GROUP}.",
             USERNAMES[0]
         );
-        notes.found(Likely, format!("kube-system/aws-auth {flaw}"), fix);
+        notes.found(Likely, format!("kube-system/aws-auth {problem}"), fix);
     }
     Ok(())
 }
 
-fn flaw_in(mapping: &RoleMapping) -> Option<String> {
+fn problem_in(mapping: &RoleMapping) -> Option<String> {
     if !USERNAMES.contains(&mapping.username.as_str()) {
         return Some(format!("gives the role the username `{}`", mapping.username));
     }

@@ -8,7 +8,7 @@ mod key_policy;
 mod keys;
 mod mapping;
 mod policies;
-mod reach;
+mod reachability;
 mod routes;
 mod stale;
 mod status;
@@ -31,10 +31,10 @@ const CHECKS: [(Cause, Check); 14] = [
     (Cause::OutdatedImage, image::suits_cluster),
     (Cause::BrokenDns, dns::check),
     (Cause::NoRouteOut, routes::check),
-    (Cause::BlockedWayOut, reach::aws),
+    (Cause::BlockedWayOut, reachability::aws),
     (Cause::MissingPolicy, policies::check),
     (Cause::StaleCluster, stale::check),
-    (Cause::ApiServerBlocked, reach::api_server),
+    (Cause::ApiServerBlocked, reachability::api_server),
     (Cause::Unauthorised, mapping::check),
     (Cause::NodeRejected, status::registration),
 ];
@@ -45,7 +45,7 @@ pub fn rank(facts: &Facts) -> Diagnosis {
     for (cause, check) in CHECKS {
         notes.entry(cause).or_insert_with(Notes::default).attempt(|notes| check(facts, notes));
     }
-    console::weigh(facts, &mut notes);
+    console::check(facts, &mut notes);
 
     let mut diagnosis = Diagnosis {
         subject: facts.subject.clone(),

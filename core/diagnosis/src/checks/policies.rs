@@ -27,19 +27,19 @@ pub fn check(facts: &Facts, notes: &mut Notes) -> Fact<()> {
         identity.attached_policies.as_ref()?.iter().map(|it| managed(it)).collect();
     let is_known =
         |name: &str| UNRELATED.contains(&name) || NEEDS.iter().any(|it| it.1.contains(&name));
-    for (need, givers, confidence) in NEEDS {
-        if attached.iter().flatten().any(|name| givers.contains(name)) {
+    for (need, policies, confidence) in NEEDS {
+        if attached.iter().flatten().any(|name| policies.contains(name)) {
             continue;
         }
         let has_others = !attached.iter().all(|name| name.is_some_and(is_known));
         if has_others || !identity.inline_policies.as_ref()?.is_empty() {
-            let usual = givers[0];
+            let usual = policies[0];
             return undecidable(format!(
                 "{role} lacks {usual}, and its other policies are not read"
             ));
         }
         let evidence = format!("no policy of the role {role} lets it {need}");
-        notes.found(confidence, evidence, format!("Attach {} to {role}.", givers[0]));
+        notes.found(confidence, evidence, format!("Attach {} to {role}.", policies[0]));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@ use crate::{
     Confidence::{Likely, Possible},
     Fact, Facts,
     cloud::{NatGateway, Route, RouteTable},
-    facts::Place,
+    facts::Placement,
 };
 
 /// What a node pulls its first images through.
@@ -11,31 +11,31 @@ const REGISTRY: [&str; 3] = ["ecr.api", "ecr.dkr", "s3"];
 const ADD_A_ROUTE: &str = "Route 0.0.0.0/0 to a NAT gateway in a public subnet, or give the VPC \
     endpoints for ec2, ecr.api, ecr.dkr and s3.";
 
-/// How a place reaches the internet.
-pub enum Exit<'a> {
+/// How a node reaches the internet.
+pub enum Egress<'a> {
     Direct,
     Nat(&'a NatGateway),
     None { evidence: String, fix: &'static str },
 }
 
 pub fn check(facts: &Facts, notes: &mut Notes) -> Fact<()> {
-    for place in &facts.network.as_ref()?.places {
-        notes.attempt(|notes| check_place(facts, place, notes));
+    for placement in &facts.network.as_ref()?.places {
+        notes.attempt(|notes| check_placement(facts, placement, notes));
     }
     Ok(())
 }
 
-fn check_place(facts: &Facts, place: &Place, notes: &mut Notes) -> Fact<()> {
-    let Exit::None { evidence, fix } = exit(place)? else { return Ok(()) };
+fn check_placement(facts: &Facts, placement: &Placement, notes: &mut Notes) -> Fact<()> {
+    let Egress::None { evidence, fix } = egress(placement)? else { return Ok(()) };
     refuse_proxy(facts)?;
     // Without private DNS, a hosted zone of the user's own may still lead to an endpoint.
-    if place.vpc.endpoints_of("ec2")?.is_empty() {
+    if placement.vpc.endpoints_of("ec2")?.is_empty() {
         notes.found(Likely, evidence, fix);
         return Ok(());
     }
-    let table = &place.vpc.table_of(&place.subnet.id)?.id;
+    let table = &placement.vpc.table_of(&placement.subnet.id)?.id;
     for service in ["ec2"].into_iter().chain(REGISTRY) {
-        let endpoints = place.vpc.endpoints_of(service)?;
+        let endpoints = placement.vpc.endpoints_of(service)?;
         if !endpoints.iter().any(|it| it.has_private_dns || it.route_tables.contains(table)) {
             notes.support(Possible, &evidence);
             notes.found(
@@ -55,26 +55,27 @@ pub fn refuse_proxy(facts: &Facts) -> Fact<()> {
     }
 }
 
-pub fn exit(place: &Place) -> Fact<Exit<'_>> {
-    let subnet = &place.subnet.id;
-    let table = place.vpc.table_of(subnet)?;
-    let none = |flaw: String, fix| Ok(Exit::None { evidence: format!("{subnet} {flaw}"), fix });
+pub fn egress(placement: &Placement) -> Fact<Egress<'_>> {
+    let subnet = &placement.subnet.id;
+    let table = placement.vpc.table_of(subnet)?;
+    let none =
+        |problem: String, fix| Ok(Egress::None { evidence: format!("{subnet} {problem}"), fix });
     let Some(Route { target, is_blackhole, .. }) = default_route(table)? else {
         return none(format!("has no default route in {}", table.id), ADD_A_ROUTE);
     };
     let route = format!("has a default route in {} to {target}", table.id);
     if *is_blackhole {
         none(format!("{route}, which is a blackhole"), ADD_A_ROUTE)
-    } else if target.starts_with("igw-") && place.has_public_ip {
-        Ok(Exit::Direct)
+    } else if target.starts_with("igw-") && placement.has_public_ip {
+        Ok(Egress::Direct)
     } else if target.starts_with("igw-") {
         let fix =
             "Set associatePublicIPAddress: true in the node class, or select private subnets.";
         none(format!("{route}, but the node gets no public address"), fix)
     } else if target.starts_with("nat-") {
-        match through_nat(place, target)? {
-            Ok(gateway) => Ok(Exit::Nat(gateway)),
-            Err(flaw) => none(format!("{route}, {flaw}"), ADD_A_ROUTE),
+        match through_nat(placement, target)? {
+            Ok(gateway) => Ok(Egress::Nat(gateway)),
+            Err(problem) => none(format!("{route}, {problem}"), ADD_A_ROUTE),
         }
     } else {
         undecidable(format!("{subnet} {route}, which is not followed"))
@@ -82,8 +83,8 @@ pub fn exit(place: &Place) -> Fact<Exit<'_>> {
 }
 
 /// The gateway, or what is wrong with it.
-fn through_nat<'a>(place: &'a Place, id: &str) -> Fact<Result<&'a NatGateway, String>> {
-    let Some(gateway) = place.vpc.nat_gateways.as_ref()?.iter().find(|it| it.id == id) else {
+fn through_nat<'a>(placement: &'a Placement, id: &str) -> Fact<Result<&'a NatGateway, String>> {
+    let Some(gateway) = placement.vpc.nat_gateways.as_ref()?.iter().find(|it| it.id == id) else {
         return undecidable(format!("{id} is not listed, as happens in a shared VPC"));
     };
     if gateway.state != "available" {
@@ -92,11 +93,11 @@ fn through_nat<'a>(place: &'a Place, id: &str) -> Fact<Result<&'a NatGateway, St
     if gateway.subnet.is_empty() {
         return undecidable(format!("{id} is a regional NAT gateway, which is not followed"));
     }
-    let stranded =
+    let unrouted =
         format!("whose own subnet {} has no route to an internet gateway", gateway.subnet);
-    match default_route(place.vpc.table_of(&gateway.subnet)?)? {
-        None | Some(Route { is_blackhole: true, .. }) => Ok(Err(stranded)),
-        Some(Route { target, .. }) if target == id => Ok(Err(stranded)),
+    match default_route(placement.vpc.table_of(&gateway.subnet)?)? {
+        None | Some(Route { is_blackhole: true, .. }) => Ok(Err(unrouted)),
+        Some(Route { target, .. }) if target == id => Ok(Err(unrouted)),
         Some(Route { target, .. }) if !target.starts_with("igw-") => {
             undecidable(format!("{id} leads on to {target}, which is not followed"))
         }

@@ -13,7 +13,7 @@ pub fn check(facts: &Facts, notes: &mut Notes) -> Fact<()> {
         None => ("the user data", facts.user_data.as_ref()?),
     };
     let cluster = facts.cluster.as_ref()?;
-    let mut found = |flaw: String| notes.found(Likely, format!("{source} {flaw}"), FIX);
+    let mut found = |problem: String| notes.found(Likely, format!("{source} {problem}"), FIX);
     if let Some(name) = given.cluster_name.as_ref().filter(|name| **name != cluster.name) {
         found(format!("names the cluster {name}, not {}", cluster.name));
     }

@@ -7,6 +7,7 @@ pub use network::*;
 use plumbline_history::InstanceState;
 
 use crate::Fact;
+pub use crate::deprecated::in_cloud::*;
 
 /// Each method is one read-only action, with all its pages. A list leaves out unknown ids.
 #[async_trait]
@@ -35,7 +36,7 @@ pub trait Cloud: Send + Sync {
     async fn nat_gateways(&self, vpc: &str) -> Fact<Vec<NatGateway>>;
     async fn endpoints(&self, vpc: &str) -> Fact<Vec<Endpoint>>;
     async fn acls(&self, vpc: &str) -> Fact<Vec<Acl>>;
-    async fn dns_switch(&self, vpc: &str, switch: DnsSwitch) -> Fact<bool>;
+    async fn dns_switch(&self, vpc: &str, switch: DnsAttribute) -> Fact<bool>;
     /// EC2 says `default` for a VPC that has none.
     async fn dhcp_options_id(&self, vpc: &str) -> Fact<String>;
     async fn dhcp_options(&self, id: &str) -> Fact<DhcpOptions>;

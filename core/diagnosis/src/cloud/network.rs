@@ -106,12 +106,12 @@ pub struct AclEntry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DnsSwitch {
+pub enum DnsAttribute {
     Support,
     Hostnames,
 }
 
-impl DnsSwitch {
+impl DnsAttribute {
     /// The VPC's attribute.
     pub fn name(self) -> &'static str {
         match self {

@@ -1,6 +1,6 @@
 use futures::{future::join_all, join};
 
-use super::{Examiner, Source};
+use super::{FactCollector, Source};
 use crate::{
     Fact, Gap,
     cloud::{Authentication, Cluster},
@@ -9,9 +9,9 @@ use crate::{
 };
 
 /// Asking other clusters only adds evidence, which is not worth being throttled for.
-const MOST_OTHER_CLUSTERS: usize = 20;
+const MAX_OTHER_CLUSTERS: usize = 20;
 
-impl Examiner {
+impl FactCollector {
     pub(super) async fn identity(
         &self,
         source: &Source<'_>,
@@ -48,7 +48,7 @@ impl Examiner {
 
     async fn other_clusters_that_know(&self, role_arn: &str) -> Vec<String> {
         let names = self.cloud.cluster_names().await.unwrap_or_default().into_iter();
-        let others = names.filter(|name| *name != self.cluster).take(MOST_OTHER_CLUSTERS);
+        let others = names.filter(|name| *name != self.cluster).take(MAX_OTHER_CLUSTERS);
         let ask = async |name: String| {
             self.cloud.access_entry_type(&name, role_arn).await.is_ok().then_some(name)
         };

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 
-use super::Examiner;
+use super::FactCollector;
 use crate::{
     Fact,
     facts::VolumeKey,
@@ -11,7 +11,7 @@ use crate::{
 
 const AWS_MANAGED: &str = "alias/aws/ebs";
 
-impl Examiner {
+impl FactCollector {
     /// From the class even for an instance, since one whose key fails never gets its volumes.
     pub(super) async fn keys(&self, class: &Fact<NodeClass>) -> Fact<Vec<VolumeKey>> {
         let spec = &class.as_ref()?.spec;

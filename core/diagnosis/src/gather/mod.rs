@@ -1,4 +1,4 @@
-//! The walk from a claim or a class to its facts. What cannot be read becomes a gap in them.
+//! Collects the facts of a claim or a class. What cannot be read becomes a gap in them.
 
 mod identity;
 mod keys;
@@ -20,14 +20,14 @@ use crate::{
 };
 
 #[derive(Clone)]
-pub struct Examiner {
+pub struct FactCollector {
     pub cloud: Arc<dyn Cloud>,
     pub kubernetes: Arc<dyn Kubernetes>,
     /// The cluster's name in EKS.
     pub cluster: String,
 }
 
-impl Examiner {
+impl FactCollector {
     /// The claim need not exist any more. Without an instance, its class is examined.
     pub async fn claim(&self, claim: &Claim) -> Facts {
         let instance = claim.instance().map(|id| id.0);
@@ -37,17 +37,17 @@ impl Examiner {
         };
         let subject =
             Subject::NodeClaim { name: claim.meta.name.clone(), instance: instance.clone() };
-        let facts = self.walk(subject, class, instance.as_deref()).await;
+        let facts = self.collect(subject, class, instance.as_deref()).await;
         Facts { claim: Some(claim.clone()), ..facts }
     }
 
     /// Fails only if the class itself cannot be read.
     pub async fn class(&self, name: &str) -> Fact<Facts> {
         let class = kubernetes::node_class(&*self.kubernetes, name).await?;
-        Ok(self.walk(Subject::NodeClass { name: name.to_owned() }, Ok(class), None).await)
+        Ok(self.collect(Subject::NodeClass { name: name.to_owned() }, Ok(class), None).await)
     }
 
-    async fn walk(&self, subject: Subject, class: Fact<NodeClass>, id: Option<&str>) -> Facts {
+    async fn collect(&self, subject: Subject, class: Fact<NodeClass>, id: Option<&str>) -> Facts {
         let (cluster, launch) = join!(self.cloud.cluster(&self.cluster), self.launch(id));
         let instance = launch.as_ref().and_then(|launch| launch.instance.as_ref().ok());
         let source = Source { instance, class: &class };

@@ -5,14 +5,14 @@ use std::{
 
 use futures::join;
 
-use super::{Examiner, Source};
+use super::{FactCollector, Source};
 use crate::{
     Fact, Gap,
-    cloud::{Cluster, DhcpOptions, DnsSwitch, Subnet},
-    facts::{Network, Place, Vpc},
+    cloud::{Cluster, DhcpOptions, DnsAttribute, Subnet},
+    facts::{Network, Placement, Vpc},
 };
 
-impl Examiner {
+impl FactCollector {
     pub(super) async fn network(
         &self,
         source: &Source<'_>,
@@ -41,7 +41,7 @@ impl Examiner {
         Ok(Network { places, own_groups, groups, far_subnets })
     }
 
-    async fn places(&self, source: &Source<'_>) -> Fact<Vec<Place>> {
+    async fn places(&self, source: &Source<'_>) -> Fact<Vec<Placement>> {
         let ids = source.subnets()?;
         let mut subnets = self.cloud.subnets(&ids).await?;
         if let Some(id) = ids.iter().find(|id| subnets.iter().all(|it| it.id != **id)) {
@@ -53,7 +53,7 @@ impl Examiner {
             if !vpcs.contains_key(&subnet.vpc) {
                 vpcs.insert(subnet.vpc.clone(), Arc::new(self.vpc(&subnet.vpc).await));
             }
-            places.push(place(source, vpcs[&subnet.vpc].clone(), subnet));
+            places.push(placement(source, vpcs[&subnet.vpc].clone(), subnet));
         }
         Ok(places)
     }
@@ -67,8 +67,8 @@ impl Examiner {
             cloud.acls(id)
         );
         let (has_dns_support, has_dns_hostnames, dhcp_options) = join!(
-            cloud.dns_switch(id, DnsSwitch::Support),
-            cloud.dns_switch(id, DnsSwitch::Hostnames),
+            cloud.dns_switch(id, DnsAttribute::Support),
+            cloud.dns_switch(id, DnsAttribute::Hostnames),
             self.dhcp_options(id),
         );
         Vpc {
@@ -91,12 +91,12 @@ impl Examiner {
     }
 }
 
-fn place(source: &Source<'_>, vpc: Arc<Vpc>, subnet: Subnet) -> Place {
+fn placement(source: &Source<'_>, vpc: Arc<Vpc>, subnet: Subnet) -> Placement {
     let attached = source.attachments();
     let public_ip = attached.and_then(|it| it.public_ip);
     let asked = source.class.as_ref().ok().and_then(|class| class.spec.associate_public_ip);
     let would_get_one = asked.unwrap_or(subnet.gives_public_ips);
-    Place {
+    Placement {
         address: attached.and_then(|it| it.private_ip).unwrap_or(subnet.range),
         has_public_ip: attached.map_or(would_get_one, |_| public_ip.is_some()),
         public_ip,

@@ -21,7 +21,7 @@ async fn rehearse() -> Result<ExitCode> {
     let inherited = env::vars_os().filter(|(name, _)| !name.to_string_lossy().starts_with("AWS_"));
     command.args(words).env_clear().envs(inherited).envs(account.variables());
     let status = command.status().await.context("cannot start the command")?;
-    let left = account.holdings();
+    let left = account.resource_ids();
     eprintln!("left in the account: {left:?}");
     Ok(if status.success() && left.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -10,14 +10,14 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Program,
     cluster::Cluster,
-    services::{Experiments, Witness},
+    services::{Experiments, MirrorQueue},
     stacks::Stack,
-    things::Thing,
+    tagged::TaggedResource,
 };
 
-/// What goes wrong. Stack resources are named by their logical ids.
+/// Faults to inject. Stack resources are named by their logical ids.
 #[derive(Default)]
-pub struct Troubles {
+pub struct AccountFaults {
     /// This resource cannot be created, so its stack rolls back.
     pub failing: Option<&'static str>,
     /// The creation or deletion of this resource stays in progress.
@@ -33,33 +33,33 @@ pub struct Troubles {
 }
 
 #[derive(Default)]
-pub(crate) struct Books {
-    pub troubles: Troubles,
+pub(crate) struct State {
+    pub faults: AccountFaults,
     pub calls: BTreeSet<String>,
     /// Deleted ones included.
     pub stacks: Vec<Stack>,
     /// By id or name.
-    pub things: BTreeMap<String, Thing>,
+    pub resources: BTreeMap<String, TaggedResource>,
     pub clusters: BTreeMap<String, Cluster>,
     pub experiments: Experiments,
-    pub witness: Witness,
+    pub mirror: MirrorQueue,
     pub has_spot_role: bool,
 }
 
 pub(crate) struct Account {
     pub controller: Program,
     pub closed: CancellationToken,
-    books: Mutex<Books>,
+    state: Mutex<State>,
 }
 
 impl Account {
     pub fn new(controller: Program) -> Self {
-        Self { controller, closed: CancellationToken::new(), books: Mutex::default() }
+        Self { controller, closed: CancellationToken::new(), state: Mutex::default() }
     }
 
     /// The fake AWS takes this lock while it holds its own, so never call the fake under it.
-    pub fn lock(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

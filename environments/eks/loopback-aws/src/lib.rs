@@ -7,9 +7,10 @@
 mod account;
 mod chart;
 mod cluster;
+mod deprecated;
 mod services;
 mod stacks;
-mod things;
+mod tagged;
 
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
 
@@ -19,9 +20,10 @@ use plumbline_fault_board::FaultBoard;
 use plumbline_history::{Event, FaultId, Injection, QueueEvent, Recorder};
 
 use account::Account;
-pub use account::Troubles;
+pub use account::AccountFaults;
 pub use chart::write_chart;
-pub use things::{Kind, Tags, Thing};
+pub use deprecated::*;
+pub use tagged::{Kind, TaggedResource, Tags};
 
 const ACCESS_KEY: &str = "runner";
 const SECRET_KEY: &str = "not-a-secret";
@@ -53,10 +55,10 @@ impl LoopbackAws {
         };
         let aws = FakeAws::start(settings, recorder.clone(), faults.clone()).await?;
         let account = Arc::new(Account::new(controller));
-        let witness = account.clone();
+        let mirror = account.clone();
         recorder.listen(move |record| {
             if let Event::Queue(QueueEvent::Sent { message, notice }) = &record.event {
-                witness.lock().witness.copy(message, notice, record.at);
+                mirror.lock().mirror.copy(message, notice, record.at);
             }
         });
         aws.extend(Arc::new(services::Services(account.clone())));
@@ -82,8 +84,8 @@ impl LoopbackAws {
         &self.aws
     }
 
-    pub fn trouble(&self, change: impl FnOnce(&mut Troubles)) {
-        change(&mut self.account.lock().troubles);
+    pub fn set_faults(&self, change: impl FnOnce(&mut AccountFaults)) {
+        change(&mut self.account.lock().faults);
     }
 
     /// Disturbs a call, as a scenario would on the fake AWS.
@@ -92,24 +94,24 @@ impl LoopbackAws {
     }
 
     /// Adds something that no stack made.
-    pub fn plant(&self, thing: Thing) -> Result<String> {
-        Ok(things::create(&self.aws, &self.account, thing)?)
+    pub fn add_resource(&self, resource: TaggedResource) -> Result<String> {
+        Ok(tagged::create(&self.aws, &self.account, resource)?)
     }
 
-    /// Removes what [`Self::plant`] put into a VPC.
-    pub fn uproot(&self, id: &str) {
-        self.account.lock().things.remove(id);
+    /// Removes what [`Self::add_resource`] put into a VPC.
+    pub fn remove_resource(&self, id: &str) {
+        self.account.lock().resources.remove(id);
     }
 
     /// The id or name of everything in the account, read without going through its API.
-    pub fn holdings(&self) -> BTreeSet<String> {
+    pub fn resource_ids(&self) -> BTreeSet<String> {
         let instances = self.aws.instances().into_iter();
         let live = instances.filter(|it| it.state != plumbline_history::InstanceState::Terminated);
         let mut held: BTreeSet<_> = live.map(|instance| instance.id.to_string()).collect();
         held.extend(self.aws.launch_templates().into_iter().chain(self.aws.instance_profiles()));
-        let books = self.account.lock();
-        held.extend(books.things.keys().chain(books.experiments.templates.keys()).cloned());
-        held.extend(books.stacks.iter().filter(|it| it.stands()).map(|stack| stack.name.clone()));
+        let state = self.account.lock();
+        held.extend(state.resources.keys().chain(state.experiments.templates.keys()).cloned());
+        held.extend(state.stacks.iter().filter(|it| it.exists()).map(|stack| stack.name.clone()));
         held
     }
 
@@ -120,8 +122,8 @@ impl LoopbackAws {
 
     /// How often a system node has started the controller.
     pub fn controller_starts(&self) -> usize {
-        let books = self.account.lock();
-        books.clusters.values().flat_map(|it| &it.system_nodes).map(|nodes| nodes.starts()).sum()
+        let state = self.account.lock();
+        state.clusters.values().flat_map(|it| &it.system_nodes).map(|nodes| nodes.starts()).sum()
     }
 
     /// Stops every cluster's control plane and controller. EKS goes on describing them.

@@ -1,5 +1,8 @@
 //! EKS clusters, and which roles they accept as nodes.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use plumbline_diagnosis::Bootstrap;
+
 use super::identities::{Identities, Mapping, Role};
 use crate::{ACCOUNT_ID, Authentication, REGION, Settings};
 
@@ -21,8 +24,13 @@ pub struct Cluster {
 
 pub struct AccessEntry {
     pub principal_arn: String,
-    /// Of type `EC2_LINUX`, where the others are `STANDARD`.
     pub is_for_nodes: bool,
+}
+
+impl AccessEntry {
+    pub fn kind(&self) -> &'static str {
+        if self.is_for_nodes { "EC2_LINUX" } else { "STANDARD" }
+    }
 }
 
 /// An element of `mapRoles` in the ConfigMap `aws-auth`.
@@ -94,6 +102,20 @@ impl Cluster {
         }
     }
 
+    /// What the user data leaves out cannot disagree, and neither can a cluster that has no CA.
+    pub fn is_named_by(&self, bootstrap: &Bootstrap) -> bool {
+        let same_url = |url: &str| {
+            url.trim_end_matches('/').eq_ignore_ascii_case(self.endpoint.trim_end_matches('/'))
+        };
+        let holds_ca = |encoded: &str| {
+            let bundle = BASE64_STANDARD.decode(encoded).unwrap_or_default();
+            String::from_utf8_lossy(&bundle).contains(self.ca.trim())
+        };
+        literal(bootstrap.cluster_name).is_none_or(|name| name == self.name)
+            && literal(bootstrap.endpoint).is_none_or(same_url)
+            && literal(bootstrap.certificate_authority).is_none_or(holds_ca)
+    }
+
     /// The value of `mapRoles`.
     pub fn map_roles(&self) -> String {
         let element = |RoleMapping { role_arn, groups }: &RoleMapping| {
@@ -102,4 +124,9 @@ impl Cluster {
         };
         self.aws_auth.iter().map(element).collect()
     }
+}
+
+/// Leaves out what is a flag, a shell variable or the start of a YAML block.
+fn literal(value: Option<&str>) -> Option<&str> {
+    Some(value?.trim_end_matches('}')).filter(|it| !it.starts_with(['-', '$', '|', '>']))
 }

@@ -102,3 +102,7 @@ impl Identities {
         self.roles.iter().find(|role| role.name == name)
     }
 }
+
+pub fn policy_arn(name: &str) -> String {
+    format!("arn:aws:iam::aws:policy/{name}")
+}

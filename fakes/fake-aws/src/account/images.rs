@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
+use plumbline_diagnosis::Format;
 
 use super::{InstanceType, Tags, VARIANT_TAG, fixed_id};
 use crate::Architecture::{self, Amd64, Arm64};
@@ -14,7 +15,7 @@ const FIRST_RELEASES: [i64; 3] = [1_735_689_600, 1_748_736_000, 1_756_684_800];
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum System {
+pub enum Os {
     Al2023,
     Al2,
     Bottlerocket,
@@ -22,11 +23,23 @@ pub enum System {
     PlainLinux,
 }
 
+impl Os {
+    /// The user data that it reads.
+    pub fn format(self) -> Option<Format> {
+        match self {
+            Self::Al2023 => Some(Format::NodeConfig),
+            Self::Al2 => Some(Format::BootstrapScript),
+            Self::Bottlerocket => Some(Format::Toml),
+            Self::PlainLinux => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Image {
     pub id: String,
     pub name: String,
-    pub system: System,
+    pub os: Os,
     pub architecture: Architecture,
     pub created: Timestamp,
     pub deprecated: Option<Timestamp>,
@@ -43,38 +56,38 @@ impl Image {
 
 /// Images for x86_64 outside the releases: number, variant, name, system, and whether deprecated.
 /// A higher number is newer.
-const SINGLES: [(usize, &str, &str, System, bool); 5] = [
-    (11, "newest-deprecated", "golden-al2023-1", System::Al2023, false),
-    (12, "newest-deprecated", "golden-al2023-2", System::Al2023, true),
-    (13, "only-deprecated", "retired-al2023", System::Al2023, true),
-    (21, "not-eks", "al2023-ami-2023.6.20250101.0-kernel-6.1-x86_64", System::PlainLinux, false),
-    (22, OUTDATED, "amazon-eks-node-1.21-v20210722", System::Al2, false),
+const EXTRA_IMAGES: [(usize, &str, &str, Os, bool); 5] = [
+    (11, "newest-deprecated", "golden-al2023-1", Os::Al2023, false),
+    (12, "newest-deprecated", "golden-al2023-2", Os::Al2023, true),
+    (13, "only-deprecated", "retired-al2023", Os::Al2023, true),
+    (21, "not-eks", "al2023-ami-2023.6.20250101.0-kernel-6.1-x86_64", Os::PlainLinux, false),
+    (22, OUTDATED, "amazon-eks-node-1.21-v20210722", Os::Al2, false),
 ];
 const OUTDATED: &str = "outdated";
 
 /// One line of images, which gains an image with each release.
-struct Flavour {
-    system: System,
+struct ImageVariant {
+    os: Os,
     architecture: Architecture,
     accelerator: Option<&'static str>,
 }
 
-const FLAVOURS: [Flavour; 12] = [
-    Flavour::new(System::Al2023, Amd64, None),
-    Flavour::new(System::Al2023, Arm64, None),
-    Flavour::new(System::Al2023, Amd64, Some("nvidia")),
-    Flavour::new(System::Al2023, Arm64, Some("nvidia")),
-    Flavour::new(System::Al2023, Amd64, Some("neuron")),
-    Flavour::new(System::Al2, Amd64, None),
-    Flavour::new(System::Al2, Arm64, None),
-    Flavour::new(System::Al2, Amd64, Some("gpu")),
-    Flavour::new(System::Bottlerocket, Amd64, None),
-    Flavour::new(System::Bottlerocket, Arm64, None),
-    Flavour::new(System::Bottlerocket, Amd64, Some("nvidia")),
-    Flavour::new(System::Bottlerocket, Arm64, Some("nvidia")),
+const VARIANTS: [ImageVariant; 12] = [
+    ImageVariant::new(Os::Al2023, Amd64, None),
+    ImageVariant::new(Os::Al2023, Arm64, None),
+    ImageVariant::new(Os::Al2023, Amd64, Some("nvidia")),
+    ImageVariant::new(Os::Al2023, Arm64, Some("nvidia")),
+    ImageVariant::new(Os::Al2023, Amd64, Some("neuron")),
+    ImageVariant::new(Os::Al2, Amd64, None),
+    ImageVariant::new(Os::Al2, Arm64, None),
+    ImageVariant::new(Os::Al2, Amd64, Some("gpu")),
+    ImageVariant::new(Os::Bottlerocket, Amd64, None),
+    ImageVariant::new(Os::Bottlerocket, Arm64, None),
+    ImageVariant::new(Os::Bottlerocket, Amd64, Some("nvidia")),
+    ImageVariant::new(Os::Bottlerocket, Arm64, Some("nvidia")),
 ];
 
-/// What one release of a flavour is called.
+/// What one release of a variant is called.
 struct Names {
     image: String,
     /// The parameter that follows the newest release.
@@ -82,17 +95,17 @@ struct Names {
     pinned: String,
 }
 
-impl Flavour {
-    const fn new(system: System, architecture: Architecture, gpu: Option<&'static str>) -> Self {
-        Self { system, architecture, accelerator: gpu }
+impl ImageVariant {
+    const fn new(os: Os, architecture: Architecture, gpu: Option<&'static str>) -> Self {
+        Self { os, architecture, accelerator: gpu }
     }
 
     fn accelerator_suffix(&self) -> String {
         self.accelerator.map(|name| format!("-{name}")).unwrap_or_default()
     }
 
-    fn variant(&self) -> String {
-        format!("{:?}{}", self.system, self.accelerator_suffix()).to_lowercase()
+    fn tag(&self) -> String {
+        format!("{:?}{}", self.os, self.accelerator_suffix()).to_lowercase()
     }
 
     fn names(&self, kubernetes: &str, release: usize, created: Timestamp) -> Names {
@@ -103,18 +116,18 @@ impl Flavour {
             Names { latest: parameter("recommended"), pinned: parameter(&image), image }
         };
         let suffix = self.accelerator_suffix();
-        match self.system {
-            System::Al2023 | System::PlainLinux => {
+        match self.os {
+            Os::Al2023 | Os::PlainLinux => {
                 let kind = self.accelerator.unwrap_or("standard");
                 let image = format!("amazon-eks-node-al2023-{arch}-{kind}-{kubernetes}-{day}");
                 eks(format!("amazon-linux-2023/{arch}/{kind}"), image)
             }
-            System::Al2 => {
+            Os::Al2 => {
                 let kind = if self.architecture == Arm64 { "-arm64" } else { &suffix };
                 let image = format!("amazon-eks{kind}-node-{kubernetes}-{day}");
                 eks(format!("amazon-linux-2{kind}"), image)
             }
-            System::Bottlerocket => {
+            Os::Bottlerocket => {
                 let line = format!("aws-k8s-{kubernetes}{suffix}");
                 let version = format!("1.{}.0", 40 + release);
                 let cpu = if self.architecture == Arm64 { "aarch64" } else { arch };
@@ -144,12 +157,12 @@ impl Images {
         for second in FIRST_RELEASES {
             images.publish(Timestamp::constant(second, 0));
         }
-        for (number, variant, name, system, is_deprecated) in SINGLES {
+        for (number, variant, name, os, is_deprecated) in EXTRA_IMAGES {
             let created = Timestamp::constant(FIRST_RELEASES[0], 0) + DAY * number as i32;
             images.add(Image {
                 id: fixed_id("ami", number),
                 name: name.into(),
-                system,
+                os,
                 architecture: Amd64,
                 created,
                 deprecated: is_deprecated.then(|| created + DAY),
@@ -160,15 +173,15 @@ impl Images {
         images
     }
 
-    /// Releases every flavour and recommends the result. The first release is deprecated.
+    /// Releases every variant and recommends the result. The first release is deprecated.
     pub fn publish(&mut self, now: Timestamp) {
         // A release is named after its day, so no two may share one.
         let created = self.releases.last().map_or(now, |last| now.max(*last + DAY));
         self.releases.push(created);
         let release = self.releases.len();
-        for (index, flavour) in FLAVOURS.iter().enumerate() {
+        for (index, variant) in VARIANTS.iter().enumerate() {
             let id = fixed_id("ami", release * 100 + index + 1);
-            let names = flavour.names(&self.kubernetes, release, created);
+            let names = variant.names(&self.kubernetes, release, created);
             self.parameters.extend([(names.latest, id.clone()), (names.pinned, id.clone())]);
             if index == 0 {
                 self.parameters.insert(OWN_PARAMETER.into(), id.clone());
@@ -176,11 +189,11 @@ impl Images {
             self.add(Image {
                 id,
                 name: names.image,
-                system: flavour.system,
-                architecture: flavour.architecture,
+                os: variant.os,
+                architecture: variant.architecture,
                 created,
                 deprecated: (release == 1).then(|| created + DAY * 180),
-                tags: [(VARIANT_TAG.into(), flavour.variant())].into(),
+                tags: [(VARIANT_TAG.into(), variant.tag())].into(),
                 is_outdated: false,
             });
         }

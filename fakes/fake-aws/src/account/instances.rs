@@ -5,11 +5,11 @@ use std::{
 };
 
 use jiff::Timestamp;
-use plumbline_fault_board::Strike;
+use plumbline_fault_board::TriggeredFault;
 use plumbline_history::{Boot, CapacityType, Instance, InstanceId, InstanceState};
 use tokio::sync::watch;
 
-use super::{Blueprint, InstanceType, Obstacle, Tags, images::Image, network::Subnet};
+use super::{InstanceType, JoinFailure, Tags, TemplateData, images::Image, network::Subnet};
 use crate::{Machine, REGION};
 
 /// The size of the images' own root volume.
@@ -18,7 +18,7 @@ const DEFAULT_DISK_GIB: u64 = 20;
 /// All that is chosen before an instance is launched.
 #[derive(Clone)]
 pub struct Launch {
-    pub blueprint: Arc<Blueprint>,
+    pub template: Arc<TemplateData>,
     pub image: Arc<Image>,
     pub instance_type: &'static InstanceType,
     pub subnet: Arc<Subnet>,
@@ -56,9 +56,9 @@ pub struct Host {
     pub groups: Vec<(String, String)>,
     pub state_reason: Option<StateReason>,
     pub impaired_since: Option<Timestamp>,
-    pub obstacle: Option<Obstacle>,
+    pub join_failure: Option<JoinFailure>,
     pub console: String,
-    pub(super) stale_reads: Option<Strike<()>>,
+    pub(super) stale_reads: Option<TriggeredFault<()>>,
     pub(super) state: watch::Sender<InstanceState>,
 }
 
@@ -69,26 +69,26 @@ impl Host {
 
     /// From a range that is kept for tests, and so leads nowhere.
     pub fn public_ip(&self) -> Option<Ipv4Addr> {
-        let Launch { blueprint, subnet, .. } = &self.launch;
+        let Launch { template, subnet, .. } = &self.launch;
         let [.., high, low] = self.private_ip.octets();
-        let has_one = blueprint.public_ip.unwrap_or(subnet.gives_public_ips);
+        let has_one = template.public_ip.unwrap_or(subnet.gives_public_ips);
         has_one.then_some(Ipv4Addr::new(198, 18, high, low))
     }
 
     /// Tells the kubelet.
-    pub fn announce(&self, state: InstanceState) {
+    pub fn publish_state(&self, state: InstanceState) {
         self.state.send_if_modified(|known| std::mem::replace(known, state) != state);
     }
 
     /// Whether the API admits that it exists.
     pub fn is_visible(&self) -> bool {
-        self.stale_reads.as_ref().is_none_or(Strike::is_healed)
+        self.stale_reads.as_ref().is_none_or(TriggeredFault::is_healed)
     }
 
-    pub(super) fn machine(&self, boot: Option<Strike<Boot>>) -> Machine {
-        let Launch { blueprint, image, instance_type, subnet, .. } = &self.launch;
+    pub(super) fn machine(&self, boot: Option<TriggeredFault<Boot>>) -> Machine {
+        let Launch { template, image, instance_type, subnet, .. } = &self.launch;
         let Instance { id, offering, private_dns_name, .. } = &*self.instance;
-        let disks = blueprint.volumes.iter().filter_map(|volume| volume.size_gib);
+        let disks = template.volumes.iter().filter_map(|volume| volume.size_gib);
         Machine {
             id: id.clone(),
             provider_id: format!("aws:///{}/{id}", offering.zone),
@@ -104,7 +104,7 @@ impl Host {
             gpus: instance_type.gpus,
             disk_gib: disks.max().unwrap_or(DEFAULT_DISK_GIB),
             image_name: image.name.clone(),
-            user_data: String::from_utf8_lossy(&blueprint.user_data).into_owned(),
+            user_data: String::from_utf8_lossy(&template.user_data).into_owned(),
             boot,
             state: self.state.subscribe(),
         }

@@ -13,7 +13,7 @@ pub struct Key {
     pub is_open_to_ec2: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum KeyState {
     Enabled,
     Disabled,

@@ -10,17 +10,18 @@ use plumbline_history::{
 };
 use tokio::sync::watch;
 
-use super::{Account, Host, Launch, Obstacle, StateReason, Tags, boot, random_id};
+use super::{Account, Host, JoinFailure, Launch, StateReason, Tags, boot, random_id};
 use crate::wire::ApiError;
 
 impl Account {
     pub fn launch(&mut self, launch: Launch) -> Result<InstanceId, ApiError> {
         let mut host = self.new_host(launch, self.now())?;
         let id = host.instance.id.clone();
-        host.stale_reads = self.strike(&id.0, &Fault::StaleReads);
-        host.obstacle = boot::first_obstacle(self, &host).filter(|_| self.settings.has_obstacles);
-        let death = match host.obstacle {
-            Some(Obstacle::UnusableKey) => Some(StateReason::UNUSABLE_KEY),
+        host.stale_reads = self.trigger(&id.0, &Fault::StaleReads);
+        host.join_failure =
+            boot::first_join_failure(self, &host).filter(|_| self.settings.has_obstacles);
+        let launch_failure = match host.join_failure {
+            Some(JoinFailure::UnusableKey) => Some(StateReason::UNUSABLE_KEY),
             Some(_) => None,
             None => self.hand_to_kubelet(&host),
         };
@@ -28,7 +29,7 @@ impl Account {
         self.enter(&id, Pending, None);
 
         let booting = id.clone();
-        self.after(self.settings.boot_time, move |account| match death {
+        self.after(self.settings.boot_time, move |account| match launch_failure {
             Some(reason) => account.terminate(&booting, reason),
             None => account.run(&booting),
         });
@@ -37,7 +38,7 @@ impl Account {
 
     /// Gives the reason for which a fault will end the instance before it runs.
     fn hand_to_kubelet(&mut self, host: &Host) -> Option<StateReason> {
-        let boot = self.faults.strike(&host.instance.id.0, |fault| match fault {
+        let boot = self.faults.trigger(&host.instance.id.0, |fault| match fault {
             Fault::Boot(boot) => Some(*boot),
             _ => None,
         });
@@ -48,7 +49,7 @@ impl Account {
 
     fn run(&mut self, id: &InstanceId) {
         if let Some(host) = self.instances.get_mut(id).filter(|it| it.instance.state == Pending) {
-            boot::transcript(host, self.settings.dns).iter().for_each(|line| host.print(line));
+            boot::boot_log(host, self.settings.dns).iter().for_each(|line| host.print(line));
             self.enter(id, Running, None);
         }
     }
@@ -77,7 +78,7 @@ impl Account {
         if self.state_of(id).is_none_or(InstanceState::is_terminating) {
             return;
         }
-        let hang = self.strike(&id.0, &Fault::HangInShutdown);
+        let hang = self.trigger(&id.0, &Fault::HangInShutdown);
         self.enter(id, ShuttingDown, Some(reason));
         let (id, stop_time) = (id.clone(), self.settings.stop_time);
         let has_shut_down = async move {
@@ -130,9 +131,9 @@ impl Account {
             private_dns_name: Some(format!("ip-{host_name}.ec2.internal")),
             tags: std::mem::take(&mut launch.tags),
         };
-        let blueprint = &launch.blueprint;
-        let profile = blueprint.profile.as_ref().and_then(|it| self.identities.profiles.get(it));
-        let groups = blueprint.group_ids.iter().filter_map(|id| self.network.group(id));
+        let template = &launch.template;
+        let profile = template.profile.as_ref().and_then(|it| self.identities.profiles.get(it));
+        let groups = template.group_ids.iter().filter_map(|id| self.network.group(id));
         Ok(Host {
             instance: instance.into(),
             private_ip,
@@ -140,7 +141,7 @@ impl Account {
             groups: groups.map(|group| (group.id.clone(), group.name.clone())).collect(),
             state_reason: None,
             impaired_since: None,
-            obstacle: None,
+            join_failure: None,
             console: String::new(),
             stale_reads: None,
             state: watch::Sender::new(Pending),

@@ -20,14 +20,14 @@ use std::{
 
 use futures::{FutureExt, future::BoxFuture};
 use jiff::Timestamp;
-use plumbline_fault_board::{FaultBoard, Strike};
+use plumbline_fault_board::{FaultBoard, TriggeredFault};
 use plumbline_history::{Event, Fault, InstanceId, Recorder};
 
-pub use boot::Obstacle;
+pub use boot::JoinFailure;
 pub use catalogue::{InstanceType, ZONES, Zone};
 use clusters::Cluster;
 pub use instances::{Host, Instances, Launch, StateReason};
-pub use templates::{Blueprint, Template, Volume};
+pub use templates::{Template, TemplateData, Volume};
 
 use crate::{Machine, Settings, wire::Reply};
 
@@ -52,7 +52,7 @@ pub struct Account {
     /// The zone that the cluster is shifted away from, and since when.
     pub zonal_shift: Option<(Zone, Timestamp)>,
     /// By client token.
-    pub receipts: HashMap<String, Receipt>,
+    pub replies_by_token: HashMap<String, CachedReply>,
     pub outbox: Outbox,
 }
 
@@ -78,7 +78,7 @@ pub struct Timer {
 }
 
 /// The answer to a call that had a client token.
-pub struct Receipt {
+pub struct CachedReply {
     pub request_hash: u64,
     pub reply: Reply,
     pub fleet: FleetResult,
@@ -100,7 +100,7 @@ impl Account {
             instances: Instances::default(),
             queue: queue::Queue::default(),
             zonal_shift: None,
-            receipts: HashMap::new(),
+            replies_by_token: HashMap::new(),
             outbox: Outbox::default(),
             settings,
         }
@@ -123,8 +123,8 @@ impl Account {
     }
 
     /// Offers an occasion to a fault that has no parameters.
-    fn strike(&self, target: &str, fault: &Fault) -> Option<Strike<()>> {
-        self.faults.strike(target, |armed| (armed == fault).then_some(()))
+    fn trigger(&self, target: &str, fault: &Fault) -> Option<TriggeredFault<()>> {
+        self.faults.trigger(target, |active| (active == fault).then_some(()))
     }
 }
 

@@ -5,8 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use plumbline_fault_board::Strike;
-use plumbline_fixtures::messages::{self, Postmark};
+use plumbline_fault_board::TriggeredFault;
+use plumbline_fixtures::messages::{self, Envelope};
 use plumbline_history::{Event, Fault, Notice, QueueEvent};
 use uuid::Uuid;
 
@@ -25,17 +25,17 @@ struct Message {
     visible_from: Instant,
     deliveries: u32,
     /// Set by [`Fault::Reordering`], until a later message has been delivered.
-    kept_back: Option<Strike<()>>,
+    held_back: Option<TriggeredFault<()>>,
     survived_deletion: bool,
 }
 
 impl Message {
-    fn is_kept_back(&self) -> bool {
-        self.kept_back.as_ref().is_some_and(|strike| !strike.is_healed())
+    fn is_held_back(&self) -> bool {
+        self.held_back.as_ref().is_some_and(|fault| !fault.is_healed())
     }
 
     fn is_visible(&self, now: Instant) -> bool {
-        self.visible_from <= now && !self.is_kept_back()
+        self.visible_from <= now && !self.is_held_back()
     }
 }
 
@@ -58,8 +58,8 @@ impl Account {
     /// Sends a notice as EventBridge would.
     pub fn notify(&mut self, notice: Notice) {
         let id = Uuid::new_v4().to_string();
-        let postmark = Postmark { id: &id, account: ACCOUNT_ID, region: REGION, time: self.now() };
-        self.enqueue(messages::body(&notice, &postmark), notice);
+        let envelope = Envelope { id: &id, account: ACCOUNT_ID, region: REGION, time: self.now() };
+        self.enqueue(messages::body(&notice, &envelope), notice);
     }
 
     /// Gives the message's id.
@@ -71,15 +71,15 @@ impl Account {
     fn enqueue(&mut self, body: String, notice: Notice) -> String {
         let id = Uuid::new_v4().to_string();
         // The message that another waits for is spared, or a lasting fault would stop the queue.
-        let is_awaited = self.queue.messages.back().is_some_and(Message::is_kept_back);
-        let kept_back = if is_awaited { None } else { self.strike(&id, &Fault::Reordering) };
+        let is_awaited = self.queue.messages.back().is_some_and(Message::is_held_back);
+        let held_back = if is_awaited { None } else { self.trigger(&id, &Fault::Reordering) };
         self.queue.messages.push_back(Message {
             id: id.clone(),
             body,
             sent_millisecond: self.now().as_millisecond(),
             visible_from: Instant::now(),
             deliveries: 0,
-            kept_back,
+            held_back,
             survived_deletion: false,
         });
         self.outbox.events.push(Event::Queue(QueueEvent::Sent { message: id.clone(), notice }));
@@ -105,7 +105,7 @@ impl Account {
                 count: message.deliveries,
             });
         }
-        self.queue.messages.range_mut(..overtaken).for_each(|message| message.kept_back = None);
+        self.queue.messages.range_mut(..overtaken).for_each(|message| message.held_back = None);
         deliveries
     }
 
@@ -115,7 +115,7 @@ impl Account {
         if let Some(position) = self.queue.messages.iter().position(|message| message.id == id) {
             let mut message = self.queue.messages.remove(position)?;
             self.outbox.events.push(Event::Queue(QueueEvent::Deleted { message: id.into() }));
-            if !message.survived_deletion && self.strike(id, &Fault::Redelivery).is_some() {
+            if !message.survived_deletion && self.trigger(id, &Fault::Redelivery).is_some() {
                 message.survived_deletion = true;
                 message.visible_from = Instant::now();
                 self.queue.messages.insert(position, message);

@@ -10,12 +10,12 @@ pub struct Template {
     pub name: String,
     pub created: Timestamp,
     pub tags: Tags,
-    pub blueprint: Arc<Blueprint>,
+    pub data: Arc<TemplateData>,
 }
 
 /// What a launch template says about its instances.
 #[derive(Default)]
-pub struct Blueprint {
+pub struct TemplateData {
     pub image_id: Option<String>,
     pub user_data: Vec<u8>,
     pub profile: Option<String>,

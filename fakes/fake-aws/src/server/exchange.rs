@@ -1,9 +1,9 @@
-//! One call from start to end: the fault that strikes it, its answer, and its record.
+//! One call from start to end: the fault that it triggers, its answer, and its record.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
-use plumbline_fault_board::Strike;
+use plumbline_fault_board::TriggeredFault;
 use plumbline_history::{CallOutcome, CloudCall, Disturbance, Event, Fault};
 
 use super::Server;
@@ -21,35 +21,35 @@ impl Server {
     /// Gives `None` when the reply is to be lost. It is dropped if the caller goes away.
     pub(super) async fn exchange(&self, call: &Call) -> Option<Answer> {
         let sent = self.cloud.read().now();
-        let strike = self.strike(call);
-        let effect = strike.as_ref().map(|strike| &strike.effect);
-        let ready_made = match effect {
+        let fault = self.trigger(call);
+        let effect = fault.as_ref().map(|fault| &fault.effect);
+        let early_answer = match effect {
             Some(Disturbance::Refuse { status, code }) => Some(Err(refusal(call, *status, code))),
             _ => {
-                hold_request(strike.as_ref()).await;
+                hold_request(fault.as_ref()).await;
                 self.ask_extension(call)
             }
         };
-        if ready_made.is_none() {
+        if early_answer.is_none() {
             self.await_message(sqs::long_poll(call)).await;
         }
         let is_lost = effect == Some(&Disturbance::LoseReply);
         let answer = self.cloud.change(|account| {
-            let answer = ready_made.unwrap_or_else(|| services::answer(account, call));
+            let answer = early_answer.unwrap_or_else(|| services::answer(account, call));
             record(account, call, sent, outcome(account, call, &answer, is_lost));
             answer
         });
         if let Some(what) = unimplemented(call, &answer) {
             self.cloud.report_unimplemented(&what);
         }
-        if let Some(held @ Strike { effect: Disturbance::HoldReply, .. }) = &strike {
+        if let Some(held @ TriggeredFault { effect: Disturbance::HoldReply, .. }) = &fault {
             held.healed().await;
         }
         (!is_lost).then_some(answer)
     }
 
-    fn strike(&self, call: &Call) -> Option<Strike<Disturbance>> {
-        self.cloud.read().faults.strike(&call.action, |fault| match fault {
+    fn trigger(&self, call: &Call) -> Option<TriggeredFault<Disturbance>> {
+        self.cloud.read().faults.trigger(&call.action, |fault| match fault {
             Fault::CloudCall { action, dry_run, effect }
                 if *action == call.action && *dry_run == call.is_dry_run() =>
             {
@@ -64,8 +64,8 @@ impl Server {
         extension.answer(call, &FakeAws(self.owner.upgrade()?))
     }
 
-    async fn await_message(&self, patience: Option<Duration>) {
-        let Some(patience) = patience else { return };
+    async fn await_message(&self, wait_time: Option<Duration>) {
+        let Some(wait_time) = wait_time else { return };
         let arrival = async {
             loop {
                 let changed = self.cloud.queue_changed.notified();
@@ -75,16 +75,16 @@ impl Server {
                 let _ = tokio::time::timeout(QUEUE_RECHECK, changed).await;
             }
         };
-        let _ = tokio::time::timeout(patience, arrival).await;
+        let _ = tokio::time::timeout(wait_time, arrival).await;
     }
 }
 
-async fn hold_request(strike: Option<&Strike<Disturbance>>) {
-    match strike {
-        Some(Strike { effect: Disturbance::Delay(delay), .. }) => {
+async fn hold_request(fault: Option<&TriggeredFault<Disturbance>>) {
+    match fault {
+        Some(TriggeredFault { effect: Disturbance::Delay(delay), .. }) => {
             tokio::time::sleep((*delay).try_into().unwrap_or_default()).await;
         }
-        Some(held @ Strike { effect: Disturbance::HoldRequest, .. }) => held.healed().await,
+        Some(held @ TriggeredFault { effect: Disturbance::HoldRequest, .. }) => held.healed().await,
         _ => {}
     }
 }

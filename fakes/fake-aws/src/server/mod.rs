@@ -1,7 +1,6 @@
 //! One listener that is both a plain HTTP endpoint and an HTTPS proxy. It never dials out.
 
 mod exchange;
-mod tls;
 
 use std::{io, sync::Arc, sync::Weak, time::Duration};
 
@@ -10,14 +9,15 @@ use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
+use plumbline_tls::{ServerCertificate, TlsAcceptor};
 use tokio::net::{TcpListener, TcpStream};
-use tokio_rustls::TlsAcceptor;
-
-pub use tls::Tls;
 
 use crate::{Running, cloud::Cloud, wire::Call};
 
 const MAX_BODY_BYTES: usize = 8 << 20;
+/// The certificate covers every name directly under these.
+const DOMAINS: [&str; 3] =
+    ["amazonaws.com", "us-east-1.amazonaws.com", "pricing.us-east-1.amazonaws.com"];
 
 /// An error breaks the connection.
 type Served = io::Result<Response<Full<Bytes>>>;
@@ -56,13 +56,13 @@ impl Server {
 
     fn connect(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
         let host = request.uri().host().unwrap_or_default();
-        if !tls::covers(host) {
+        if !host.split_once('.').is_some_and(|(_, domain)| DOMAINS.contains(&domain)) {
             self.cloud.report_unimplemented(&format!("the fake AWS does not stand in for {host}"));
-            return bare(StatusCode::FORBIDDEN);
+            return empty_response(StatusCode::FORBIDDEN);
         }
         let server = self.clone();
         self.cloud.spawn(async move { _ = server.tunnel(request).await });
-        bare(StatusCode::OK)
+        empty_response(StatusCode::OK)
     }
 
     async fn tunnel(self, request: Request<Incoming>) -> anyhow::Result<()> {
@@ -75,7 +75,7 @@ impl Server {
     async fn respond(&self, request: Request<Incoming>) -> Served {
         let (head, body) = request.into_parts();
         let Ok(body) = Limited::new(body, MAX_BODY_BYTES).collect().await else {
-            return Ok(bare(StatusCode::PAYLOAD_TOO_LARGE));
+            return Ok(empty_response(StatusCode::PAYLOAD_TOO_LARGE));
         };
         let call = Call::read(head, &body.to_bytes());
         let answer = self.exchange(&call).await.ok_or(io::ErrorKind::ConnectionAborted)?;
@@ -83,7 +83,11 @@ impl Server {
     }
 }
 
-fn bare(status: StatusCode) -> Response<Full<Bytes>> {
+pub fn certificate() -> anyhow::Result<ServerCertificate> {
+    ServerCertificate::generate("fake AWS", &DOMAINS.map(|domain| format!("*.{domain}")))
+}
+
+fn empty_response(status: StatusCode) -> Response<Full<Bytes>> {
     let mut response = Response::default();
     *response.status_mut() = status;
     response

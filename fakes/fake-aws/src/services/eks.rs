@@ -6,7 +6,7 @@ use crate::{
     Authentication,
     account::{
         Account,
-        clusters::{Cluster, NODE_GROUP, NODE_USERNAME},
+        clusters::{AccessEntry, Cluster, NODE_GROUP, NODE_USERNAME},
         network::{ANYWHERE, VPC_ID},
     },
     wire::{Answer, ApiError, Call},
@@ -15,11 +15,7 @@ use crate::{
 pub fn answer(account: &Account, call: &Call) -> Answer {
     call.params.allow_only(&[])?;
     let clusters = [&account.cluster, &account.other_cluster];
-    let named = || {
-        let name = call.segment(1);
-        let found = clusters.into_iter().find(|cluster| cluster.name == name);
-        found.ok_or_else(|| not_found(&format!("No cluster found for name: {name}.")))
-    };
+    let named = || cluster(account, &call.segment(1));
     let reply = match call.action.as_str() {
         "ListClusters" => json!({"clusters": clusters.map(|cluster| &cluster.name)}),
         "DescribeCluster" => json!({"cluster": describe(account, named()?)}),
@@ -28,7 +24,7 @@ pub fn answer(account: &Account, call: &Call) -> Answer {
             json!({"accessEntries": entries.map(|it| &it.principal_arn).collect::<Vec<_>>()})
         }
         "DescribeAccessEntry" => {
-            json!({"accessEntry": access_entry(with_access_entries(named()?)?, &call.segment(3))?})
+            json!({"accessEntry": describe_entry(named()?, &call.segment(3))?})
         }
         _ => return Err(unknown_action(call)),
     };
@@ -38,11 +34,6 @@ pub fn answer(account: &Account, call: &Call) -> Answer {
 fn describe(account: &Account, cluster: &Cluster) -> Value {
     let Account { settings, network, .. } = account;
     let subnets = network.standard_subnets();
-    let mode = match cluster.authentication {
-        Authentication::Api => "API",
-        Authentication::ApiAndConfigMap => "API_AND_CONFIG_MAP",
-        Authentication::ConfigMap => "CONFIG_MAP",
-    };
     json!({
         "name": cluster.name,
         "arn": cluster.arn(),
@@ -51,7 +42,7 @@ fn describe(account: &Account, cluster: &Cluster) -> Value {
         "endpoint": cluster.endpoint,
         "certificateAuthority": {"data": BASE64_STANDARD.encode(&cluster.ca)},
         "kubernetesNetworkConfig": {"ipFamily": "ipv4", "serviceIpv4Cidr": settings.service_cidr},
-        "accessConfig": {"authenticationMode": mode},
+        "accessConfig": {"authenticationMode": cluster.authentication.to_string()},
         "zonalShiftConfig": {"enabled": true},
         "resourcesVpcConfig": {
             "vpcId": VPC_ID,
@@ -73,17 +64,25 @@ fn with_access_entries(cluster: &Cluster) -> Result<&Cluster, ApiError> {
     Ok(cluster)
 }
 
-fn access_entry(cluster: &Cluster, principal: &str) -> Result<Value, ApiError> {
-    let entry = cluster.access_entries.iter().find(|entry| entry.principal_arn == principal);
-    let entry = entry.ok_or_else(|| not_found("The specified principalArn could not be found."))?;
-    let (kind, username, groups) = match entry.is_for_nodes {
-        true => ("EC2_LINUX", NODE_USERNAME, vec![NODE_GROUP]),
-        false => ("STANDARD", principal, vec![]),
-    };
+pub fn cluster<'a>(account: &'a Account, name: &str) -> Result<&'a Cluster, ApiError> {
+    let found = [&account.cluster, &account.other_cluster].into_iter().find(|it| it.name == name);
+    found.ok_or_else(|| not_found(&format!("No cluster found for name: {name}.")))
+}
+
+pub fn access_entry<'a>(cluster: &'a Cluster, arn: &str) -> Result<&'a AccessEntry, ApiError> {
+    let mut entries = with_access_entries(cluster)?.access_entries.iter();
+    let entry = entries.find(|entry| entry.principal_arn == arn);
+    entry.ok_or_else(|| not_found("The specified principalArn could not be found."))
+}
+
+fn describe_entry(cluster: &Cluster, principal: &str) -> Result<Value, ApiError> {
+    let entry = access_entry(cluster, principal)?;
+    let (username, groups) =
+        if entry.is_for_nodes { (NODE_USERNAME, vec![NODE_GROUP]) } else { (principal, vec![]) };
     Ok(json!({
         "clusterName": cluster.name,
         "principalArn": principal,
-        "type": kind,
+        "type": entry.kind(),
         "username": username,
         "kubernetesGroups": groups,
     }))

@@ -5,7 +5,7 @@ use super::{check_form, unknown_action};
 use crate::{
     account::{
         Account,
-        identities::{Profile, Role},
+        identities::{Profile, Role, policy_arn},
     },
     wire::{Answer, ApiError, Call, Params, Xml},
 };
@@ -107,10 +107,9 @@ fn get_role(account: &mut Account, params: &Params) -> Outcome {
 }
 
 fn list_attached_policies(account: &mut Account, params: &Params) -> Outcome {
-    let policies = named_role(account, params)?.policies.iter().map(|name| {
-        let arn = format!("arn:aws:iam::aws:policy/{name}");
-        Xml::new().text("PolicyName", name).text("PolicyArn", arn)
-    });
+    let policies = named_role(account, params)?.policies.iter();
+    let policies =
+        policies.map(|it| Xml::new().text("PolicyName", it).text("PolicyArn", policy_arn(it)));
     Ok(Xml::new().members("AttachedPolicies", policies).text("IsTruncated", false))
 }
 
@@ -134,12 +133,12 @@ fn named_profile<'a>(
 }
 
 /// Karpenter tells this from a missing profile by the word `role`.
-fn no_role(name: &str) -> ApiError {
+pub fn no_role(name: &str) -> ApiError {
     let message = format!("The role with name {name} cannot be found.");
     ApiError::new("NoSuchEntity", message).with_status(404)
 }
 
-fn no_profile(name: &str) -> ApiError {
+pub fn no_profile(name: &str) -> ApiError {
     let message = format!("Instance Profile {name} cannot be found.");
     ApiError::new("NoSuchEntity", message).with_status(404)
 }

@@ -17,10 +17,7 @@ struct Input {
 pub fn answer(call: &Call) -> Answer {
     let named = || {
         let Input { key_id } = json_input(call, &["KeyId", "PolicyName"])?;
-        // Only `DescribeKey` takes an alias.
-        let is_allowed = call.action == "DescribeKey" || !key_id.contains("alias/");
-        let missing = ApiError::new("NotFoundException", format!("Key '{key_id}' does not exist"));
-        Key::named(&key_id).filter(|_| is_allowed).ok_or(missing)
+        key(&key_id, call.action == "DescribeKey")
     };
     let reply = match call.action.as_str() {
         "DescribeKey" => json!({"KeyMetadata": metadata(&named()?)}),
@@ -30,13 +27,19 @@ pub fn answer(call: &Call) -> Answer {
     Ok(reply.into())
 }
 
+/// Only `DescribeKey` takes an alias.
+pub fn key(id: &str, takes_alias: bool) -> Result<Key, ApiError> {
+    let key = Key::named(id).filter(|_| takes_alias || !id.contains("alias/"));
+    key.ok_or_else(|| ApiError::new("NotFoundException", format!("Key '{id}' does not exist")))
+}
+
 fn metadata(key: &Key) -> Value {
     json!({
         "AWSAccountId": ACCOUNT_ID,
         "KeyId": key.id(),
         "Arn": key.arn(),
         "Enabled": key.state == KeyState::Enabled,
-        "KeyState": key.state,
+        "KeyState": key.state.to_string(),
         "KeyManager": if key.alias == AWS_MANAGED { "AWS" } else { "CUSTOMER" },
         "KeySpec": "SYMMETRIC_DEFAULT",
         "KeyUsage": "ENCRYPT_DECRYPT",
@@ -44,7 +47,7 @@ fn metadata(key: &Key) -> Value {
 }
 
 /// The account may look at every key, and use only those that are open to EC2.
-fn policy(key: &Key) -> Value {
+pub fn policy(key: &Key) -> Value {
     let allow = |principal: &str, actions: &[&str]| json!({"Effect": "Allow", "Principal": {"AWS": principal}, "Action": actions, "Resource": "*"});
     let account = format!("arn:aws:iam::{ACCOUNT_ID}");
     let mut statements = vec![

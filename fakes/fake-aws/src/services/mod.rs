@@ -1,9 +1,9 @@
 //! AWS's APIs, as functions from a call to its answer.
 
 pub mod ec2;
-mod eks;
-mod iam;
-mod kms;
+pub mod eks;
+pub mod iam;
+pub mod kms;
 mod pricing;
 pub mod sqs;
 mod ssm;

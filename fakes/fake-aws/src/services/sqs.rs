@@ -11,8 +11,8 @@ use crate::{
     wire::{Answer, ApiError, Call},
 };
 
-const LONGEST_WAIT_SECONDS: u64 = 20;
-const LONGEST_VISIBILITY_SECONDS: u64 = 12 * 3600;
+const MAX_WAIT_SECONDS: u64 = 20;
+const MAX_VISIBILITY_SECONDS: u64 = 12 * 3600;
 
 /// The members of all four actions.
 #[derive(Default, Deserialize)]
@@ -30,7 +30,7 @@ struct Input {
 /// How long the call is willing to wait for a message.
 pub fn long_poll(call: &Call) -> Option<Duration> {
     let input: Input = (call.action == "ReceiveMessage").then(|| call.input().ok())??;
-    let seconds = Some(input.wait_time_seconds).filter(|wait| *wait <= LONGEST_WAIT_SECONDS);
+    let seconds = Some(input.wait_time_seconds).filter(|wait| *wait <= MAX_WAIT_SECONDS);
     seconds.map(Duration::from_secs)
 }
 
@@ -80,8 +80,8 @@ fn receive(account: &mut Account, input: Input) -> Result<Value, ApiError> {
     let hidden_for = input.visibility_timeout.unwrap_or(30);
     for (name, value, allowed) in [
         ("MaxNumberOfMessages", most, 1..=10),
-        ("VisibilityTimeout", hidden_for, 0..=LONGEST_VISIBILITY_SECONDS),
-        ("WaitTimeSeconds", input.wait_time_seconds, 0..=LONGEST_WAIT_SECONDS),
+        ("VisibilityTimeout", hidden_for, 0..=MAX_VISIBILITY_SECONDS),
+        ("WaitTimeSeconds", input.wait_time_seconds, 0..=MAX_WAIT_SECONDS),
     ] {
         if !allowed.contains(&value) {
             return Err(ApiError::invalid(name, &value.to_string()));

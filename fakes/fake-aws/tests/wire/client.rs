@@ -10,15 +10,16 @@ use std::{
 
 use plumbline_fake_aws::{FakeAws, Settings};
 use plumbline_fault_board::FaultBoard;
+use plumbline_fixtures::poll_until;
 use plumbline_history::{
     Action, CloudCall, Event, Fault, FaultId, Injection, InstanceId, InstanceState, Recorder,
 };
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a test watches for something that must not happen.
-pub const A_WHILE: Duration = Duration::from_millis(300);
+pub const QUIET_PERIOD: Duration = Duration::from_millis(300);
 
 pub struct Aws {
     pub fake: FakeAws,
@@ -60,15 +61,6 @@ pub async fn send(request: RequestBuilder) -> Response {
     Response { status: response.status().as_u16(), body: response.text().await.unwrap() }
 }
 
-pub async fn eventually(condition: impl Fn() -> bool) {
-    let met = async {
-        while !condition() {
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
-    };
-    tokio::time::timeout(PATIENCE, met).await.expect("the condition was never met");
-}
-
 impl Aws {
     pub async fn start() -> Self {
         Self::with(settings()).await
@@ -81,7 +73,7 @@ impl Aws {
         recorder.listen(move |record| heard.lock().unwrap().push(record.event.clone()));
         let board = FaultBoard::new(recorder.clone());
         let fake = FakeAws::start(settings, recorder, board.clone()).await.unwrap();
-        let http = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build();
+        let http = Client::builder().no_proxy().tls_certs_only([]).timeout(TIMEOUT).build();
         Self { fake, board, http: http.unwrap(), history, next_fault: AtomicU32::new(1) }
     }
 
@@ -142,7 +134,7 @@ impl Aws {
     }
 
     pub async fn reaches(&self, id: &InstanceId, state: InstanceState) {
-        eventually(|| self.states(id).contains(&state)).await;
+        poll_until(state.name(), async || Ok(self.states(id).contains(&state))).await.unwrap();
     }
 }
 

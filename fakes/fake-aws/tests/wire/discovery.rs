@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     client::Aws,
-    order::{AL2, AL2023, BOTTLEROCKET, variant},
+    launch::{AL2, AL2023, BOTTLEROCKET, variant},
 };
 
 const AL2023_FOLDER: &str = "/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard";

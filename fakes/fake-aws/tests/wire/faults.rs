@@ -2,13 +2,14 @@ use std::time::Instant;
 
 use futures::StreamExt;
 use jiff::SignedDuration;
+use plumbline_fixtures::poll_until;
 use plumbline_history::{
     Boot, CallOutcome, CapacityType, Disturbance, Event, Fault, FaultEvent, InstanceState::*,
 };
 
 use crate::{
-    client::{A_WHILE, Aws, eventually, send},
-    order::{Order, usual},
+    client::{Aws, QUIET_PERIOD, send},
+    launch::{LaunchSpec, usual},
 };
 
 const NO_CAPACITY: &str = "InsufficientInstanceCapacity";
@@ -17,9 +18,9 @@ fn on_fleet(effect: Disturbance) -> Fault {
     Fault::cloud_call("CreateFleet", effect)
 }
 
-fn strikes(aws: &Aws) -> usize {
-    let is_strike = |event: &&Event| matches!(event, Event::Fault(FaultEvent::Struck { .. }));
-    aws.history().iter().filter(is_strike).count()
+fn triggered(aws: &Aws) -> usize {
+    let is_triggered = |event: &&Event| matches!(event, Event::Fault(FaultEvent::Struck { .. }));
+    aws.history().iter().filter(is_triggered).count()
 }
 
 #[tokio::test]
@@ -32,18 +33,18 @@ async fn shortages_add_up_and_a_fleet_goes_round_them() {
     ] {
         aws.inject(Fault::NoCapacity { instance_type, zone, capacity_type }, None);
     }
-    let reply = Order { types: &["c5.large", "m5.large"], ..usual() }.place(&aws).await;
+    let reply = LaunchSpec { types: &["c5.large", "m5.large"], ..usual() }.create_fleet(&aws).await;
     assert_eq!(reply.all("errorCode"), [NO_CAPACITY; 4]);
     let offering = aws.fake.instances()[0].offering.clone();
     assert_eq!((&*offering.instance_type, &*offering.zone), ("m5.large", "us-east-1b"));
-    assert_eq!(strikes(&aws), 2);
+    assert_eq!(triggered(&aws), 2);
 }
 
 #[tokio::test]
 async fn a_fleet_that_launches_nothing_is_a_200_and_is_recorded_as_refused() {
     let aws = Aws::start().await;
     aws.inject(Fault::no_capacity_anywhere(), None);
-    assert_eq!(usual().place(&aws).await.status, 200);
+    assert_eq!(usual().create_fleet(&aws).await.status, 200);
     let refused = CallOutcome::Refused { code: NO_CAPACITY.into() };
     assert_eq!(aws.calls("CreateFleet")[0].outcome, refused);
 }
@@ -52,8 +53,10 @@ async fn a_fleet_that_launches_nothing_is_a_200_and_is_recorded_as_refused() {
 async fn a_partial_fleet_says_why_it_is_short() {
     let aws = Aws::start().await;
     aws.inject(Fault::PartialFleet { launched: 2 }, None);
-    assert!(Order { count: 2, ..usual() }.place(&aws).await.all("errorCode").is_empty());
-    let reply = Order { count: 5, ..usual() }.place(&aws).await;
+    assert!(
+        LaunchSpec { count: 2, ..usual() }.create_fleet(&aws).await.all("errorCode").is_empty()
+    );
+    let reply = LaunchSpec { count: 5, ..usual() }.create_fleet(&aws).await;
     assert_eq!((reply.all("instanceIds/item").len(), &*reply.one("errorCode")), (2, NO_CAPACITY));
 }
 
@@ -61,23 +64,23 @@ async fn a_partial_fleet_says_why_it_is_short() {
 async fn a_refusal_has_no_effect_and_spares_dry_runs() {
     let aws = Aws::start().await;
     aws.inject(on_fleet(Disturbance::refuse(503, "RequestLimitExceeded")), Some(1));
-    let dry = Order { fleet: "DryRun=true", ..usual() };
-    assert_eq!(dry.place(&aws).await.code(), "DryRunOperation");
-    let reply = usual().place(&aws).await;
+    let dry = LaunchSpec { fleet: "DryRun=true", ..usual() };
+    assert_eq!(dry.create_fleet(&aws).await.code(), "DryRunOperation");
+    let reply = usual().create_fleet(&aws).await;
     assert_eq!((reply.status, &*reply.code()), (503, "RequestLimitExceeded"));
     assert!(aws.fake.instances().is_empty());
 
     let effect = Disturbance::refuse(403, "UnauthorizedOperation");
     aws.inject(Fault::CloudCall { action: "CreateFleet".into(), dry_run: true, effect }, None);
     usual().launch(&aws).await;
-    assert_eq!(dry.place(&aws).await.code(), "UnauthorizedOperation");
+    assert_eq!(dry.create_fleet(&aws).await.code(), "UnauthorizedOperation");
 }
 
 #[tokio::test]
 async fn a_lost_reply_is_recovered_by_its_client_token() {
     let aws = Aws::start().await;
     aws.inject(on_fleet(Disturbance::LoseReply), Some(1));
-    let fleet = Order { fleet: "ClientToken=t", ..usual() }.prepare(&aws).await;
+    let fleet = LaunchSpec { fleet: "ClientToken=t", ..usual() }.prepare(&aws).await;
     assert!(aws.form("ec2", "CreateFleet", &fleet).send().await.is_err());
     let lost = &aws.calls("CreateFleet")[0];
     assert_eq!(lost.outcome, CallOutcome::ReplyLost);
@@ -90,8 +93,8 @@ async fn a_held_call_is_answered_on_healing_and_only_a_held_reply_acts_before() 
         let aws = Aws::start().await;
         let fault = aws.inject(on_fleet(effect), None);
         let call = tokio::spawn(send(aws.form("ec2", "CreateFleet", &usual().prepare(&aws).await)));
-        eventually(|| strikes(&aws) == 1).await;
-        tokio::time::sleep(A_WHILE).await;
+        poll_until("the fault", async || Ok(triggered(&aws) == 1)).await.unwrap();
+        tokio::time::sleep(QUIET_PERIOD).await;
         assert_eq!((call.is_finished(), aws.fake.instances().len()), (false, launched));
         aws.board.heal(fault);
         assert_eq!(call.await.unwrap().all("instanceIds/item").len(), 1);
@@ -103,24 +106,24 @@ async fn a_held_request_is_dropped_once_its_caller_has_gone() {
     let aws = Aws::start().await;
     let fault = aws.inject(on_fleet(Disturbance::HoldRequest), None);
     let call = tokio::spawn(send(aws.form("ec2", "CreateFleet", &usual().prepare(&aws).await)));
-    eventually(|| strikes(&aws) == 1).await;
+    poll_until("the fault", async || Ok(triggered(&aws) == 1)).await.unwrap();
     call.abort();
     // Whole calls, unlike a pause, give both ends their turns however starved the machine is.
     for _ in 0..10 {
         aws.ec2("DescribeVpcs", "").await;
     }
     aws.board.heal(fault);
-    tokio::time::sleep(A_WHILE).await;
+    tokio::time::sleep(QUIET_PERIOD).await;
     assert!(aws.fake.instances().is_empty());
 }
 
 #[tokio::test]
 async fn a_delay_is_waited_out() {
     let aws = Aws::start().await;
-    aws.inject(on_fleet(Disturbance::Delay(SignedDuration::try_from(A_WHILE).unwrap())), None);
+    aws.inject(on_fleet(Disturbance::Delay(SignedDuration::try_from(QUIET_PERIOD).unwrap())), None);
     let start = Instant::now();
     usual().launch(&aws).await;
-    assert!(start.elapsed() >= A_WHILE);
+    assert!(start.elapsed() >= QUIET_PERIOD);
 }
 
 #[tokio::test]
@@ -140,7 +143,7 @@ async fn a_shutdown_hangs_until_it_is_healed() {
     let fault = aws.inject(Fault::HangInShutdown, None);
     let id = usual().launch(&aws).await;
     aws.ec2("TerminateInstances", &format!("InstanceId.1={id}")).await;
-    tokio::time::sleep(A_WHILE).await;
+    tokio::time::sleep(QUIET_PERIOD).await;
     assert_eq!(aws.states(&id).last(), Some(&ShuttingDown));
     aws.board.heal(fault);
     aws.reaches(&id, Terminated).await;

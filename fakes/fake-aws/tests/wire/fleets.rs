@@ -2,7 +2,7 @@ use plumbline_history::{CallOutcome, Event};
 
 use crate::{
     client::Aws,
-    order::{Order, usual},
+    launch::{LaunchSpec, usual},
 };
 
 #[tokio::test]
@@ -15,7 +15,7 @@ async fn a_fleet_takes_the_cheapest_pool_unless_it_is_to_follow_priorities() {
         ("spot", "SpotOptions.AllocationStrategy=capacity-optimized-prioritized", "r5.large"),
     ] {
         let types = &["r5.large", "c5.large", "m5.large"];
-        let reply = Order { types, capacity_type, fleet, ..usual() }.place(&aws).await;
+        let reply = LaunchSpec { types, capacity_type, fleet, ..usual() }.create_fleet(&aws).await;
         assert_eq!(reply.one("overrides/instanceType"), expected);
         assert_eq!(reply.one("overrides/availabilityZone"), "us-east-1a");
         let query = format!("InstanceId.1={}", reply.one("instanceIds/item"));
@@ -38,7 +38,7 @@ async fn a_fleet_is_recorded_before_its_instances() {
 #[tokio::test]
 async fn a_client_token_launches_once_and_serves_no_other_request() {
     let aws = Aws::start().await;
-    let fleet = Order { fleet: "ClientToken=t", ..usual() }.prepare(&aws).await;
+    let fleet = LaunchSpec { fleet: "ClientToken=t", ..usual() }.prepare(&aws).await;
     let first = aws.ec2("CreateFleet", &fleet).await.one("instanceIds/item");
     assert_eq!(aws.ec2("CreateFleet", &fleet).await.one("instanceIds/item"), first);
     let other = aws.ec2("CreateFleet", &fleet.replace("Capacity=1", "Capacity=2")).await;
@@ -49,7 +49,7 @@ async fn a_client_token_launches_once_and_serves_no_other_request() {
 #[tokio::test]
 async fn a_dry_run_launches_nothing_and_counts_as_answered() {
     let aws = Aws::start().await;
-    let reply = Order { fleet: "DryRun=true", ..usual() }.place(&aws).await;
+    let reply = LaunchSpec { fleet: "DryRun=true", ..usual() }.create_fleet(&aws).await;
     assert_eq!((reply.status, &*reply.code()), (412, "DryRunOperation"));
     assert!(aws.fake.instances().is_empty());
     assert_eq!(aws.calls("CreateFleet")[0].outcome, CallOutcome::Answered);
@@ -73,12 +73,12 @@ async fn the_dry_runs_of_older_releases_pass_without_a_real_template() {
 #[tokio::test]
 async fn a_template_that_refers_to_nothing_fails_at_the_launch() {
     let aws = Aws::start().await;
-    for (order, code) in [
-        (Order { profile: "missing", ..usual() }, "InvalidParameterValue"),
-        (Order { image: "ami-0", ..usual() }, "InvalidAMIID.NotFound"),
-        (Order { types: &["m6g.large"], ..usual() }, "InvalidParameterValue"),
+    for (spec, code) in [
+        (LaunchSpec { profile: "missing", ..usual() }, "InvalidParameterValue"),
+        (LaunchSpec { image: "ami-0", ..usual() }, "InvalidAMIID.NotFound"),
+        (LaunchSpec { types: &["m6g.large"], ..usual() }, "InvalidParameterValue"),
     ] {
-        assert_eq!(order.place(&aws).await.all("errorCode"), [code; 3]);
+        assert_eq!(spec.create_fleet(&aws).await.all("errorCode"), [code; 3]);
     }
     let run = "DryRun=true&LaunchTemplate.LaunchTemplateName=template-0";
     let message = aws.ec2("RunInstances", run).await.one("Message");
@@ -107,7 +107,7 @@ async fn user_data_over_the_limit_is_refused() {
 #[tokio::test]
 async fn a_fleet_moves_on_from_a_subnet_that_runs_out_of_addresses() {
     let aws = Aws::start().await;
-    let reply = Order { subnets: "public", count: 252, ..usual() }.place(&aws).await;
+    let reply = LaunchSpec { subnets: "public", count: 252, ..usual() }.create_fleet(&aws).await;
     assert_eq!(reply.all("instanceIds/item").len(), 252);
     assert_eq!(reply.one("errorCode"), "InsufficientFreeAddressesInSubnet");
     assert_eq!(aws.fake.instances()[251].offering.zone, "us-east-1b");

@@ -4,7 +4,7 @@ use plumbline_history::{Action, InstanceId, InstanceState::*};
 
 use crate::{
     client::Aws,
-    order::{Order, usual},
+    launch::{LaunchSpec, usual},
 };
 
 #[tokio::test]
@@ -40,7 +40,7 @@ async fn tags_come_from_the_fleet_and_from_later_calls() {
     let aws = Aws::start().await;
     let fleet = "TagSpecification.1.ResourceType=instance&TagSpecification.1.Tag.1.Key=a&\
                  TagSpecification.2.ResourceType=volume&TagSpecification.2.Tag.1.Key=b";
-    let id = Order { fleet, ..usual() }.launch(&aws).await;
+    let id = LaunchSpec { fleet, ..usual() }.launch(&aws).await;
     aws.ec2("CreateTags", &format!("ResourceId.1={id}&Tag.1.Key=c&Tag.1.Value=<d>")).await;
     let described = aws.ec2("DescribeInstances", "").await;
     let keys = described.all("tagSet/item/key");
@@ -60,7 +60,7 @@ async fn an_instance_can_be_stopped_and_only_a_spot_one_reclaimed() {
     aws.reaches(&on_demand, Stopped).await;
     assert_eq!(aws.states(&on_demand), [Pending, Running, Stopping, Stopped]);
 
-    let spot = Order { capacity_type: "spot", ..usual() }.launch(&aws).await;
+    let spot = LaunchSpec { capacity_type: "spot", ..usual() }.launch(&aws).await;
     aws.perform(Action::ReclaimSpot(spot.clone()));
     aws.reaches(&spot, Terminated).await;
     let reason = aws.fake.instances()[1].state_reason.clone();

@@ -1,10 +1,10 @@
-//! Each flaw of the account keeps an instance out, and the API shows the facts behind it.
+//! Each problem of the account keeps an instance out, and the API shows the facts behind it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::{FutureExt, StreamExt};
 use plumbline_fake_aws::{
     Authentication,
-    Obstacle::{self, *},
+    JoinFailure::{self, *},
     Settings,
 };
 use plumbline_history::InstanceState;
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::{
     client::{Aws, settings},
-    order::{AL2, AL2023, BOTTLEROCKET, Order, encoded_ca, node_config, usual, variant},
+    launch::{AL2, AL2023, BOTTLEROCKET, LaunchSpec, encoded_ca, node_config, usual, variant},
 };
 
 const NOT_EKS: &str = "ami-00000000000000021";
@@ -29,11 +29,11 @@ fn toml() -> String {
 }
 
 /// Checks that the machine reaches a kubelet only if nothing is expected, and gives its console.
-async fn boot(aws: &Aws, order: Order, expected: Option<Obstacle>) -> String {
-    let id = order.launch(aws).await;
-    assert_eq!(aws.fake.obstacle(&id), expected, "{order:?}");
+async fn boot(aws: &Aws, spec: LaunchSpec, expected: Option<JoinFailure>) -> String {
+    let id = spec.launch(aws).await;
+    assert_eq!(aws.fake.join_failure(&id), expected, "{spec:?}");
     let machine = tokio::task::unconstrained(aws.fake.machines().next()).now_or_never();
-    assert_eq!(machine.is_some(), expected.is_none(), "{order:?}");
+    assert_eq!(machine.is_some(), expected.is_none(), "{spec:?}");
     let dies = expected == Some(UnusableKey);
     aws.reaches(&id, if dies { InstanceState::Terminated } else { InstanceState::Running }).await;
     assert_eq!(aws.states(&id).contains(&InstanceState::Running), !dies);
@@ -46,19 +46,22 @@ async fn a_role_joins_only_if_the_cluster_accepts_it_as_a_node() {
     let aws = Aws::start().await;
     let healthy = boot(&aws, usual(), None).await;
     for profile in ["spare", "aws-auth"] {
-        boot(&aws, Order { profile, ..usual() }, None).await;
+        boot(&aws, LaunchSpec { profile, ..usual() }, None).await;
     }
     let in_aws_auth = ["aws-auth-path", "aws-auth-profile", "aws-auth-groups"];
     for profile in ["unmapped", "other-cluster", "standard-entry"].into_iter().chain(in_aws_auth) {
-        assert_eq!(boot(&aws, Order { profile, ..usual() }, Some(Unauthorised)).await, healthy);
+        assert_eq!(
+            boot(&aws, LaunchSpec { profile, ..usual() }, Some(Unauthorised)).await,
+            healthy
+        );
     }
-    boot(&aws, Order { profile: "no-policies", ..usual() }, Some(MissingPolicy)).await;
+    boot(&aws, LaunchSpec { profile: "no-policies", ..usual() }, Some(MissingPolicy)).await;
 }
 
 #[tokio::test]
-async fn obstacles_can_be_switched_off() {
+async fn join_failures_can_be_switched_off() {
     let aws = Aws::with(Settings { has_obstacles: false, ..settings() }).await;
-    boot(&aws, Order { profile: "unmapped", ..usual() }, None).await;
+    boot(&aws, LaunchSpec { profile: "unmapped", ..usual() }, None).await;
 }
 
 #[tokio::test]
@@ -68,7 +71,7 @@ async fn the_authentication_mode_decides_which_mappings_count() {
     {
         let aws = Aws::with(Settings { authentication, ..settings() }).await;
         boot(&aws, usual(), None).await;
-        boot(&aws, Order { profile, ..usual() }, Some(Unauthorised)).await;
+        boot(&aws, LaunchSpec { profile, ..usual() }, Some(Unauthorised)).await;
     }
 }
 
@@ -85,10 +88,11 @@ async fn an_image_joins_only_with_user_data_in_its_own_format() {
         (NOT_EKS, script(), Some(NotAnEksImage), "No such file"),
         (OUTDATED, script(), None, "Started kubelet"),
     ] {
-        let console = boot(&aws, Order { image, user_data, ..usual() }, expected).await;
+        let console = boot(&aws, LaunchSpec { image, user_data, ..usual() }, expected).await;
         assert!(console.contains(said), "{console}");
     }
-    let too_new = Order { image: OUTDATED, user_data: script(), types: &["c6a.large"], ..usual() };
+    let too_new =
+        LaunchSpec { image: OUTDATED, user_data: script(), types: &["c6a.large"], ..usual() };
     let console = boot(&aws, too_new, Some(UnknownInstanceType)).await;
     assert!(console.contains("No entry for c6a.large in /etc/eks/eni-max-pods.txt"));
 }
@@ -108,18 +112,18 @@ async fn another_endpoint_ca_or_name_is_stale_in_every_format() {
         (AL2, script()),
         (BOTTLEROCKET, toml()),
     ] {
-        boot(&aws, Order { image, user_data: right.clone(), ..usual() }, None).await;
+        boot(&aws, LaunchSpec { image, user_data: right.clone(), ..usual() }, None).await;
         for (from, to) in [("6443", "7443"), (&*encoded_ca(), "b2xk"), ("plumbline", "old")] {
-            let order = Order { image, user_data: right.replace(from, to), ..usual() };
-            boot(&aws, order, Some(StaleCluster)).await;
+            let spec = LaunchSpec { image, user_data: right.replace(from, to), ..usual() };
+            boot(&aws, spec, Some(StaleCluster)).await;
         }
     }
     let user_data = node_config().replace("6443", "7443") + "---\n" + &node_config();
-    boot(&aws, Order { user_data, ..usual() }, None).await;
+    boot(&aws, LaunchSpec { user_data, ..usual() }, None).await;
 }
 
 #[tokio::test]
-async fn an_instance_needs_a_way_out_and_a_way_to_the_api_server() {
+async fn an_instance_needs_a_path_to_ec2_and_to_the_api_server() {
     let aws = Aws::start().await;
     for (subnets, template, expected) in [
         ("spare", "", None),
@@ -133,20 +137,20 @@ async fn an_instance_needs_a_way_out_and_a_way_to_the_api_server() {
         ("acl-blocks-api", "", Some(ApiServerBlocked)),
         ("acl-blocks-replies", "", Some(BlockedWayOut)),
     ] {
-        let console = boot(&aws, Order { subnets, template, ..usual() }, expected).await;
+        let console = boot(&aws, LaunchSpec { subnets, template, ..usual() }, expected).await;
         let times_out = matches!(expected, Some(NoRouteOut | BlockedWayOut));
         assert_eq!(console.contains("i/o timeout"), times_out, "{console}");
     }
-    boot(&aws, Order { group: "spare", ..usual() }, None).await;
-    boot(&aws, Order { group: "unadmitted", ..usual() }, Some(ApiServerBlocked)).await;
-    boot(&aws, Order { group: "no-egress", ..usual() }, Some(BlockedWayOut)).await;
+    boot(&aws, LaunchSpec { group: "spare", ..usual() }, None).await;
+    boot(&aws, LaunchSpec { group: "unadmitted", ..usual() }, Some(ApiServerBlocked)).await;
+    boot(&aws, LaunchSpec { group: "no-egress", ..usual() }, Some(BlockedWayOut)).await;
 }
 
 #[tokio::test]
 async fn an_isolated_subnet_works_in_a_vpc_with_endpoints() {
     let vpc_endpoints = ["ec2", "ecr.api", "ecr.dkr", "s3", "sts"].map(String::from).into();
     let aws = Aws::with(Settings { vpc_endpoints, ..settings() }).await;
-    boot(&aws, Order { subnets: "isolated", ..usual() }, None).await;
+    boot(&aws, LaunchSpec { subnets: "isolated", ..usual() }, None).await;
     let names = aws.ec2("DescribeVpcEndpoints", "").await.all("serviceName");
     assert_eq!((names.len(), &*names[0]), (5, "com.amazonaws.us-east-1.ec2"));
 }
@@ -159,13 +163,13 @@ async fn an_unusable_key_ends_the_instance_whether_named_or_the_default() {
                 "BlockDeviceMapping.1.DeviceName=/dev/xvda&BlockDeviceMapping.1.Ebs.KmsKeyId=",
                 $alias
             );
-            Order { template, ..usual() }
+            LaunchSpec { template, ..usual() }
         }};
     }
     let default_ebs_key = Some("alias/disabled".into());
     let aws = Aws::with(Settings { default_ebs_key, ..settings() }).await;
-    for order in [usual(), with_key!("alias/forbidden"), with_key!("alias/missing")] {
-        assert_eq!(boot(&aws, order, Some(UnusableKey)).await, "");
+    for spec in [usual(), with_key!("alias/forbidden"), with_key!("alias/missing")] {
+        assert_eq!(boot(&aws, spec, Some(UnusableKey)).await, "");
     }
     boot(&aws, with_key!("alias/usable"), None).await;
     let reasons = aws.ec2("DescribeInstances", "").await.all("stateReason/code");

@@ -5,17 +5,18 @@ use plumbline_fake_aws::{
     Extension, FakeAws,
     wire::{Answer, Call, Xml},
 };
+use plumbline_fixtures::poll_until;
 use plumbline_history::CallOutcome;
 use reqwest::{Certificate, Client, Proxy};
 use tokio::net::TcpStream;
 
-use crate::client::{Aws, PATIENCE, eventually, send, signed, with_form};
+use crate::client::{Aws, TIMEOUT, send, signed, with_form};
 
 /// A client that sends everything to the fake's listener, and trusts only the fake.
 fn proxied(aws: &Aws) -> Client {
     let ca = Certificate::from_pem(aws.fake.ca_pem().as_bytes()).unwrap();
     let proxy = Proxy::all(aws.fake.endpoint()).unwrap();
-    Client::builder().proxy(proxy).tls_certs_only([ca]).timeout(PATIENCE).build().unwrap()
+    Client::builder().proxy(proxy).tls_certs_only([ca]).timeout(TIMEOUT).build().unwrap()
 }
 
 #[tokio::test]
@@ -84,5 +85,6 @@ async fn dropping_the_last_clone_ends_connections_and_streams() {
     aws.ec2("DescribeVpcs", "").await;
     drop(aws);
     assert!(machines.next().await.is_none());
-    eventually(|| matches!(connection.try_read(&mut [0]), Ok(0))).await;
+    let is_closed = async || Ok(matches!(connection.try_read(&mut [0]), Ok(0)));
+    poll_until("the connection to close", is_closed).await.unwrap();
 }

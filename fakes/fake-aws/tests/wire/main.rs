@@ -6,7 +6,7 @@ mod faults;
 mod fleets;
 mod instances;
 mod joining;
+mod launch;
 mod listener;
-mod order;
 mod profiles;
 mod queue;

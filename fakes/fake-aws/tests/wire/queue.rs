@@ -3,8 +3,8 @@ use plumbline_history::{Action, Event, Fault, InstanceState, Notice, QueueEvent}
 use serde_json::{Value, json};
 
 use crate::{
-    client::{A_WHILE, Aws},
-    order::usual,
+    client::{Aws, QUIET_PERIOD},
+    launch::usual,
 };
 
 async fn sqs(aws: &Aws, action: &str, mut input: Value) -> Value {
@@ -37,7 +37,7 @@ fn post(aws: &Aws, body: &str) {
 async fn a_long_poll_waits_for_a_message() {
     let aws = Aws::start().await;
     let (messages, _) = tokio::join!(receive(&aws, 20, 600), async {
-        tokio::time::sleep(A_WHILE).await;
+        tokio::time::sleep(QUIET_PERIOD).await;
         sqs(&aws, "SendMessage", json!({"MessageBody": "abc"})).await
     });
     assert_eq!(messages[0]["MD5OfBody"], "900150983cd24fb0d6963f7d28e17f72");

@@ -25,7 +25,7 @@ use status::Exit;
 
 /// The little that a kubelet needs to know of a pod.
 #[derive(Clone, Debug)]
-pub struct Bound {
+pub struct BoundPod {
     namespace: String,
     name: String,
     uid: String,
@@ -59,7 +59,7 @@ impl From<&Container> for Image {
     }
 }
 
-impl From<Pod> for Bound {
+impl From<Pod> for BoundPod {
     fn from(pod: Pod) -> Self {
         let exit_seconds = pod.annotations().get(keys::EXIT_SECONDS).cloned();
         let (meta, spec) = (pod.metadata, pod.spec.unwrap_or_default());
@@ -86,7 +86,7 @@ pub async fn run(
     client: Client,
     host: Arc<Host>,
     address: Ipv4Addr,
-    updates: watch::Receiver<Bound>,
+    updates: watch::Receiver<BoundPod>,
 ) {
     let pods = Api::namespaced(client, &updates.borrow().namespace);
     Worker { pods, host, address, updates, started: None }.work().await;
@@ -96,7 +96,7 @@ struct Worker {
     pods: Api<Pod>,
     host: Arc<Host>,
     address: Ipv4Addr,
-    updates: watch::Receiver<Bound>,
+    updates: watch::Receiver<BoundPod>,
     started: Option<Timestamp>,
 }
 
@@ -116,8 +116,8 @@ impl Worker {
     }
 
     /// Makes the pod Ready whenever its Node is, until it is deleting.
-    async fn keep_running(&mut self) -> Option<Bound> {
-        let mut node = self.host.seen.subscribe();
+    async fn keep_running(&mut self) -> Option<BoundPod> {
+        let mut node = self.host.observed.subscribe();
         loop {
             let pod = self.updates.borrow_and_update().clone();
             if pod.grace.is_some() {
@@ -154,7 +154,7 @@ impl Worker {
         Some(if exit_time <= kill_time { Exit::Clean } else { Exit::Killed })
     }
 
-    fn exit_time(&self, pod: &Bound) -> Duration {
+    fn exit_time(&self, pod: &BoundPod) -> Duration {
         let Some(text) = &pod.exit_seconds else { return Duration::ZERO };
         let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         time.unwrap_or_else(|| {
@@ -164,7 +164,7 @@ impl Worker {
         })
     }
 
-    async fn report(&self, pod: &Bound, status: Value) {
+    async fn report(&self, pod: &BoundPod, status: Value) {
         // The uid keeps the patch off a later pod of the same name.
         let patch = Patch::Strategic(json!({ "metadata": { "uid": pod.uid }, "status": status }));
         let params = PatchParams::default();

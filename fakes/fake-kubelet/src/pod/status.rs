@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::{Value, json};
 
-use super::{Bound, Image};
+use super::{BoundPod, Image};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -14,7 +14,7 @@ pub enum Exit {
     Killed,
 }
 
-pub fn running(pod: &Bound, started: Timestamp, host: Ipv4Addr, own: Ipv4Addr) -> Value {
+pub fn running(pod: &BoundPod, started: Timestamp, host: Ipv4Addr, own: Ipv4Addr) -> Value {
     let run =
         |image: &Image| container(image, json!({ "running": { "startedAt": Time(started) } }));
     let init = |image: &Image| match image.sidecar {
@@ -34,7 +34,7 @@ pub fn running(pod: &Bound, started: Timestamp, host: Ipv4Addr, own: Ipv4Addr) -
     })
 }
 
-pub fn finished(pod: &Bound, started: Option<Timestamp>, exit: Exit) -> Value {
+pub fn finished(pod: &BoundPod, started: Option<Timestamp>, exit: Exit) -> Value {
     let now = Timestamp::now();
     let stop = |image| container(image, terminated(started.unwrap_or(now), now, exit));
     json!({

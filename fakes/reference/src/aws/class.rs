@@ -5,10 +5,12 @@ use plumbline_history::keys;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
-use super::{Aws, Form, catalog::kubernetes_architecture, unless_refused};
-use crate::{
-    cluster::{Image, Labels, SecurityGroup, SelectorTerm, Subnet},
-    scheduling::Requirement,
+use super::{
+    client::{Aws, ignore_error},
+    form::Form,
+};
+use crate::model::{
+    Image, Labels, Requirement, SecurityGroup, SelectorTerm, Subnet, kubernetes_architecture,
 };
 
 const ALIAS: &str = "al2023@latest";
@@ -75,7 +77,7 @@ impl Aws {
         );
         let answer =
             self.post_json::<GetParameter>("ssm", "GetParameter", json!({"Name": name})).await;
-        Ok(unless_refused(answer, "ParameterNotFound")?.map(|it| it.parameter.value))
+        Ok(ignore_error(answer, "ParameterNotFound")?.map(|it| it.parameter.value))
     }
 
     async fn select<T: DeserializeOwned + PartialEq>(
@@ -107,24 +109,24 @@ impl Aws {
     ) -> Result<()> {
         let profile = Form::of("InstanceProfileName", name);
         let create = profile.clone().with("Path", path).tags("Tags.member", tags);
-        unless_refused(self.iam("CreateInstanceProfile", create).await, "EntityAlreadyExists")?;
+        ignore_error(self.iam("CreateInstanceProfile", create).await, "EntityAlreadyExists")?;
         // A profile holds one role, so a full one is ours from an earlier attempt.
         let added = self.iam("AddRoleToInstanceProfile", profile.with("RoleName", role)).await;
-        unless_refused(added, "LimitExceeded").map(drop)
+        ignore_error(added, "LimitExceeded").map(drop)
     }
 
     pub async fn delete_instance_profile(&self, name: &str, role: &str) -> Result<()> {
         let profile = Form::of("InstanceProfileName", name);
         let remove = profile.clone().with("RoleName", role);
-        unless_refused(self.iam("RemoveRoleFromInstanceProfile", remove).await, "NoSuchEntity")?;
-        unless_refused(self.iam("DeleteInstanceProfile", profile).await, "NoSuchEntity").map(drop)
+        ignore_error(self.iam("RemoveRoleFromInstanceProfile", remove).await, "NoSuchEntity")?;
+        ignore_error(self.iam("DeleteInstanceProfile", profile).await, "NoSuchEntity").map(drop)
     }
 
     pub async fn delete_launch_templates(&self, tags: &Labels) -> Result<()> {
         let tagged = Form::default().tag_filters(tags);
         for found in self.describe::<TemplateInfo>("DescribeLaunchTemplates", tagged).await? {
             let form = Form::of("LaunchTemplateName", found.launch_template_name);
-            unless_refused(self.ec2("DeleteLaunchTemplate", form).await, "NotFound")?;
+            ignore_error(self.ec2("DeleteLaunchTemplate", form).await, "NotFound")?;
         }
         Ok(())
     }

@@ -5,8 +5,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use plumbline_history::{CapacityType, InstanceId, Offering};
 use serde::Deserialize;
 
-use super::{Aws, Form, Items, read_xml, unless_refused};
-use crate::cluster::{Labels, digest};
+use super::{
+    client::{Aws, Items, ignore_error, read_xml},
+    form::Form,
+};
+use crate::model::{Labels, digest};
 
 const CAPACITY_ERRORS: &[&str] = &[
     "InsufficientInstanceCapacity",
@@ -125,7 +128,7 @@ impl Aws {
             .with("LaunchTemplateData.IamInstanceProfile.Name", &template.instance_profile)
             .list("LaunchTemplateData.SecurityGroupId", &template.security_groups)
             .tags_for("launch-template", &template.tags);
-        unless_refused(self.ec2("CreateLaunchTemplate", form).await, "AlreadyExists")?;
+        ignore_error(self.ec2("CreateLaunchTemplate", form).await, "AlreadyExists")?;
         Ok(name)
     }
 }

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::cluster::Labels;
+use crate::model::Labels;
 
 /// The parameters of an EC2 or IAM call.
 #[derive(Clone, Default, Hash, Serialize)]

@@ -3,8 +3,11 @@ use jiff::Timestamp;
 use plumbline_history::{InstanceId, InstanceState};
 use serde::Deserialize;
 
-use super::{Aws, Form, Items, unless_refused};
-use crate::cluster::Labels;
+use super::{
+    client::{Aws, Items, ignore_error},
+    form::Form,
+};
+use crate::model::Labels;
 
 const NOT_FOUND: &str = "InvalidInstanceID.NotFound";
 
@@ -38,7 +41,7 @@ impl Aws {
     /// `None` once it is terminated, or if EC2 does not know it.
     pub async fn instance(&self, id: &InstanceId) -> Result<Option<Instance>> {
         let found = self.unterminated(Form::of("InstanceId.1", id)).await;
-        Ok(unless_refused(found, NOT_FOUND)?.and_then(|mut found| found.pop()))
+        Ok(ignore_error(found, NOT_FOUND)?.and_then(|mut found| found.pop()))
     }
 
     /// Those that are not terminated.
@@ -48,7 +51,7 @@ impl Aws {
 
     pub async fn terminate(&self, id: &InstanceId) -> Result<()> {
         let answer = self.ec2("TerminateInstances", Form::of("InstanceId.1", id)).await;
-        unless_refused(answer, NOT_FOUND).map(drop)
+        ignore_error(answer, NOT_FOUND).map(drop)
     }
 
     pub async fn tag(&self, id: &InstanceId, tags: &Labels) -> Result<()> {

@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::Aws;
+use super::client::Aws;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
-    fmt::Debug,
     pin::pin,
     sync::{Arc, Mutex},
     time::Duration,
@@ -11,52 +10,26 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use futures::StreamExt;
 use kube::{
-    Api, Client, Resource, ResourceExt,
+    Api, Client, ResourceExt,
     api::{DeleteParams, Patch, PatchParams, PostParams},
     core::{DeserializeGuard, Request},
     runtime::watcher::{self, Event},
 };
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::{autoscaler::lock, log::Log};
+use crate::{log::Log, model::Object, mutex::lock};
 
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(250);
-
-pub trait Object:
-    Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
-{
-    fn is_deleting(&self) -> bool {
-        self.meta().deletion_timestamp.is_some()
-    }
-
-    fn label(&self, key: &str) -> Option<&str> {
-        self.labels().get(key).map(String::as_str)
-    }
-
-    fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations().get(key).map(String::as_str)
-    }
-
-    fn has_finalizer(&self, finalizer: &str) -> bool {
-        self.finalizers().iter().any(|it| it == finalizer)
-    }
-}
-
-impl<K> Object for K where
-    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
-{
-}
 
 /// Its writes are for cluster-wide kinds. A patch fails with a conflict if its object is stale.
 pub struct Cache<K> {
     client: Client,
-    held: Mutex<Held<K>>,
+    store: Mutex<Store<K>>,
     changed: watch::Sender<()>,
 }
 
-struct Held<K> {
+struct Store<K> {
     by_uid: BTreeMap<String, Arc<K>>,
     /// Keeps a late answer from bringing an object back.
     gone: HashSet<String>,
@@ -68,22 +41,25 @@ struct Held<K> {
 impl<K: Object> Cache<K> {
     /// Returns once the first list is in. Every change is announced on `changed`.
     pub async fn follow(client: &Client, changed: &watch::Sender<()>) -> Arc<Self> {
-        let held = Held {
+        let store = Store {
             by_uid: BTreeMap::new(),
             gone: HashSet::new(),
             unlisted: HashSet::new(),
             listed: false,
         };
-        let cache =
-            Arc::new(Self { client: client.clone(), held: held.into(), changed: changed.clone() });
+        let cache = Arc::new(Self {
+            client: client.clone(),
+            store: store.into(),
+            changed: changed.clone(),
+        });
         tokio::spawn(cache.clone().watch());
-        let _ = changed.subscribe().wait_for(|()| lock(&cache.held).listed).await;
+        let _ = changed.subscribe().wait_for(|()| lock(&cache.store).listed).await;
         cache
     }
 
     /// Oldest first.
     pub fn all(&self) -> Vec<Arc<K>> {
-        let mut all: Vec<_> = lock(&self.held).by_uid.values().cloned().collect();
+        let mut all: Vec<_> = lock(&self.store).by_uid.values().cloned().collect();
         all.sort_by_key(|object| object.creation_timestamp());
         all
     }
@@ -99,12 +75,13 @@ impl<K: Object> Cache<K> {
     }
 
     pub async fn patch(&self, object: &K, changes: Value) -> Result<Arc<K>> {
-        let (name, patch) = (object.name_any(), guarded(object, changes));
+        let (name, patch) = (object.name_any(), with_resource_version(object, changes));
         Ok(self.put(self.api().patch(&name, &PatchParams::default(), &patch).await?))
     }
 
     pub async fn patch_status(&self, object: &K, status: Value) -> Result<Arc<K>> {
-        let (name, patch) = (object.name_any(), guarded(object, json!({"status": status})));
+        let (name, patch) =
+            (object.name_any(), with_resource_version(object, json!({"status": status})));
         Ok(self.put(self.api().patch_status(&name, &PatchParams::default(), &patch).await?))
     }
 
@@ -153,8 +130,8 @@ impl<K: Object> Cache<K> {
     fn apply(&self, event: Event<DeserializeGuard<K>>) {
         match event {
             Event::Init => {
-                let mut held = lock(&self.held);
-                held.unlisted = held.by_uid.keys().cloned().collect();
+                let mut store = lock(&self.store);
+                store.unlisted = store.by_uid.keys().cloned().collect();
             }
             Event::InitApply(DeserializeGuard(read)) | Event::Apply(DeserializeGuard(read)) => {
                 match read {
@@ -166,11 +143,11 @@ impl<K: Object> Cache<K> {
             }
             Event::Delete(object) => self.forget(object.uid()),
             Event::InitDone => {
-                let mut held = lock(&self.held);
-                let unlisted = std::mem::take(&mut held.unlisted);
-                held.by_uid.retain(|uid, _| !unlisted.contains(uid));
-                held.listed = true;
-                drop(held);
+                let mut store = lock(&self.store);
+                let unlisted = std::mem::take(&mut store.unlisted);
+                store.by_uid.retain(|uid, _| !unlisted.contains(uid));
+                store.listed = true;
+                drop(store);
                 self.changed.send_replace(());
             }
         }
@@ -179,12 +156,12 @@ impl<K: Object> Cache<K> {
     fn put(&self, object: K) -> Arc<K> {
         let (uid, object) = (object.uid().unwrap_or_default(), Arc::new(object));
         let version = |object: &K| object.resource_version()?.parse::<u64>().ok();
-        let mut held = lock(&self.held);
-        held.unlisted.remove(&uid);
-        let is_news = held.by_uid.get(&uid).is_none_or(|known| version(known) < version(&object));
-        if is_news && !held.gone.contains(&uid) {
-            held.by_uid.insert(uid, object.clone());
-            drop(held);
+        let mut store = lock(&self.store);
+        store.unlisted.remove(&uid);
+        let is_newer = store.by_uid.get(&uid).is_none_or(|known| version(known) < version(&object));
+        if is_newer && !store.gone.contains(&uid) {
+            store.by_uid.insert(uid, object.clone());
+            drop(store);
             self.changed.send_replace(());
         }
         object
@@ -192,15 +169,15 @@ impl<K: Object> Cache<K> {
 
     fn forget(&self, uid: Option<String>) {
         let uid = uid.unwrap_or_default();
-        let mut held = lock(&self.held);
-        held.by_uid.remove(&uid);
-        held.gone.insert(uid);
-        drop(held);
+        let mut store = lock(&self.store);
+        store.by_uid.remove(&uid);
+        store.gone.insert(uid);
+        drop(store);
         self.changed.send_replace(());
     }
 }
 
-fn guarded(object: &impl Object, mut changes: Value) -> Patch<Value> {
+fn with_resource_version(object: &impl Object, mut changes: Value) -> Patch<Value> {
     changes["metadata"]["resourceVersion"] = object.resource_version().into();
     Patch::Merge(changes)
 }

@@ -1,10 +1,6 @@
 //! The Kubernetes side: what is there, and how it is changed.
 
 mod cache;
-pub mod conditions;
-pub mod nodes;
-mod objects;
-mod view;
 
 use std::{sync::Arc, time::Duration};
 
@@ -24,10 +20,8 @@ use kube::{
 use serde_json::json;
 use tokio::sync::watch;
 
-pub use cache::{Cache, Object};
-pub use conditions::Conditions;
-pub use objects::*;
-pub use view::View;
+use self::cache::Cache;
+use crate::model::{Claim, Class, Conditions, Pool, View, nodes};
 
 /// The longest time between two looks at the cluster, which timers depend on.
 const TICK: Duration = Duration::from_millis(200);
@@ -66,8 +60,29 @@ impl Cluster {
         Ok(Self { client, pools, classes, claims, nodes, pods, daemon_sets, pod_budgets, changed })
     }
 
-    pub fn pace(&self) -> Pace {
-        Pace(self.changed.subscribe())
+    pub fn view(&self) -> View {
+        let mut view = View {
+            pools: self.pools.all(),
+            classes: self.classes.all(),
+            claims: self.claims.all(),
+            daemon_sets: self.daemon_sets.all(),
+            pod_budgets: self.pod_budgets.all(),
+            ..View::default()
+        };
+        for node in self.nodes.all() {
+            if let Some(id) = nodes::provider_id(&node) {
+                view.nodes_by_provider_id.insert(id.to_owned(), node);
+            }
+        }
+        for pod in self.pods.all() {
+            let node = pod.spec.as_ref().and_then(|spec| spec.node_name.clone());
+            view.pods_by_node.entry(node).or_default().push(pod);
+        }
+        view
+    }
+
+    pub fn ticker(&self) -> Ticker {
+        Ticker(self.changed.subscribe())
     }
 
     /// Writes the claim's conditions if `edit` changes them.
@@ -85,7 +100,7 @@ impl Cluster {
     }
 
     /// Publishes an event in the background. Like Karpenter's, it may be lost.
-    pub fn announce(&self, claim: &Claim, reason: &str, message: &str) {
+    pub fn publish_event(&self, claim: &Claim, reason: &str, message: &str) {
         let now = Some(Time(Timestamp::now()));
         let event = Event {
             metadata: ObjectMeta {
@@ -108,9 +123,9 @@ impl Cluster {
 }
 
 /// Tells a loop when to look again.
-pub struct Pace(watch::Receiver<()>);
+pub struct Ticker(watch::Receiver<()>);
 
-impl Pace {
+impl Ticker {
     pub async fn next(&mut self) {
         let _ = tokio::time::timeout(TICK, self.0.changed()).await;
         tokio::time::sleep(DEBOUNCE).await;

@@ -7,10 +7,10 @@ use kube::ResourceExt;
 use plumbline_history::{Status, keys};
 use serde_json::json;
 
-use super::Step;
+use super::step::Step;
 use crate::{
     autoscaler::Autoscaler,
-    cluster::{Class, ClassStatus, Labels, Object, conditions::READY, digest},
+    model::{Class, ClassStatus, Labels, Object, conditions::READY, digest},
 };
 
 const FINALIZER: &str = "karpenter.k8s.aws/termination";
@@ -57,7 +57,7 @@ async fn resolve(autoscaler: &Autoscaler, class: &Class) -> Result<ClassStatus> 
             false => status.conditions.set_true(kind),
         }
     }
-    status.conditions.sum_up(&parts.map(|(kind, ..)| kind));
+    status.conditions.set_ready_from(&parts.map(|(kind, ..)| kind));
     status.conditions.observe(class.metadata.generation);
     Ok(status)
 }

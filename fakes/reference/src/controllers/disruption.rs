@@ -12,11 +12,11 @@ use plumbline_history::{Status, keys};
 use serde_json::json;
 use uuid::Uuid;
 
-use super::{Step, provisioning};
+use super::{provisioning, step::Step};
 use crate::{
-    cluster::{Claim, Object, Pool, View, conditions::*, nodes},
     defect::{BUDGET_OVERRUN, EARLY_DELETE},
     log::Log,
+    model::{Claim, Object, Pool, View, conditions::*, nodes},
     scheduling::{NewClaim, budget, pods},
 };
 
@@ -42,7 +42,8 @@ struct Command {
 impl Commands {
     pub fn is_leaving(&self, view: &View, claim: &Claim) -> bool {
         let name = claim.metadata.name.as_ref();
-        view.is_ending(claim) || self.running.iter().any(|command| Some(&command.claim) == name)
+        view.is_terminating(claim)
+            || self.running.iter().any(|command| Some(&command.claim) == name)
     }
 
     /// Ends the commands that are due, or else frees the nodes of failed and forgotten ones.
@@ -68,8 +69,8 @@ impl Commands {
 
     /// Starts at most one command, since the next must count with its replacements.
     pub async fn start_next(&mut self, step: &Step) -> Result<()> {
-        let is_resting = self.last_failure.is_some_and(|at| at.elapsed() < PAUSE_AFTER_FAILURE);
-        if is_resting || !step.view.all_launched() {
+        let is_backing_off = self.last_failure.is_some_and(|at| at.elapsed() < PAUSE_AFTER_FAILURE);
+        if is_backing_off || !step.view.all_launched() {
             return Ok(());
         }
         for claim in &step.view.claims {
@@ -89,9 +90,9 @@ impl Commands {
             return None;
         }
         let node = view.node_of(claim)?;
-        let is_held = claim.spec.termination_grace_period.is_none()
-            && view.pods_on(node).iter().any(|pod| pods::is_held(pod, view));
-        let is_free = !is_held
+        let blocks_eviction = claim.spec.termination_grace_period.is_none()
+            && view.pods_on(node).iter().any(|pod| pods::blocks_eviction(pod, view));
+        let is_free = !blocks_eviction
             && node.annotation(keys::DO_NOT_DISRUPT) != Some("true")
             && !nodes::has_taint(node, keys::DISRUPTED_TAINT);
         (is_free && self.is_within_budget(step, view.pool_of(claim)?)).then_some(node)
@@ -124,12 +125,12 @@ impl Commands {
         let mut simulation = provisioning::simulation(step, |other| {
             leaving(other) || other.metadata.uid == claim.metadata.uid
         });
-        simulation.place(provisioning::homeless(view, leaving));
+        simulation.place(provisioning::unscheduled(view, leaving));
         if !simulation.new_claims.is_empty() {
             return None;
         }
         simulation.forget_uninitialized();
-        let own = view.pods_on(node).iter().filter(|pod| pods::is_movable(pod));
+        let own = view.pods_on(node).iter().filter(|pod| pods::is_reschedulable(pod));
         simulation.place(own).then_some(simulation.new_claims)
     }
 }
@@ -157,7 +158,7 @@ async fn start(
         .await?;
     for replacement in replacements {
         let created = provisioning::create(step, replacement).await?;
-        cluster.announce(&created, "DisruptionLaunching", "Launching NodeClaim: Drifted");
+        cluster.publish_event(&created, "DisruptionLaunching", "Launching NodeClaim: Drifted");
         command.awaited.push(created.name_any());
     }
     Ok(command)
@@ -195,7 +196,7 @@ impl Command {
     async fn finish(&self, step: &Step) -> Result<()> {
         if let Some(claim) = step.view.claim(&self.claim) {
             step.autoscaler.cluster.claims.delete(claim).await?;
-            step.autoscaler.cluster.announce(
+            step.autoscaler.cluster.publish_event(
                 claim,
                 "DisruptionTerminating",
                 "Disrupting NodeClaim: Drifted",

@@ -12,9 +12,9 @@ use kube::{
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::Step;
+use super::step::Step;
 use crate::{
-    cluster::{Object, nodes},
+    model::{Object, nodes},
     scheduling::pods,
 };
 

@@ -7,13 +7,13 @@ use plumbline_fixtures::messages;
 use plumbline_history::{CapacityType, InstanceState, Notice, Offering, keys};
 use serde::de::IgnoredAny;
 
-use super::{Step, absorb};
+use super::step::{Step, log_failure};
 use crate::{
     autoscaler::Autoscaler,
     aws::Message,
-    cluster::{Claim, Object},
     defect::IGNORED_INTERRUPTION,
     log::Log,
+    model::{Claim, Object},
 };
 
 const CONTROLLER: &str = "interruption";
@@ -24,7 +24,7 @@ pub async fn run(autoscaler: &Arc<Autoscaler>) {
         return std::future::pending().await;
     };
     loop {
-        absorb(&Log::of(CONTROLLER), consume(autoscaler, queue).await).await;
+        log_failure(&Log::of(CONTROLLER), consume(autoscaler, queue).await).await;
     }
 }
 
@@ -71,7 +71,11 @@ async fn react(step: &Step, claim: &Claim, notice: &Notice) -> Result<()> {
             ("instance_terminated", "InstanceTerminating")
         }
         Notice::Rebalance(_) => {
-            cluster.announce(claim, "SpotRebalanceRecommendation", "EC2 recommends a rebalance");
+            cluster.publish_event(
+                claim,
+                "SpotRebalanceRecommendation",
+                "EC2 recommends a rebalance",
+            );
             return Ok(());
         }
         Notice::StateChange { state: Pending | Running, .. } | Notice::Other { .. } => {
@@ -79,9 +83,13 @@ async fn react(step: &Step, claim: &Claim, notice: &Notice) -> Result<()> {
         }
     };
     if !claim.is_deleting() {
-        cluster.announce(claim, event, "EC2 sent an interruption message");
+        cluster.publish_event(claim, event, "EC2 sent an interruption message");
         cluster.claims.delete(claim).await?;
-        cluster.announce(claim, "TerminatingOnInterruption", "An interruption ends the NodeClaim");
+        cluster.publish_event(
+            claim,
+            "TerminatingOnInterruption",
+            "An interruption ends the NodeClaim",
+        );
         step.log
             .about(claim)
             .with("messageKind", kind)

@@ -3,72 +3,57 @@
 
 mod claim;
 mod class;
-mod collection;
 mod disruption;
 mod drain;
+mod garbage_collection;
 mod interruption;
 mod pool;
 mod provisioning;
+mod step;
 mod termination;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc};
 
 use anyhow::Result;
 use kube::ResourceExt;
-use tokio::{task::JoinSet, time::sleep};
+use tokio::task::JoinSet;
 
+use self::step::{Step, log_failure};
 use crate::{
     autoscaler::Autoscaler,
-    cluster::{Object, View},
     log::Log,
+    model::{Claim, Object},
 };
-
-/// The pause between two questions to the cloud, or two rounds of evictions.
-const POLL: Duration = Duration::from_millis(200);
-const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(500);
-
-/// What one step of a controller works with.
-pub struct Step {
-    autoscaler: Arc<Autoscaler>,
-    view: Arc<View>,
-    log: Log,
-}
-
-impl Step {
-    fn new(autoscaler: &Arc<Autoscaler>, controller: &str) -> Self {
-        let view = Arc::new(autoscaler.cluster.view());
-        Self { autoscaler: autoscaler.clone(), view, log: Log::of(controller) }
-    }
-}
 
 /// Returns only if a controller panics.
 pub async fn run(autoscaler: Arc<Autoscaler>) -> Result<()> {
     tokio::select! {
         failure = reconcile_objects(&autoscaler) => failure,
         () = plan(&autoscaler) => Ok(()),
-        () = collection::run(&autoscaler) => Ok(()),
+        () = garbage_collection::run(&autoscaler) => Ok(()),
         () = interruption::run(&autoscaler) => Ok(()),
     }
 }
 
 /// Provisioning and disruption take turns, so that neither plans with room that the other used.
 async fn plan(autoscaler: &Arc<Autoscaler>) {
-    let mut pace = autoscaler.cluster.pace();
+    let mut ticker = autoscaler.cluster.ticker();
     let mut batch = provisioning::Batch::default();
     let mut commands = disruption::Commands::default();
     loop {
         let step = Step::new(autoscaler, "provisioner");
-        absorb(&step.log, batch.provision(&step, &commands).await).await;
+        let leaving = |claim: &Claim| commands.is_leaving(&step.view, claim);
+        log_failure(&step.log, batch.provision(&step, leaving).await).await;
         let step = Step::new(autoscaler, "disruption.queue");
-        absorb(&step.log, commands.advance(&step).await).await;
+        log_failure(&step.log, commands.advance(&step).await).await;
         let step = Step::new(autoscaler, "disruption");
-        absorb(&step.log, commands.start_next(&step).await).await;
-        pace.next().await;
+        log_failure(&step.log, commands.start_next(&step).await).await;
+        ticker.next().await;
     }
 }
 
 async fn reconcile_objects(autoscaler: &Arc<Autoscaler>) -> Result<()> {
-    let mut pace = autoscaler.cluster.pace();
+    let mut ticker = autoscaler.cluster.ticker();
     let mut workers = Workers::default();
     loop {
         // Before the view is taken, so that it shows all that the finished workers wrote.
@@ -91,7 +76,7 @@ async fn reconcile_objects(autoscaler: &Arc<Autoscaler>) -> Result<()> {
         for node in view.nodes_by_provider_id.values().filter(|node| node.is_deleting()) {
             workers.start(node, step("node.termination"), termination::finalize_node);
         }
-        pace.next().await;
+        ticker.next().await;
     }
 }
 
@@ -114,7 +99,7 @@ impl Workers {
         self.busy.entry(object.uid().unwrap_or_default()).or_insert_with(|| {
             step.log = step.log.naming(&K::kind(&()), &object.name_any());
             let (log, work) = (step.log.clone(), reconcile(step, object.clone()));
-            self.tasks.spawn(async move { absorb(&log, work.await).await })
+            self.tasks.spawn(async move { log_failure(&log, work.await).await })
         });
     }
 
@@ -124,17 +109,5 @@ impl Workers {
             ended?;
         }
         Ok(())
-    }
-}
-
-/// A failed step is taken again. One that only acted on a stale object is not worth a line.
-async fn absorb(log: &Log, outcome: Result<()>) {
-    let Err(error) = outcome else { return };
-    match error.downcast_ref() {
-        Some(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => {}
-        _ => {
-            log.error("Reconciler error", &error);
-            sleep(PAUSE_AFTER_ERROR).await;
-        }
     }
 }

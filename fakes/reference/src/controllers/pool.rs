@@ -6,8 +6,8 @@ use anyhow::Result;
 use plumbline_history::Status;
 use serde_json::json;
 
-use super::Step;
-use crate::cluster::{Labels, Object, POOL_HASH, POOL_HASH_VERSION, Pool, conditions::READY};
+use super::step::Step;
+use crate::model::{Labels, Object, POOL_HASH, POOL_HASH_VERSION, Pool, conditions::READY};
 
 const CLASS_READY: &str = "NodeClassReady";
 
@@ -27,7 +27,7 @@ pub async fn reconcile(step: Step, pool: Arc<Pool>) -> Result<()> {
         Some(reason) => conditions.set(CLASS_READY, Status::False, reason, ""),
         None => conditions.set_true(CLASS_READY),
     }
-    conditions.sum_up(&[CLASS_READY]);
+    conditions.set_ready_from(&[CLASS_READY]);
     if conditions != pool.status.conditions {
         pools.patch_status(&pool, json!({"conditions": conditions})).await?;
     }

@@ -12,10 +12,10 @@ use kube::{Resource, ResourceExt};
 use plumbline_history::keys;
 use serde_json::json;
 
-use super::{Step, disruption::Commands, pool};
+use super::{pool, step::Step};
 use crate::{
-    cluster::{Claim, View},
-    scheduling::{NewClaim, Requirement, Simulation, pods},
+    model::{Claim, Requirement, View},
+    scheduling::{NewClaim, Simulation, pods},
 };
 
 const BATCH_IDLE: Duration = Duration::from_millis(150);
@@ -30,14 +30,13 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub async fn provision(&mut self, step: &Step, commands: &Commands) -> Result<()> {
-        let leaving = |claim: &Claim| commands.is_leaving(&step.view, claim);
-        let homeless = homeless(&step.view, leaving);
-        if !self.is_complete(&homeless) || homeless.is_empty() || !step.view.all_launched() {
+    pub async fn provision(&mut self, step: &Step, leaving: impl Fn(&Claim) -> bool) -> Result<()> {
+        let unscheduled = unscheduled(&step.view, &leaving);
+        if !self.is_complete(&unscheduled) || unscheduled.is_empty() || !step.view.all_launched() {
             return Ok(());
         }
         let mut simulation = simulation(step, leaving);
-        simulation.place(homeless);
+        simulation.place(unscheduled);
         for claim in &simulation.new_claims {
             create(step, claim).await?;
         }
@@ -57,11 +56,12 @@ impl Batch {
 }
 
 /// Unschedulable pods, and those that are about to lose their Node.
-pub fn homeless(view: &View, leaving: impl Fn(&Claim) -> bool) -> Vec<&Arc<Pod>> {
+pub fn unscheduled(view: &View, leaving: impl Fn(&Claim) -> bool) -> Vec<&Arc<Pod>> {
     let nodes =
         view.claims.iter().filter(|claim| leaving(claim)).filter_map(|claim| view.node_of(claim));
     let displaced = nodes.flat_map(|node| view.pods_on(node));
-    let displaced = displaced.filter(|pod| pods::is_movable(pod) && !pods::is_held(pod, view));
+    let displaced =
+        displaced.filter(|pod| pods::is_reschedulable(pod) && !pods::blocks_eviction(pod, view));
     displaced.chain(view.unbound_pods().iter().filter(|pod| pods::is_unschedulable(pod))).collect()
 }
 

@@ -9,10 +9,13 @@ use plumbline_history::{InstanceId, keys};
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::{POLL, Step, drain};
+use super::{
+    drain,
+    step::{POLL, Step},
+};
 use crate::{
-    cluster::{Claim, Object, conditions::*, nodes},
     defect::{LEAKED_INSTANCE, STUCK_FINALIZER},
+    model::{Claim, Object, conditions::*, nodes},
 };
 
 const NO_LOAD_BALANCERS: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
@@ -35,7 +38,7 @@ pub async fn finalize_claim(step: &Step, claim: &Arc<Claim>) -> Result<()> {
         }
         return cluster.nodes.delete(node).await;
     }
-    if !end_instance(step, claim).await? {
+    if !terminate_instance(step, claim).await? {
         return Ok(());
     }
     if let Some(unregistered) = node {
@@ -69,7 +72,7 @@ pub async fn finalize_node(step: Step, node: Arc<Node>) -> Result<()> {
         log.info("tainted node");
         return Ok(());
     }
-    if is_gone(&step, &node).await? || wind_down(&step, &node, claim).await? {
+    if is_gone(&step, &node).await? || drain_and_terminate(&step, &node, claim).await? {
         cluster.nodes.remove_finalizer(&node, keys::TERMINATION_FINALIZER).await?;
         log.info("deleted node");
     }
@@ -83,7 +86,7 @@ async fn is_gone(step: &Step, node: &Node) -> Result<bool> {
 }
 
 /// Takes the next step, and tells whether the Node may go.
-async fn wind_down(step: &Step, node: &Node, claim: Option<&Arc<Claim>>) -> Result<bool> {
+async fn drain_and_terminate(step: &Step, node: &Node, claim: Option<&Arc<Claim>>) -> Result<bool> {
     let cluster = &step.autoscaler.cluster;
     let is_past_draining = claim.is_some_and(|claim| claim.is(INSTANCE_TERMINATING));
     if !is_past_draining && !drain::drain(step, node, claim.and_then(|it| deadline(it))).await? {
@@ -94,11 +97,12 @@ async fn wind_down(step: &Step, node: &Node, claim: Option<&Arc<Claim>>) -> Resu
         return Ok(false);
     }
     let Some(claim) = claim else { return Ok(true) };
-    end_instance(step, &cluster.edit_conditions(claim, |it| it.set_true(DRAINED)).await?).await
+    terminate_instance(step, &cluster.edit_conditions(claim, |it| it.set_true(DRAINED)).await?)
+        .await
 }
 
 /// Takes the next step, and tells whether the claim's instance is gone.
-async fn end_instance(step: &Step, claim: &Arc<Claim>) -> Result<bool> {
+async fn terminate_instance(step: &Step, claim: &Arc<Claim>) -> Result<bool> {
     let autoscaler = &step.autoscaler;
 
     let Some(id) = claim.instance() else { return Ok(true) };

@@ -1,6 +1,6 @@
 //! How many nodes a pool's budgets let drift disrupt at once.
 
-use crate::cluster::{Budget, conditions::DRIFTED};
+use crate::model::{Budget, conditions::DRIFTED};
 
 const DEFAULT: &str = "10%";
 

@@ -3,13 +3,9 @@
 pub mod budget;
 mod offers;
 pub mod pods;
-mod requirement;
-mod resources;
 mod simulation;
 #[cfg(test)]
 mod tests;
 
-pub use offers::{Offer, offers};
-pub use requirement::{Requirement, all_met};
-pub use resources::Resources;
+pub use offers::offers;
 pub use simulation::{NewClaim, Simulation};

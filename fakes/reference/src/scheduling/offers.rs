@@ -1,10 +1,6 @@
-use plumbline_history::{CapacityType, Offering, keys};
+use plumbline_history::{CapacityType, Offering};
 
-use super::all_met;
-use crate::{
-    aws::InstanceType,
-    cluster::{Class, Labels},
-};
+use crate::model::{Class, InstanceType, Labels, all_met};
 
 /// One way to launch a machine of a node class.
 #[derive(Clone)]
@@ -53,13 +49,4 @@ pub fn offers<'a>(
         }
     }
     offers
-}
-
-impl InstanceType {
-    pub fn labels_as(&self, offering: &Offering) -> Labels {
-        let mut labels = self.labels.clone();
-        labels.insert(keys::ZONE.into(), offering.zone.clone());
-        labels.insert(keys::CAPACITY_TYPE.into(), offering.capacity_type.name().into());
-        labels
-    }
 }

@@ -10,8 +10,7 @@ use kube::{
 };
 use plumbline_history::keys;
 
-use super::{Requirement, Resources};
-use crate::cluster::{Object, View};
+use crate::model::{Object, Requirement, Resources, View};
 
 pub fn requests(spec: &PodSpec) -> Resources {
     let of = |container: &Container| {
@@ -55,7 +54,7 @@ fn covers(toleration: &Toleration, taint: &Taint) -> bool {
 }
 
 /// Whether `pod` refuses to share a host with `other`.
-pub fn shuns(pod: &Pod, other: &Pod) -> bool {
+pub fn has_anti_affinity(pod: &Pod, other: &Pod) -> bool {
     let affinity =
         pod.spec.as_ref().and_then(|spec| spec.affinity.as_ref()?.pod_anti_affinity.as_ref());
     let terms =
@@ -80,7 +79,7 @@ pub fn is_finished(pod: &Pod) -> bool {
 }
 
 /// Whether it needs room elsewhere if its Node goes.
-pub fn is_movable(pod: &Pod) -> bool {
+pub fn is_reschedulable(pod: &Pod) -> bool {
     !(pod.is_deleting()
         || is_finished(pod)
         || is_owned_by(pod, "DaemonSet")
@@ -89,7 +88,7 @@ pub fn is_movable(pod: &Pod) -> bool {
 
 pub fn is_unschedulable(pod: &Pod) -> bool {
     let mut conditions = pod.status.iter().flat_map(|status| &status.conditions).flatten();
-    is_movable(pod)
+    is_reschedulable(pod)
         && conditions
             .any(|it| it.type_ == "PodScheduled" && it.reason.as_deref() == Some("Unschedulable"))
 }
@@ -99,7 +98,7 @@ pub fn is_protected(pod: &Pod) -> bool {
 }
 
 /// Whether its annotation or a disruption budget forbids its eviction at present.
-pub fn is_held(pod: &Pod, view: &View) -> bool {
+pub fn blocks_eviction(pod: &Pod, view: &View) -> bool {
     let is_blocked = view.pod_budgets.iter().any(|budget| {
         let selector = budget.spec.as_ref().and_then(|spec| spec.selector.as_ref());
         budget.metadata.namespace == pod.metadata.namespace

@@ -4,28 +4,28 @@ use std::{cmp::Reverse, sync::Arc};
 
 use k8s_openapi::api::core::v1::{Pod, PodSpec, Taint};
 use kube::ResourceExt;
-use plumbline_history::{Offering, keys};
+use plumbline_history::Offering;
 
-use super::{Offer, Requirement, Resources, all_met, offers, pods};
-use crate::{
-    aws::InstanceType,
-    cluster::{
-        Claim, Labels, Object, Pool, View,
-        conditions::{INITIALIZED, READY},
-        nodes,
-    },
+use super::{
+    offers::{Offer, offers},
+    pods,
+};
+use crate::model::{
+    Claim, InstanceType, Labels, Object, Pool, Requirement, Resources, View, all_met,
+    conditions::{INITIALIZED, READY},
+    nodes,
 };
 
 pub struct Simulation<'a> {
     view: &'a View,
-    machines: Vec<Machine<'a>>,
+    nodes: Vec<ExistingNode<'a>>,
     /// Heaviest first.
-    sources: Vec<Source<'a>>,
+    pools: Vec<PoolOffers<'a>>,
     pub new_claims: Vec<NewClaim<'a>>,
 }
 
 /// A claim that is there to stay.
-struct Machine<'a> {
+struct ExistingNode<'a> {
     claim: &'a Claim,
     labels: &'a Labels,
     taints: &'a [Taint],
@@ -34,7 +34,7 @@ struct Machine<'a> {
 }
 
 /// A pool that can launch.
-struct Source<'a> {
+struct PoolOffers<'a> {
     pool: &'a Pool,
     offers: Vec<Offer<'a>>,
     /// What its limits leave.
@@ -63,12 +63,12 @@ impl<'a> Simulation<'a> {
         leaving: impl Fn(&Claim) -> bool,
     ) -> Self {
         let staying = view.claims.iter().filter(|claim| !leaving(claim));
-        let machines = staying.map(|claim| Machine::new(view, claim)).collect();
-        let mut sources: Vec<_> =
-            view.pools.iter().filter_map(|pool| Source::new(view, catalog, pool)).collect();
-        sources.iter_mut().for_each(|source| source.offers.retain(|it| !avoided(&it.offering)));
-        sources.sort_by_key(|source| Reverse(source.pool.spec.weight));
-        Self { view, machines, sources, new_claims: Vec::new() }
+        let nodes = staying.map(|claim| ExistingNode::new(view, claim)).collect();
+        let mut pools: Vec<_> =
+            view.pools.iter().filter_map(|pool| PoolOffers::new(view, catalog, pool)).collect();
+        pools.iter_mut().for_each(|pool| pool.offers.retain(|it| !avoided(&it.offering)));
+        pools.sort_by_key(|it| Reverse(it.pool.spec.weight));
+        Self { view, nodes, pools, new_claims: Vec::new() }
     }
 
     /// Places the largest first, and tells whether all found room.
@@ -78,39 +78,39 @@ impl<'a> Simulation<'a> {
         pods.sort_by_cached_key(|(_, spec)| Reverse(pods::requests(spec)));
         let mut all_placed = true;
         for (pod, spec) in pods {
-            let wish = Wish {
+            let pending = PendingPod {
                 pod,
                 spec,
                 requests: pods::requests(spec),
                 requirements: pods::requirements(spec),
             };
-            all_placed &= self.machines.iter_mut().any(|machine| machine.take(&wish))
-                || self.new_claims.iter_mut().any(|claim| claim.take(&wish))
-                || self.open_claim(&wish);
+            all_placed &= self.nodes.iter_mut().any(|node| node.take(&pending))
+                || self.new_claims.iter_mut().any(|claim| claim.take(&pending))
+                || self.open_claim(&pending);
         }
         all_placed
     }
 
     /// From now on, pods go only to machines that already work or to new ones.
     pub fn forget_uninitialized(&mut self) {
-        self.machines.retain(|machine| machine.claim.is(INITIALIZED));
+        self.nodes.retain(|node| node.claim.is(INITIALIZED));
     }
 
-    fn open_claim(&mut self, wish: &Wish<'a>) -> bool {
-        for source in &mut self.sources {
-            let template = &source.pool.spec.template.spec;
-            let affordable = |it: &&Offer| it.instance_type.capacity.fits_in(source.headroom);
+    fn open_claim(&mut self, pending: &PendingPod<'a>) -> bool {
+        for candidate in &mut self.pools {
+            let template = &candidate.pool.spec.template.spec;
+            let affordable = |it: &&Offer| it.instance_type.capacity.fits_in(candidate.headroom);
             let mut claim = NewClaim {
-                pool: source.pool,
+                pool: candidate.pool,
                 requirements: template.requirements.clone(),
-                offers: source.offers.iter().filter(affordable).cloned().collect(),
-                load: Load::of_daemons(self.view, &template.taints, &source.pool.claim_labels()),
+                offers: candidate.offers.iter().filter(affordable).cloned().collect(),
+                load: Load::of_daemons(self.view, &template.taints, &candidate.pool.claim_labels()),
             };
-            if claim.take(wish) {
+            if claim.take(pending) {
                 // EC2 chooses among the offers, so the limit has to bear the largest.
                 let sizes = claim.offers.iter().map(|it| it.instance_type.capacity);
-                source.headroom =
-                    source.headroom.less(sizes.fold(Resources::default(), Resources::at_least));
+                candidate.headroom =
+                    candidate.headroom.less(sizes.fold(Resources::default(), Resources::at_least));
                 self.new_claims.push(claim);
                 return true;
             }
@@ -119,14 +119,14 @@ impl<'a> Simulation<'a> {
     }
 }
 
-struct Wish<'a> {
+struct PendingPod<'a> {
     pod: &'a Pod,
     spec: &'a PodSpec,
     requests: Resources,
     requirements: Vec<Requirement>,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> ExistingNode<'a> {
     fn new(view: &'a View, claim: &'a Claim) -> Self {
         let node = view.node_of(claim);
         // Until then the Node lacks labels, and has taints that will go.
@@ -136,7 +136,7 @@ impl<'a> Machine<'a> {
         let reported = working.and_then(|node| node.status.as_ref()?.allocatable.as_ref());
         let mut load = Load::of_daemons(view, taints, labels);
         for pod in node.map(|node| view.pods_on(node)).unwrap_or_default() {
-            if let Some(spec) = pod.spec.as_ref().filter(|_| pods::is_movable(pod)) {
+            if let Some(spec) = pod.spec.as_ref().filter(|_| pods::is_reschedulable(pod)) {
                 load.add(pod, pods::requests(spec));
             }
         }
@@ -144,18 +144,18 @@ impl<'a> Machine<'a> {
         Self { claim, labels, taints, allocatable, load }
     }
 
-    fn take(&mut self, wish: &Wish<'a>) -> bool {
-        let suits = (self.load.requests + wish.requests).fits_in(self.allocatable)
-            && all_met(&wish.requirements, self.labels)
-            && self.load.welcomes(wish, self.taints);
+    fn take(&mut self, pending: &PendingPod<'a>) -> bool {
+        let suits = (self.load.requests + pending.requests).fits_in(self.allocatable)
+            && all_met(&pending.requirements, self.labels)
+            && self.load.accepts(pending, self.taints);
         if suits {
-            self.load.add(wish.pod, wish.requests);
+            self.load.add(pending.pod, pending.requests);
         }
         suits
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> PoolOffers<'a> {
     fn new(view: &'a View, catalog: &'a [InstanceType], pool: &'a Pool) -> Option<Self> {
         let template = &pool.spec.template.spec;
         let class = view.class(&template.node_class_ref.name)?;
@@ -175,18 +175,18 @@ impl<'a> NewClaim<'a> {
         self.load.requests
     }
 
-    fn take(&mut self, wish: &Wish<'a>) -> bool {
-        let requests = self.load.requests + wish.requests;
+    fn take(&mut self, pending: &PendingPod<'a>) -> bool {
+        let requests = self.load.requests + pending.requests;
         let serves = |offer: &Offer| {
             requests.fits_in(offer.instance_type.allocatable())
-                && all_met(&wish.requirements, &offer.labels)
+                && all_met(&pending.requirements, &offer.labels)
         };
-        let suits = self.load.welcomes(wish, &self.pool.spec.template.spec.taints)
+        let suits = self.load.accepts(pending, &self.pool.spec.template.spec.taints)
             && self.offers.iter().any(serves);
         if suits {
             self.offers.retain(serves);
-            self.load.add(wish.pod, wish.requests);
-            for requirement in &wish.requirements {
+            self.load.add(pending.pod, pending.requests);
+            for requirement in &pending.requirements {
                 if !self.requirements.contains(requirement) {
                     self.requirements.push(requirement.clone());
                 }
@@ -201,32 +201,24 @@ impl<'a> Load<'a> {
     fn of_daemons(view: &View, taints: &[Taint], labels: &Labels) -> Self {
         let specs =
             view.daemon_sets.iter().filter_map(|it| it.spec.as_ref()?.template.spec.as_ref());
-        let lands = |spec: &&PodSpec| {
+        let is_scheduled = |spec: &&PodSpec| {
             let mut requirements = pods::requirements(spec);
             requirements.retain(|it| labels.contains_key(&it.key));
             pods::tolerates(spec, taints) && all_met(&requirements, labels)
         };
-        Self { pods: Vec::new(), requests: specs.filter(lands).map(pods::requests).sum() }
+        Self { pods: Vec::new(), requests: specs.filter(is_scheduled).map(pods::requests).sum() }
     }
 
-    fn welcomes(&self, wish: &Wish, taints: &[Taint]) -> bool {
-        let clashes = |other: &&Pod| pods::shuns(wish.pod, other) || pods::shuns(other, wish.pod);
-        pods::tolerates(wish.spec, taints) && !self.pods.iter().any(clashes)
+    fn accepts(&self, pending: &PendingPod, taints: &[Taint]) -> bool {
+        let conflicts = |other: &&Pod| {
+            pods::has_anti_affinity(pending.pod, other)
+                || pods::has_anti_affinity(other, pending.pod)
+        };
+        pods::tolerates(pending.spec, taints) && !self.pods.iter().any(conflicts)
     }
 
     fn add(&mut self, pod: &'a Pod, requests: Resources) {
         self.pods.push(pod);
         self.requests = self.requests + requests;
-    }
-}
-
-impl Pool {
-    /// The labels that its claims start with.
-    pub fn claim_labels(&self) -> Labels {
-        let template = &self.spec.template;
-        let mut labels = template.metadata.labels.clone().unwrap_or_default();
-        labels.insert(keys::NODE_POOL.into(), self.name_any());
-        labels.insert(keys::NODE_CLASS.into(), template.spec.node_class_ref.name.clone());
-        labels
     }
 }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Simulation;
-use crate::{aws::InstanceType, cluster::View};
+use crate::model::{InstanceType, View};
 
 fn object<T: DeserializeOwned>(manifest: Value) -> Arc<T> {
     Arc::new(serde_json::from_value(manifest).unwrap())
@@ -61,7 +61,7 @@ fn pods_are_packed_onto_as_few_and_as_small_machines_as_hold_them() {
 }
 
 #[test]
-fn pods_that_shun_each_other_get_a_machine_each() {
+fn pods_with_anti_affinity_get_a_node_each() {
     assert_eq!(plan(on_demand(), web().one_per_node(), 3).unwrap().len(), 3);
 }
 

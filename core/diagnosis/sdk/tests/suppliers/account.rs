@@ -9,9 +9,9 @@ use async_trait::async_trait;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use plumbline_diagnosis::{Cloud, Examiner, Fact, Facts, Gap, Kubernetes};
+use plumbline_diagnosis::{Cloud, Fact, FactCollector, Facts, Gap, Kubernetes};
 use plumbline_diagnosis_sdk::SdkCloud;
-use plumbline_fake_aws::{FakeAws, Obstacle, REGION, Settings, wire::Call};
+use plumbline_fake_aws::{FakeAws, JoinFailure, REGION, Settings, wire::Call};
 use plumbline_fault_board::FaultBoard;
 use plumbline_history::{Claim, Event, InstanceId, InstanceState, Recorder};
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ pub const CA: &str = "Y2E=";
 
 /// Numbers are the ends of the fake's ids.
 #[derive(Clone, Debug)]
-pub struct Recipe {
+pub struct TestCase {
     pub settings: Settings,
     pub image: u32,
     pub subnet: u32,
@@ -30,9 +30,9 @@ pub struct Recipe {
     pub user_data: String,
 }
 
-pub fn sound() -> Recipe {
+pub fn healthy() -> TestCase {
     let moment = Duration::from_millis(5);
-    Recipe {
+    TestCase {
         settings: Settings {
             cluster_ca: "ca".into(),
             boot_time: moment,
@@ -78,16 +78,16 @@ impl Kubernetes for Objects {
 }
 
 impl Account {
-    pub async fn following(recipe: &Recipe) -> Self {
+    pub async fn start(case: &TestCase) -> Self {
         let (recorder, calls) = (Recorder::unsaved(), Arc::<Mutex<Vec<_>>>::default());
-        let heard = calls.clone();
+        let recorded = calls.clone();
         recorder.listen(move |record| {
             if let Event::CloudCall(call) = &record.event {
-                heard.lock().unwrap().push(format!("{}:{}", call.service, call.action));
+                recorded.lock().unwrap().push(format!("{}:{}", call.service, call.action));
             }
         });
         let faults = FaultBoard::new(recorder.clone());
-        let fake = FakeAws::start(recipe.settings.clone(), recorder, faults.clone()).await.unwrap();
+        let fake = FakeAws::start(case.settings.clone(), recorder, faults.clone()).await.unwrap();
         let config = SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
             .region(Region::new(REGION))
@@ -96,29 +96,29 @@ impl Account {
                 "fake", "fake", None, None, "test",
             )))
             .build();
-        let cluster = Arc::new(Objects { class: recipe.class(), aws_auth: fake.aws_auth() });
-        let instance = recipe.launch(&fake).await;
+        let cluster = Arc::new(Objects { class: case.class(), aws_auth: fake.aws_auth() });
+        let instance = case.launch(&fake).await;
         Self { sdk: Arc::new(SdkCloud::new(&config)), fake, faults, calls, instance, cluster }
     }
 
-    pub fn obstacle(&self) -> Option<Obstacle> {
-        self.fake.obstacle(&self.instance)
+    pub fn join_failure(&self) -> Option<JoinFailure> {
+        self.fake.join_failure(&self.instance)
     }
 
     /// Those of the claim, and those of the class.
     pub async fn facts(&self, cloud: Arc<dyn Cloud>) -> [Facts; 2] {
-        let examiner =
-            Examiner { cloud, kubernetes: self.cluster.clone(), cluster: "plumbline".into() };
+        let collector =
+            FactCollector { cloud, kubernetes: self.cluster.clone(), cluster: "plumbline".into() };
         let claim = Claim {
             provider_id: Some(format!("aws:///us-east-1a/{}", self.instance)),
             node_class: Some("default".into()),
             ..Claim::default()
         };
-        [examiner.claim(&claim).await, examiner.class("default").await.unwrap()]
+        [collector.claim(&claim).await, collector.class("default").await.unwrap()]
     }
 }
 
-impl Recipe {
+impl TestCase {
     fn ids(&self) -> [String; 3] {
         [("ami", self.image), ("subnet", self.subnet), ("sg", self.group)]
             .map(|(kind, number)| format!("{kind}-{number:017}"))
@@ -167,12 +167,12 @@ impl Recipe {
         ];
         fake.call(&Call::form("ec2", "CreateLaunchTemplate", &template)).unwrap();
         fake.call(&Call::form("ec2", "CreateFleet", &fleet)).unwrap();
-        loop {
+        let has_booted = async || {
             let instance = fake.instances().remove(0);
-            if matches!(instance.state, InstanceState::Running | InstanceState::Terminated) {
-                return instance.id.clone();
-            }
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
+            let is_done =
+                matches!(instance.state, InstanceState::Running | InstanceState::Terminated);
+            Ok(is_done.then(|| instance.id.clone()))
+        };
+        plumbline_fixtures::poll("the instance to boot", has_booted).await.unwrap()
     }
 }

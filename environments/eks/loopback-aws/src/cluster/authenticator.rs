@@ -9,7 +9,7 @@ use axum::{Json, Router, routing::post};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::Offset};
 use plumbline_fake_aws::wire::Params;
-use plumbline_process::Scratch;
+use plumbline_process::TempFolder;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
@@ -23,7 +23,7 @@ pub(super) struct Authenticator {
     /// For kube-apiserver.
     pub flag: String,
     _server: AbortOnDropHandle<std::io::Result<()>>,
-    _scratch: Scratch,
+    _folder: TempFolder,
 }
 
 impl Authenticator {
@@ -35,15 +35,15 @@ impl Authenticator {
             "contexts": [{"name": "it", "context": {"cluster": "it"}}],
             "current-context": "it",
         });
-        let scratch = Scratch::new()?;
-        let path = scratch.write("webhook", config.to_string())?;
+        let folder = TempFolder::new()?;
+        let path = folder.write("webhook", config.to_string())?;
         let cluster = cluster.to_owned();
         let review = move |Json(review)| async move { Json(reviewed(review, &cluster)) };
         let serving = axum::serve(listener, Router::new().route("/", post(review))).into_future();
         Ok(Self {
             flag: format!("--authentication-token-webhook-config-file={}", path.display()),
             _server: AbortOnDropHandle::new(tokio::spawn(serving)),
-            _scratch: scratch,
+            _folder: folder,
         })
     }
 }

@@ -18,13 +18,12 @@ use axum::{
 };
 use futures::{StreamExt, stream};
 use jiff::{SignedDuration, Timestamp};
-use rustls::{ServerConfig, crypto::aws_lc_rs, pki_types::PrivatePkcs8KeyDer};
+use plumbline_tls::{ServerCertificate, TlsAcceptor, TlsStream};
 use serde::Deserialize;
 use tokio::{
     net::{TcpListener, TcpStream},
     sync::watch,
 };
-use tokio_rustls::{TlsAcceptor, server::TlsStream};
 
 type Lines = Vec<(Timestamp, String)>;
 /// One log for each start of a pod's container. It closes when that container ends.
@@ -64,7 +63,8 @@ impl Logs {
 
     /// The port, and the server to be polled.
     pub async fn serve(self) -> Result<(u16, impl Future<Output = ()>)> {
-        let listener = TlsListener::bind().await?;
+        let tls = ServerCertificate::generate("kubelet", &["localhost"])?.acceptor()?;
+        let listener = TlsListener(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, tls);
         let port = listener.local_addr()?.port();
         let routes = Router::new().route("/containerLogs/{namespace}/{pod}/{container}", get(read));
         Ok((port, async { drop(axum::serve(listener, routes.with_state(self)).await) }))
@@ -103,18 +103,6 @@ async fn read(
 
 /// The API server does not check a kubelet's certificate unless it is told to.
 struct TlsListener(TcpListener, TlsAcceptor);
-
-impl TlsListener {
-    async fn bind() -> Result<Self> {
-        let made = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
-        let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-        let config = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(vec![made.cert.der().clone()], key.into())?;
-        Ok(Self(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::new(config).into()))
-    }
-}
 
 impl Listener for TlsListener {
     type Io = TlsStream<TcpStream>;

@@ -14,7 +14,7 @@ use kube::{
 };
 use plumbline_control_plane::{ControlPlane, kubeconfig};
 use plumbline_fake_aws::FakeAws;
-use plumbline_process::{Launch, Output, Scratch};
+use plumbline_process::{Launch, Output, TempFolder};
 use serde_json::{Value, json};
 
 use super::logs::Logs;
@@ -47,10 +47,10 @@ impl Runtime {
     async fn run_once(&self, pod: &Pod, restarts: u32, last_state: &Value) -> Result<String> {
         let spec = pod.spec.as_ref().context("the pod has no spec")?;
         let container = spec.containers.first().context("the pod has no container")?;
-        let scratch = Scratch::new()?;
+        let folder = TempFolder::new()?;
         let token = self.token(spec.service_account_name.as_deref().unwrap_or("default")).await?;
         let url = self.plane.url();
-        let access = scratch.write("kubeconfig", kubeconfig(&url, self.plane.ca_pem(), &token))?;
+        let access = folder.write("kubeconfig", kubeconfig(&url, self.plane.ca_pem(), &token))?;
         let api_port = url.rsplit(':').next().unwrap_or_default().parse()?;
         let mut log = self.logs.begin(&pod.name_any());
         let output = Output::Lines(Box::new(move |line| log.write(line)));
@@ -60,7 +60,7 @@ impl Runtime {
             .variables([("KUBECONFIG", access)])
             // Outside a container, a controller cannot read its namespace from a mounted file.
             .variables([("LEADER_ELECTION_NAMESPACE", NAMESPACE)])
-            .variables(self.aws.controller_variables(&scratch.write("ca.pem", self.aws.ca_pem())?))
+            .variables(self.aws.controller_variables(&folder.write("ca.pem", self.aws.ca_pem())?))
             .confined_to([api_port, self.aws.address().port()])
             .start()
             .await?;

@@ -27,8 +27,8 @@ pub fn answer(account: &Arc<Account>, aws: &FakeAws, call: &Call) -> Answer {
 fn create(account: &Arc<Account>, aws: &FakeAws, params: &Params) -> Outcome {
     let name = params.required("StackName")?;
     let template = Template::check(params)?;
-    let mut books = account.lock();
-    if find(&books.stacks, name).is_ok() {
+    let mut state = account.lock();
+    if find(&state.stacks, name).is_ok() {
         return Err(ApiError::new(
             "AlreadyExistsException",
             format!("Stack [{name}] already exists"),
@@ -36,8 +36,8 @@ fn create(account: &Arc<Account>, aws: &FakeAws, params: &Params) -> Outcome {
     }
     let stack = Stack::new(name, params.tags("Tags"), template);
     let reply = Xml::new().text("StackId", &stack.id);
-    stacks::build(account, aws, books.stacks.len());
-    books.stacks.push(stack);
+    stacks::start_creation(account, aws, state.stacks.len());
+    state.stacks.push(stack);
     Ok(reply)
 }
 
@@ -52,7 +52,7 @@ fn delete(account: &Arc<Account>, aws: &FakeAws, params: &Params) -> Outcome {
         Status::DeleteInProgress | Status::DeleteComplete => {}
         _ => {
             stacks[index].enter(Status::DeleteInProgress, Some("User Initiated".into()));
-            stacks::demolish(account, aws, index);
+            stacks::start_deletion(account, aws, index);
         }
     }
     Ok(Xml::new())
@@ -60,7 +60,7 @@ fn delete(account: &Arc<Account>, aws: &FakeAws, params: &Params) -> Outcome {
 
 /// A deleted stack answers only to its id.
 fn find(stacks: &[Stack], name: &str) -> Result<usize, ApiError> {
-    let found = stacks.iter().position(|it| it.id == name || (it.name == name && it.stands()));
+    let found = stacks.iter().position(|it| it.id == name || (it.name == name && it.exists()));
     found.ok_or_else(|| invalid(format!("Stack with id {name} does not exist")))
 }
 
@@ -68,7 +68,7 @@ fn describe(account: &Account, aws: &FakeAws, params: &Params) -> Outcome {
     let stacks = &account.lock().stacks;
     let asked = match params.text("StackName") {
         Some(name) => vec![&stacks[find(stacks, name)?]],
-        None => stacks.iter().filter(|stack| stack.stands()).collect(),
+        None => stacks.iter().filter(|stack| stack.exists()).collect(),
     };
     let (asked, next) = page(asked, params.text("NextToken"));
     let members = asked.into_iter().map(|stack| {
@@ -80,7 +80,7 @@ fn describe(account: &Account, aws: &FakeAws, params: &Params) -> Outcome {
         Xml::new()
             .text("StackId", &stack.id)
             .text("StackName", &stack.name)
-            .text("StackStatus", stack.status.name())
+            .text("StackStatus", stack.status)
             .members("Tags", tags)
             .members("Outputs", outputs)
     });
@@ -99,7 +99,7 @@ fn describe_events(account: &Account, params: &Params) -> Outcome {
             .text("EventId", id)
             .text("LogicalResourceId", name)
             .text("ResourceType", kind)
-            .text("ResourceStatus", status.name())
+            .text("ResourceStatus", status)
             .optional("ResourceStatusReason", reason.as_ref())
     });
     Ok(Xml::new().members("StackEvents", members).optional("NextToken", next))

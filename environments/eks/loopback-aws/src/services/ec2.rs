@@ -8,7 +8,7 @@ use plumbline_history::{Action, InstanceId};
 use wildmatch::WildMatch;
 
 use super::{is_from_the_harness, page};
-use crate::{Kind, Thing, account::Account};
+use crate::{Kind, TaggedResource, account::Account};
 
 /// EKS puts no control plane in `use1-az3`, and the fake AWS offers nothing in the last zone.
 const ZONES: [(&str, &str); 5] = [
@@ -19,8 +19,8 @@ const ZONES: [(&str, &str); 5] = [
     ("us-east-1f", "use1-az5"),
 ];
 
-/// How EC2 spells the calls and the replies for one kind of thing.
-struct Spelling {
+/// EC2's names for the calls and the replies for one kind of resource.
+struct ResourceApi {
     kind: Kind,
     describe: &'static str,
     set: &'static str,
@@ -29,25 +29,25 @@ struct Spelling {
     id_parameter: &'static str,
 }
 
-const fn spelled(
+const fn api(
     kind: Kind,
     [describe, set, id, delete, id_parameter]: [&'static str; 5],
-) -> Spelling {
-    Spelling { kind, describe, set, id, delete, id_parameter }
+) -> ResourceApi {
+    ResourceApi { kind, describe, set, id, delete, id_parameter }
 }
 
 #[rustfmt::skip]
-const SPELLINGS: [Spelling; 5] = [
-    spelled(Kind::Vpc, ["DescribeVpcs", "vpcSet", "vpcId", "DeleteVpc", "VpcId"]),
-    spelled(Kind::Volume, ["DescribeVolumes", "volumeSet", "volumeId", "DeleteVolume", "VolumeId"]),
-    spelled(Kind::NetworkInterface, [
+const APIS: [ResourceApi; 5] = [
+    api(Kind::Vpc, ["DescribeVpcs", "vpcSet", "vpcId", "DeleteVpc", "VpcId"]),
+    api(Kind::Volume, ["DescribeVolumes", "volumeSet", "volumeId", "DeleteVolume", "VolumeId"]),
+    api(Kind::NetworkInterface, [
         "DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId",
         "DeleteNetworkInterface", "NetworkInterfaceId",
     ]),
-    spelled(Kind::SecurityGroup, [
+    api(Kind::SecurityGroup, [
         "DescribeSecurityGroups", "securityGroupInfo", "groupId", "DeleteSecurityGroup", "GroupId",
     ]),
-    spelled(Kind::VpcEndpoint, [
+    api(Kind::VpcEndpoint, [
         "DescribeVpcEndpoints", "vpcEndpointSet", "vpcEndpointId",
         "DeleteVpcEndpoints", "VpcEndpointId.1",
     ]),
@@ -66,9 +66,9 @@ pub fn answer(account: &Account, aws: &FakeAws, call: &Call) -> Option<Answer> {
             Ok(Xml::new().items("availabilityZoneInfo", zones))
         }
         "StopInstances" => stop(aws, params),
-        _ => match SPELLINGS.iter().find(|it| [it.describe, it.delete].contains(&action))? {
-            spelling if spelling.describe == action => describe(account, spelling, params),
-            spelling => delete(account, spelling, params),
+        _ => match APIS.iter().find(|it| [it.describe, it.delete].contains(&action))? {
+            api if api.describe == action => describe(account, api, params),
+            api => delete(account, api, params),
         },
     };
     Some(outcome.map(Into::into))
@@ -80,40 +80,40 @@ fn stop(aws: &FakeAws, params: &Params) -> Result<Xml, ApiError> {
     stopped.map(|()| Xml::new()).map_err(|error| ApiError::new("IncorrectInstanceState", error))
 }
 
-fn describe(account: &Account, spelling: &Spelling, params: &Params) -> Result<Xml, ApiError> {
+fn describe(account: &Account, api: &ResourceApi, params: &Params) -> Result<Xml, ApiError> {
     let mut items = Vec::new();
-    for (id, thing) in account.lock().things.iter().filter(|(_, it)| it.kind == spelling.kind) {
-        let verdicts = params.list("Filter").into_iter().map(|filter| passes(thing, filter));
+    for (id, resource) in account.lock().resources.iter().filter(|(_, it)| it.kind == api.kind) {
+        let verdicts = params.list("Filter").into_iter().map(|filter| passes(resource, filter));
         if verdicts.collect::<Result<Vec<_>, _>>()?.into_iter().all(|passed| passed) {
-            let tags = thing
+            let tags = resource
                 .tags
                 .iter()
                 .map(|(key, value)| Xml::new().text("key", key).text("value", value));
-            let item = Xml::new().text(spelling.id, id).optional("vpcId", thing.vpc.as_ref());
+            let item = Xml::new().text(api.id, id).optional("vpcId", resource.vpc.as_ref());
             items.push(
                 item.text("status", "available").text("state", "available").items("tagSet", tags),
             );
         }
     }
     let (items, next) = page(items, params.text("NextToken"));
-    Ok(Xml::new().items(spelling.set, items).optional("nextToken", next))
+    Ok(Xml::new().items(api.set, items).optional("nextToken", next))
 }
 
-fn passes(thing: &Thing, filter: &Params) -> Result<bool, ApiError> {
+fn passes(resource: &TaggedResource, filter: &Params) -> Result<bool, ApiError> {
     let name = filter.required("Name")?;
     let values: Vec<_> = match (name, name.strip_prefix("tag:")) {
-        (_, Some(key)) => thing.tags.get(key).into_iter().collect(),
-        ("tag-key", _) => thing.tags.keys().collect(),
-        ("vpc-id", _) => thing.vpc.iter().collect(),
+        (_, Some(key)) => resource.tags.get(key).into_iter().collect(),
+        ("tag-key", _) => resource.tags.keys().collect(),
+        ("vpc-id", _) => resource.vpc.iter().collect(),
         _ => return Err(ApiError::unimplemented(format_args!("the filter {name}"))),
     };
     let mut patterns = filter.texts("Value").into_iter().map(WildMatch::new);
     Ok(patterns.any(|pattern| values.iter().any(|value| pattern.matches(value))))
 }
 
-fn delete(account: &Account, spelling: &Spelling, params: &Params) -> Result<Xml, ApiError> {
-    let id = params.required(spelling.id_parameter)?;
-    match account.lock().things.remove(id) {
+fn delete(account: &Account, api: &ResourceApi, params: &Params) -> Result<Xml, ApiError> {
+    let id = params.required(api.id_parameter)?;
+    match account.lock().resources.remove(id) {
         Some(_) => Ok(Xml::new().text("return", true)),
         None => Err(ApiError::new("InvalidID.NotFound", format!("{id} does not exist"))),
     }

@@ -71,11 +71,11 @@ fn target(template: &Value) -> Result<InstanceId, ApiError> {
     let read = || {
         let action = template["actions"].as_object()?.values().next()?;
         let target = &template["targets"][action["targets"]["SpotInstances"].as_str()?];
-        let is_sound = action["actionId"] == "aws:ec2:send-spot-instance-interruptions"
+        let is_valid = action["actionId"] == "aws:ec2:send-spot-instance-interruptions"
             && action["parameters"]["durationBeforeInterruption"].is_string()
             && target["resourceType"] == "aws:ec2:spot-instance"
             && template["roleArn"].as_str()?.starts_with("arn:");
-        InstanceId::from_provider_id(target["resourceArns"][0].as_str()?).filter(|_| is_sound)
+        InstanceId::from_provider_id(target["resourceArns"][0].as_str()?).filter(|_| is_valid)
     };
     read().ok_or_else(|| ApiError::new("ValidationException", "This is no spot interruption"))
 }

@@ -9,33 +9,33 @@ use plumbline_fake_aws::{
 use super::page;
 use crate::{
     Kind,
-    account::{Account, Books},
+    account::{Account, State},
 };
 
 pub fn answer(account: &Account, call: &Call) -> Option<Answer> {
-    let mut books = account.lock();
+    let mut state = account.lock();
     Some(match call.action.as_str() {
         "GetCallerIdentity" => {
-            let id = books.troubles.other_account.unwrap_or(ACCOUNT_ID);
+            let id = state.faults.other_account.unwrap_or(ACCOUNT_ID);
             let arn = format!("arn:aws:sts::{id}:assumed-role/runner/test");
             Ok(Xml::new().text("Account", id).text("Arn", arn).into())
         }
-        "CreateServiceLinkedRole" if books.has_spot_role => {
+        "CreateServiceLinkedRole" if state.has_spot_role => {
             let message =
                 "Service role name AWSServiceRoleForEC2Spot has been taken in this account";
             Err(ApiError::new("InvalidInput", message))
         }
         "CreateServiceLinkedRole" => {
-            books.has_spot_role = true;
+            state.has_spot_role = true;
             Ok(Xml::new().child("Role", role("AWSServiceRoleForEC2Spot")).into())
         }
-        "ListRoles" => Ok(list_roles(&books, call).into()),
+        "ListRoles" => Ok(list_roles(&state, call).into()),
         _ => return None,
     })
 }
 
-fn list_roles(books: &Books, call: &Call) -> Xml {
-    let roles = books.things.iter().filter(|(_, thing)| thing.kind == Kind::Role);
+fn list_roles(state: &State, call: &Call) -> Xml {
+    let roles = state.resources.iter().filter(|(_, resource)| resource.kind == Kind::Role);
     let (roles, marker) = page(roles.map(|(name, _)| role(name)), call.params.text("Marker"));
     Xml::new()
         .members("Roles", roles)

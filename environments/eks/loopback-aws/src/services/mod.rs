@@ -1,4 +1,4 @@
-//! Answers the calls that the fake AWS does not know, and lets the troubles strike the harness's.
+//! Answers the calls that the fake AWS does not know, and applies faults to the harness's.
 
 mod cloudformation;
 mod ec2;
@@ -14,7 +14,7 @@ use plumbline_fake_aws::{
     wire::{Answer, ApiError, Call, Protocol},
 };
 
-pub(crate) use self::{fis::Experiments, sqs::Witness};
+pub(crate) use self::{fis::Experiments, sqs::MirrorQueue};
 use crate::{ACCESS_KEY, account::Account};
 
 /// Pages are this short, whatever the caller asks for, so that one who does not turn them fails.
@@ -66,18 +66,18 @@ fn is_from_the_harness(call: &Call) -> bool {
 }
 
 fn admit(account: &Account, call: &Call, action: &str) -> Result<(), ApiError> {
-    let mut books = account.lock();
-    let is_first = books.calls.insert(format!("{}:{action}", call.service));
+    let mut state = account.lock();
+    let is_first = state.calls.insert(format!("{}:{action}", call.service));
     let [expired, throttled, denied] = match call.protocol {
         Protocol::Ec2 => ["RequestExpired", "RequestLimitExceeded", "UnauthorizedOperation"],
         Protocol::Query => ["ExpiredToken", "Throttling", "AccessDenied"],
         _ => ["ExpiredTokenException", "ThrottlingException", "AccessDeniedException"],
     };
-    if books.troubles.expired {
+    if state.faults.expired {
         Err(ApiError::new(expired, "The security token in the request is expired").with_status(403))
-    } else if books.troubles.throttled && is_first {
+    } else if state.faults.throttled && is_first {
         Err(ApiError::new(throttled, "Rate exceeded"))
-    } else if books.troubles.denied == Some(&call.service) {
+    } else if state.faults.denied == Some(&call.service) {
         Err(ApiError::new(denied, format!("Not authorized to perform {action}")).with_status(403))
     } else {
         Ok(())

@@ -1,4 +1,4 @@
-//! Stacks that are built and demolished in the background, one resource after another.
+//! Stacks that are created and deleted in the background, one resource after another.
 
 mod resources;
 mod template;
@@ -10,14 +10,15 @@ use plumbline_fake_aws::{ACCOUNT_ID, FakeAws, REGION, wire::ApiError};
 
 pub(crate) use self::{
     template::Template,
-    work::{build, demolish},
+    work::{start_creation, start_deletion},
 };
 use crate::{
     account::random_id,
-    things::{SECURITY_GROUP, SUBNETS, Tags},
+    tagged::{SECURITY_GROUP, SUBNETS, Tags},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub(crate) enum Status {
     CreateInProgress,
     CreateComplete,
@@ -28,22 +29,6 @@ pub(crate) enum Status {
     DeleteInProgress,
     DeleteComplete,
     DeleteFailed,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::CreateInProgress => "CREATE_IN_PROGRESS",
-            Self::CreateComplete => "CREATE_COMPLETE",
-            Self::CreateFailed => "CREATE_FAILED",
-            Self::RollbackInProgress => "ROLLBACK_IN_PROGRESS",
-            Self::RollbackComplete => "ROLLBACK_COMPLETE",
-            Self::RollbackFailed => "ROLLBACK_FAILED",
-            Self::DeleteInProgress => "DELETE_IN_PROGRESS",
-            Self::DeleteComplete => "DELETE_COMPLETE",
-            Self::DeleteFailed => "DELETE_FAILED",
-        }
-    }
 }
 
 pub(crate) struct StackEvent {
@@ -84,7 +69,7 @@ impl Stack {
         stack
     }
 
-    pub fn stands(&self) -> bool {
+    pub fn exists(&self) -> bool {
         self.status != Status::DeleteComplete
     }
 

@@ -6,45 +6,50 @@ use anyhow::{Context, Result, ensure};
 use plumbline_history::{Action, InstanceId, InstanceState, keys::CLUSTER_TAG};
 use tokio::time::sleep;
 
-use super::{template::Resource, work::Site};
+use super::{template::Resource, work::StackWorker};
 use crate::{
-    Kind, Thing,
+    Kind, TaggedResource,
     cluster::{Cluster, SystemNodes},
-    things::{self, Tags},
+    tagged::{self, Tags},
 };
 
 const NODE_GROUP_TAG: &str = "eks:nodegroup-name";
 const EKS_TAG: &str = "aws:eks:cluster-name";
 
-impl Site {
+impl StackWorker {
     pub(super) async fn create(&self, resource: &Resource) -> Result<()> {
         let (stack, vpc) = self.stack(|stack| (stack.name.clone(), stack.vpc.clone()));
-        let part = |kind| {
-            let marked = [("aws:cloudformation:stack-name", &stack)];
-            Thing::new(kind).named(self.physical_name(resource)).tagged(self.tags()).tagged(marked)
+        let owned = |kind| {
+            let stack_tag = [("aws:cloudformation:stack-name", &stack)];
+            TaggedResource::new(kind)
+                .named(self.physical_name(resource))
+                .tagged(self.tags())
+                .tagged(stack_tag)
         };
-        let thing = match resource.kind.as_str() {
-            "AWS::EC2::VPC" => part(Kind::Vpc),
+        let created = match resource.kind.as_str() {
+            "AWS::EC2::VPC" => owned(Kind::Vpc),
             "AWS::EC2::LaunchTemplate" => {
-                let template = Thing::new(Kind::LaunchTemplate).named(self.physical_name(resource));
+                let template =
+                    TaggedResource::new(Kind::LaunchTemplate).named(self.physical_name(resource));
                 template.tagged(resource.own_tags.clone()).tagged(self.tags())
             }
-            "AWS::IAM::Role" => part(Kind::Role),
-            "AWS::SQS::Queue" => part(Kind::Queue),
+            "AWS::IAM::Role" => owned(Kind::Role),
+            "AWS::SQS::Queue" => owned(Kind::Queue),
             "AWS::EKS::Cluster" => {
                 let cluster = Cluster::start(&stack, &self.aws).await?;
                 self.account.lock().clusters.insert(stack.clone(), cluster);
-                let group = Thing::new(Kind::SecurityGroup).named(self.physical_name(resource));
+                let group =
+                    TaggedResource::new(Kind::SecurityGroup).named(self.physical_name(resource));
                 group.inside(&vpc).tagged([(EKS_TAG, &stack)])
             }
             "AWS::EKS::Nodegroup" => {
                 self.start_system_nodes(&stack).await?;
-                let marks = [(NODE_GROUP_TAG, "system"), (EKS_TAG, &stack)];
-                Thing::new(Kind::Instance).tagged(self.tags()).tagged(marks)
+                let tags = [(NODE_GROUP_TAG, "system"), (EKS_TAG, &stack)];
+                TaggedResource::new(Kind::Instance).tagged(self.tags()).tagged(tags)
             }
             _ => return Ok(()),
         };
-        things::create(&self.aws, &self.account, thing)?;
+        tagged::create(&self.aws, &self.account, created)?;
         Ok(())
     }
 
@@ -52,9 +57,9 @@ impl Site {
         let (stack, vpc) = self.stack(|stack| (stack.name.clone(), stack.vpc.clone()));
         let name = self.physical_name(resource);
         let holds = |kinds: &[Kind]| {
-            let books = self.account.lock();
-            books
-                .things
+            let state = self.account.lock();
+            state
+                .resources
                 .values()
                 .any(|it| it.vpc.as_ref() == Some(&vpc) && kinds.contains(&it.kind))
         };
@@ -73,12 +78,12 @@ impl Site {
                 );
             }
             // CloudFormation takes a resource that is already gone as deleted.
-            "AWS::EC2::LaunchTemplate" => drop(things::delete_template(&self.aws, &name)),
+            "AWS::EC2::LaunchTemplate" => drop(tagged::delete_template(&self.aws, &name)),
             "AWS::EKS::Cluster" => drop(self.account.lock().clusters.remove(&stack)),
             "AWS::EKS::Nodegroup" => self.stop_system_nodes(&stack).await?,
             _ => {}
         }
-        self.account.lock().things.remove(&name);
+        self.account.lock().resources.remove(&name);
         Ok(())
     }
 

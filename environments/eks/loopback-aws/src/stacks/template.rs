@@ -10,11 +10,11 @@ use serde_saphyr::Spanned;
 use super::invalid;
 use crate::Tags;
 
-const LONGEST_BODY: usize = 51_200;
+const MAX_BODY_BYTES: usize = 51_200;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Outline {
+struct TemplateBody {
     parameters: BTreeMap<String, IgnoredAny>,
     resources: BTreeMap<String, Declaration>,
     outputs: BTreeMap<String, IgnoredAny>,
@@ -45,7 +45,7 @@ pub(crate) struct Template {
 impl Template {
     pub fn check(request: &Params) -> Result<Self, ApiError> {
         let body = request.required("TemplateBody")?;
-        if body.len() > LONGEST_BODY {
+        if body.len() > MAX_BODY_BYTES {
             return Err(invalid("The template body is too long"));
         }
         if body.contains("RoleName")
@@ -56,23 +56,23 @@ impl Template {
                 "Requires CAPABILITY_NAMED_IAM",
             ));
         }
-        let outline: Outline = serde_saphyr::from_str(body).map_err(invalid)?;
+        let parsed: TemplateBody = serde_saphyr::from_str(body).map_err(invalid)?;
         let given = request.list("Parameters").into_iter();
         let given: BTreeSet<_> = given.filter_map(|it| it.text("ParameterKey")).collect();
-        let declared = outline.parameters.keys().map(String::as_str).collect();
+        let declared = parsed.parameters.keys().map(String::as_str).collect();
         if let Some(name) = given.symmetric_difference(&declared).next() {
             return Err(invalid(format!(
                 "Parameter {name} has no value or is not in the template"
             )));
         }
-        let mut resources = Vec::from_iter(outline.resources);
+        let mut resources = Vec::from_iter(parsed.resources);
         resources.sort_by_key(|(_, declaration)| declaration.r#type.referenced.line());
         let resources = resources.into_iter().map(|(name, it)| Resource {
             name,
             own_tags: own_tags(&it.properties),
             kind: it.r#type.value,
         });
-        Ok(Self { resources: resources.collect(), outputs: outline.outputs.into_keys().collect() })
+        Ok(Self { resources: resources.collect(), outputs: parsed.outputs.into_keys().collect() })
     }
 
     pub fn has_output(&self, key: &str) -> bool {

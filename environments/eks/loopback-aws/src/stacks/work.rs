@@ -11,27 +11,27 @@ use crate::account::Account;
 
 const STEP: Duration = Duration::from_millis(10);
 
-/// One stack, from the inside.
-pub(super) struct Site {
+/// Creates and deletes the resources of one stack.
+pub(super) struct StackWorker {
     pub account: Arc<Account>,
     pub aws: FakeAws,
     index: usize,
 }
 
-pub(crate) fn build(account: &Arc<Account>, aws: &FakeAws, index: usize) {
-    let site = Site { account: account.clone(), aws: aws.clone(), index };
-    tokio::spawn(account.closed.clone().run_until_cancelled_owned(site.build()));
+pub(crate) fn start_creation(account: &Arc<Account>, aws: &FakeAws, index: usize) {
+    let worker = StackWorker { account: account.clone(), aws: aws.clone(), index };
+    tokio::spawn(account.closed.clone().run_until_cancelled_owned(worker.build()));
 }
 
-pub(crate) fn demolish(account: &Arc<Account>, aws: &FakeAws, index: usize) {
-    let site = Site { account: account.clone(), aws: aws.clone(), index };
+pub(crate) fn start_deletion(account: &Arc<Account>, aws: &FakeAws, index: usize) {
+    let worker = StackWorker { account: account.clone(), aws: aws.clone(), index };
     tokio::spawn(account.closed.clone().run_until_cancelled_owned(async move {
-        let mut built = site.stack(|stack| stack.built.clone()).lock_owned().await;
-        site.take_down(&mut built, Status::DeleteComplete, Status::DeleteFailed).await;
+        let mut built = worker.stack(|stack| stack.built.clone()).lock_owned().await;
+        worker.delete_resources(&mut built, Status::DeleteComplete, Status::DeleteFailed).await;
     }));
 }
 
-impl Site {
+impl StackWorker {
     pub fn stack<T>(&self, visit: impl FnOnce(&mut Stack) -> T) -> T {
         visit(&mut self.account.lock().stacks[self.index])
     }
@@ -48,8 +48,12 @@ impl Site {
                 let reason =
                     format!("The following resource(s) failed to create: [{}].", resource.name);
                 if self.finish_creation(Status::RollbackInProgress, Some(reason)) {
-                    self.take_down(&mut built, Status::RollbackComplete, Status::RollbackFailed)
-                        .await;
+                    self.delete_resources(
+                        &mut built,
+                        Status::RollbackComplete,
+                        Status::RollbackFailed,
+                    )
+                    .await;
                 }
                 return;
             }
@@ -60,7 +64,7 @@ impl Site {
     }
 
     async fn create_unless_failing(&self, resource: &Resource) -> Result<()> {
-        if self.account.lock().troubles.failing == Some(&resource.name) {
+        if self.account.lock().faults.failing == Some(&resource.name) {
             return Err(anyhow!("The account's quota is used up"));
         }
         self.create(resource).await
@@ -77,7 +81,7 @@ impl Site {
         })
     }
 
-    async fn take_down(&self, built: &mut usize, complete: Status, failed: Status) {
+    async fn delete_resources(&self, built: &mut usize, complete: Status, failed: Status) {
         while *built > 0 {
             let resource = self.stack(|stack| stack.template.resources[*built - 1].clone());
             self.begin(&resource, Status::DeleteInProgress).await;
@@ -106,7 +110,7 @@ impl Site {
                 );
                 return false;
             }
-            if self.account.lock().troubles.stalled != Some(&resource.name) {
+            if self.account.lock().faults.stalled != Some(&resource.name) {
                 return true;
             }
         }

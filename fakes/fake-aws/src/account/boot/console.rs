@@ -2,74 +2,79 @@
 //!
 //! A kubelet logs to the journal, so what only it runs into leaves a console that looks healthy.
 
-use super::{Obstacle, UserData};
+use plumbline_diagnosis::{Bootstrap, Format};
+
+use super::JoinFailure;
 use crate::{
     Dns, REGION,
-    account::{Host, images::System},
+    account::{Host, images::Os},
 };
 
-pub fn transcript(host: &Host, dns: Dns) -> Vec<String> {
-    let system = host.launch.image.system;
-    let (banner, program) = match system {
-        System::Al2023 | System::PlainLinux => ("Amazon Linux 2023", "nodeadm[1480]"),
-        System::Al2 => ("Amazon Linux 2", "user-data"),
-        System::Bottlerocket => ("Bottlerocket OS", "pluto[1210]"),
+pub fn boot_log(host: &Host, dns: Dns) -> Vec<String> {
+    let os = host.launch.image.os;
+    let (banner, program) = match os {
+        Os::Al2023 | Os::PlainLinux => ("Amazon Linux 2023", "nodeadm[1480]"),
+        Os::Al2 => ("Amazon Linux 2", "user-data"),
+        Os::Bottlerocket => ("Bottlerocket OS", "pluto[1210]"),
     };
     let mut lines = vec![
         format!("[    0.000000] DMI: Amazon EC2 {}/, BIOS 1.0", host.launch.instance_type.name),
         format!("Welcome to {banner}!"),
     ];
-    let failure = host.obstacle.and_then(|obstacle| failure(host, obstacle, dns, program));
-    match failure {
-        Some(complaint) => lines.extend([complaint, failed_unit(system).into()]),
+    match host.join_failure.and_then(|failure| error_line(host, failure, dns, program)) {
+        Some(error) => lines.extend([error, failed_unit(os).into()]),
         None => lines.push("[  OK  ] Started kubelet.service - Kubernetes Kubelet.".into()),
     }
     lines
 }
 
-fn failure(host: &Host, obstacle: Obstacle, dns: Dns, program: &str) -> Option<String> {
-    let complaint = match obstacle {
-        Obstacle::NotAnEksImage | Obstacle::UnsuitedUserData => return Some(misreading(host)),
-        Obstacle::UnknownInstanceType => {
+fn error_line(host: &Host, failure: JoinFailure, dns: Dns, program: &str) -> Option<String> {
+    let error = match failure {
+        JoinFailure::NotAnEksImage | JoinFailure::UnsuitedUserData => {
+            return Some(user_data_error(host));
+        }
+        JoinFailure::UnknownInstanceType => {
             format!("No entry for {} in /etc/eks/eni-max-pods.txt", host.launch.instance_type.name)
         }
-        Obstacle::BrokenDns if dns == Dns::NoResolver => {
+        JoinFailure::BrokenDns if dns == Dns::NoResolver => {
             format!("dial tcp: lookup ec2.{REGION}.amazonaws.com: no such host")
         }
-        Obstacle::NoRouteOut | Obstacle::BlockedWayOut => {
+        JoinFailure::NoRouteOut | JoinFailure::BlockedWayOut => {
             let url = format!("https://ec2.{REGION}.amazonaws.com/");
-            match host.launch.image.system {
-                System::Al2 => format!("Connect timeout on endpoint URL: \"{url}\""),
+            match host.launch.image.os {
+                Os::Al2 => format!("Connect timeout on endpoint URL: \"{url}\""),
                 _ => format!(
                     "operation error EC2: DescribeInstances, Post \"{url}\": dial tcp: i/o timeout"
                 ),
             }
         }
-        Obstacle::MissingPolicy => {
+        JoinFailure::MissingPolicy => {
             "operation error EC2: DescribeInstances, api error UnauthorizedOperation: \
              You are not authorized to perform this operation."
                 .into()
         }
-        Obstacle::UnusableKey
-        | Obstacle::BrokenDns
-        | Obstacle::StaleCluster
-        | Obstacle::ApiServerBlocked
-        | Obstacle::Unauthorised => return None,
+        JoinFailure::UnusableKey
+        | JoinFailure::BrokenDns
+        | JoinFailure::StaleCluster
+        | JoinFailure::ApiServerBlocked
+        | JoinFailure::Unauthorised => return None,
     };
-    Some(format!("{program}: {complaint}"))
+    Some(format!("{program}: {error}"))
 }
 
 /// What an image says of user data that is not meant for it.
-fn misreading(host: &Host) -> String {
-    let written_for = UserData::read(&host.launch.blueprint.user_data).written_for;
-    let complaint = match (host.launch.image.system, written_for) {
-        (System::Bottlerocket, _) => "early-boot-config[980]: Error parsing TOML user data",
-        (System::Al2023, Some(System::Al2)) => {
+fn user_data_error(host: &Host) -> String {
+    let user_data = String::from_utf8_lossy(&host.launch.template.user_data);
+    let error = match (host.launch.image.os, Bootstrap::read(&user_data).formats.first()) {
+        (Os::Bottlerocket, _) => "early-boot-config[980]: Error parsing TOML user data",
+        (Os::Al2023, Some(Format::BootstrapScript)) => {
             "user-data: !!!!!!!!!! ERROR: bootstrap.sh has been removed from AL2023-based EKS AMIs."
         }
-        (System::Al2023, _) => "nodeadm[1480]: could not find NodeConfig within UserData",
-        (_, Some(System::Al2)) => "user-data: /etc/eks/bootstrap.sh: No such file or directory",
-        (_, Some(System::Al2023)) => {
+        (Os::Al2023, _) => "nodeadm[1480]: could not find NodeConfig within UserData",
+        (_, Some(Format::BootstrapScript)) => {
+            "user-data: /etc/eks/bootstrap.sh: No such file or directory"
+        }
+        (_, Some(Format::NodeConfig)) => {
             "cloud-init[1650]: __init__.py[WARNING]: Unhandled unknown content-type \
              (application/node.eks.aws) userdata"
         }
@@ -78,13 +83,13 @@ fn misreading(host: &Host) -> String {
              (text/x-not-multipart) userdata"
         }
     };
-    complaint.into()
+    error.into()
 }
 
-fn failed_unit(system: System) -> &'static str {
-    match system {
-        System::Al2023 => "[FAILED] Failed to start nodeadm-config.service - EKS Nodeadm Config.",
-        System::Al2 | System::PlainLinux => "cloud-init[1650]: Cloud-init finished.",
-        System::Bottlerocket => "[DEPEND] Dependency failed for Kubelet.",
+fn failed_unit(os: Os) -> &'static str {
+    match os {
+        Os::Al2023 => "[FAILED] Failed to start nodeadm-config.service - EKS Nodeadm Config.",
+        Os::Al2 | Os::PlainLinux => "cloud-init[1650]: Cloud-init finished.",
+        Os::Bottlerocket => "[DEPEND] Dependency failed for Kubelet.",
     }
 }

@@ -3,15 +3,14 @@
 //! It is worked out from the same facts that the API serves, in the order that a boot meets them.
 
 mod console;
-mod user_data;
 
-pub use console::transcript;
-use user_data::UserData;
+pub use console::boot_log;
+use plumbline_diagnosis::Bootstrap;
 
 use super::{
     Account, Host,
     identities::{Role, WORKER_POLICY},
-    images::System,
+    images::Os,
     keys::Key,
     network::Interface,
 };
@@ -19,7 +18,7 @@ use crate::Dns;
 
 /// Why an instance does not join.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub enum JoinFailure {
     /// A volume's KMS key cannot be used, so EC2 terminates the instance before it runs.
     UnusableKey,
     NotAnEksImage,
@@ -43,39 +42,43 @@ pub enum Obstacle {
     Unauthorised,
 }
 
-pub fn first_obstacle(account: &Account, host: &Host) -> Option<Obstacle> {
+pub fn first_join_failure(account: &Account, host: &Host) -> Option<JoinFailure> {
     let (launch, network) = (&host.launch, &account.network);
-    let user_data = UserData::read(&launch.blueprint.user_data);
+    let user_data = String::from_utf8_lossy(&launch.template.user_data);
+    let bootstrap = Bootstrap::read(&user_data);
     let role = role(account, host);
     let interface = Interface {
         subnet: &launch.subnet,
         address: host.private_ip,
         has_public_ip: host.public_ip().is_some(),
-        group_ids: &launch.blueprint.group_ids,
+        group_ids: &launch.template.group_ids,
     };
     let steps = [
-        (has_usable_keys(account, host), Obstacle::UnusableKey),
-        (launch.image.system != System::PlainLinux, Obstacle::NotAnEksImage),
-        (user_data.written_for == Some(launch.image.system), Obstacle::UnsuitedUserData),
-        (launch.image.knows(launch.instance_type), Obstacle::UnknownInstanceType),
-        (account.settings.dns == Dns::Working, Obstacle::BrokenDns),
-        (network.has_route_to_ec2(&interface), Obstacle::NoRouteOut),
-        (network.lets_through_to_ec2(&interface), Obstacle::BlockedWayOut),
-        (role.is_some_and(|it| it.policies.contains(&WORKER_POLICY)), Obstacle::MissingPolicy),
-        (user_data.agrees_with(&account.cluster), Obstacle::StaleCluster),
-        (network.lets_through_to_api_server(&interface), Obstacle::ApiServerBlocked),
-        (role.is_some_and(|it| account.cluster.accepts_as_node(it)), Obstacle::Unauthorised),
+        (has_usable_keys(account, host), JoinFailure::UnusableKey),
+        (launch.image.os != Os::PlainLinux, JoinFailure::NotAnEksImage),
+        (
+            bootstrap.formats.first() == launch.image.os.format().as_ref(),
+            JoinFailure::UnsuitedUserData,
+        ),
+        (launch.image.knows(launch.instance_type), JoinFailure::UnknownInstanceType),
+        (account.settings.dns == Dns::Working, JoinFailure::BrokenDns),
+        (network.has_route_to_ec2(&interface), JoinFailure::NoRouteOut),
+        (network.allows_to_ec2(&interface), JoinFailure::BlockedWayOut),
+        (role.is_some_and(|it| it.policies.contains(&WORKER_POLICY)), JoinFailure::MissingPolicy),
+        (account.cluster.is_named_by(&bootstrap), JoinFailure::StaleCluster),
+        (network.allows_to_api_server(&interface), JoinFailure::ApiServerBlocked),
+        (role.is_some_and(|it| account.cluster.accepts_as_node(it)), JoinFailure::Unauthorised),
     ];
-    steps.into_iter().find_map(|(passes, obstacle)| (!passes).then_some(obstacle))
+    steps.into_iter().find_map(|(passes, failure)| (!passes).then_some(failure))
 }
 
 fn role<'a>(account: &'a Account, host: &Host) -> Option<&'a Role> {
-    let profile = account.identities.profiles.get(host.launch.blueprint.profile.as_ref()?)?;
+    let profile = account.identities.profiles.get(host.launch.template.profile.as_ref()?)?;
     account.identities.role(profile.role.as_ref()?)
 }
 
 fn has_usable_keys(account: &Account, host: &Host) -> bool {
-    let (volumes, default) = (&host.launch.blueprint.volumes, &account.settings.default_ebs_key);
+    let (volumes, default) = (&host.launch.template.volumes, &account.settings.default_ebs_key);
     let is_usable = |name: Option<&String>| {
         name.or(default.as_ref()).is_none_or(|it| Key::named(it).is_some_and(|key| key.is_usable()))
     };

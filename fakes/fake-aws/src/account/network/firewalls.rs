@@ -1,93 +1,35 @@
-//! Security groups and network ACLs.
+//! Security groups and network ACLs. A diagnosis has logic of its own, which this one checks.
 
 use std::net::Ipv4Addr;
 
-use super::Cidr;
+use plumbline_diagnosis::cloud::{Acl, AclEntry, Peer, Ports, Rule};
+
 use crate::account::Tags;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    Inbound,
-    Outbound,
-}
-
-#[derive(Clone, Copy)]
-pub enum Ports {
-    /// Of every protocol.
-    All,
-    Tcp(u16),
-}
-
-impl Ports {
-    pub fn tcp(self) -> Option<u16> {
-        match self {
-            Self::All => None,
-            Self::Tcp(port) => Some(port),
-        }
-    }
-
-    fn include(self, port: u16) -> bool {
-        self.tcp().is_none_or(|own| own == port)
-    }
-}
+/// Stands for every protocol. Any other range here is one TCP port.
+pub const ALL_PORTS: Ports = 0..=u16::MAX;
 
 pub struct SecurityGroup {
     pub id: String,
     pub name: String,
-    pub rules: Vec<Rule>,
+    pub inbound: Vec<Rule>,
+    pub outbound: Vec<Rule>,
     pub tags: Tags,
 }
 
-pub struct Rule {
-    pub direction: Direction,
-    pub ports: Ports,
-    pub peer: Peer,
+/// `address` and `groups` are those of the other end.
+pub fn rules_allow(rules: &[Rule], port: u16, address: Ipv4Addr, groups: &[String]) -> bool {
+    rules.iter().filter(|it| it.ports.contains(&port)).any(|rule| match &rule.peer {
+        Peer::Range(range) => range.contains(&address),
+        Peer::Group(id) => groups.contains(id),
+        Peer::PrefixList => false,
+    })
 }
 
-pub enum Peer {
-    Range(Cidr),
-    Group(String),
-}
-
-impl SecurityGroup {
-    /// `address` and `groups` are those of the other end.
-    pub(super) fn allows(
-        &self,
-        direction: Direction,
-        port: u16,
-        address: Ipv4Addr,
-        groups: &[String],
-    ) -> bool {
-        let rules = self.rules.iter();
-        let mut rules = rules.filter(|it| it.direction == direction && it.ports.include(port));
-        rules.any(|rule| match &rule.peer {
-            Peer::Range(range) => range.contains(address),
-            Peer::Group(id) => groups.contains(id),
-        })
-    }
-}
-
-pub struct NetworkAcl {
-    pub id: String,
-    pub is_default: bool,
-    /// In order of their numbers.
-    pub entries: Vec<AclEntry>,
-}
-
-pub struct AclEntry {
-    pub number: u16,
-    pub direction: Direction,
-    pub ports: Ports,
-    pub range: Cidr,
-    pub allows: bool,
-}
-
-impl NetworkAcl {
-    /// The first entry that fits decides.
-    pub(super) fn allows(&self, direction: Direction, port: u16, address: Ipv4Addr) -> bool {
-        let fits = |it: &&AclEntry| {
-            it.direction == direction && it.ports.include(port) && it.range.contains(address)
-        };
-        self.entries.iter().find(fits).is_some_and(|entry| entry.allows)
-    }
+/// The entries are in order of their numbers, and the first that fits decides.
+pub fn acl_allows(acl: &Acl, is_outbound: bool, port: u16, address: Ipv4Addr) -> bool {
+    let fits = |it: &&AclEntry| {
+        it.is_outbound == is_outbound && it.ports.contains(&port) && it.range.contains(&address)
+    };
+    acl.entries.iter().find(fits).is_some_and(|entry| entry.allows)
 }

@@ -1,17 +1,17 @@
-//! The network that every account starts with: some parts work, and each of the rest has one flaw.
+//! The network that every account starts with: some parts work, and each of the rest has one problem.
 
 use std::{net::Ipv4Addr, sync::Arc};
 
+use plumbline_diagnosis::cloud::{
+    self, AclEntry, Endpoint, Ipv4Net, NatGateway, Peer, Route, RouteTable, Rule,
+};
 use plumbline_history::keys;
 
 use super::{
-    ANYWHERE, AclEntry, Cidr,
-    Direction::{Inbound, Outbound},
-    Gateway, HTTPS, NatGateway, Network, NetworkAcl, Peer, Ports, RouteTable, Rule, SecurityGroup,
-    Subnet, VPC_RANGE, VpcEndpoint,
+    ALL_PORTS, ANYWHERE, HTTPS, INTERNET_GATEWAY_ID, Network, SecurityGroup, Subnet, VPC_RANGE,
 };
 use crate::{
-    Settings,
+    REGION, Settings,
     account::{Tags, VARIANT_TAG, ZONES, fixed_id},
 };
 
@@ -50,23 +50,35 @@ const SUBNETS: [(&str, u8, Routes, Acl); 9] = [
 
 impl Network {
     pub fn new(settings: &Settings) -> Self {
-        let subnets = subnets(&settings.cluster_name);
-        let nat_in = |number, variant: &str| {
-            let subnet = subnets.iter().find(|subnet| subnet.tags[VARIANT_TAG] == variant)?;
-            Some(NatGateway {
-                id: fixed_id("nat", number),
-                subnet_id: subnet.id.clone(),
-                public_ip: Ipv4Addr::new(198, 19, 0, number as u8),
-            })
+        let nat_in = |number, variant| NatGateway {
+            id: fixed_id("nat", number),
+            subnet: subnet_ids(|name, _, _| name == variant).remove(0),
+            state: "available".into(),
+            public_ips: vec![Ipv4Addr::new(198, 19, 0, number as u8).into()],
         };
+        let route_tables = route_tables();
+        // S3's is a gateway in every route table. The others are interfaces that admit the VPC.
         let endpoints = settings.vpc_endpoints.iter().zip(1..).map(|(service, number)| {
-            VpcEndpoint { id: fixed_id("vpce", number), service: service.clone() }
+            let is_gateway = service == "s3";
+            Endpoint {
+                id: fixed_id("vpce", number),
+                service: format!("com.amazonaws.{REGION}.{service}"),
+                is_available: true,
+                has_private_dns: !is_gateway,
+                route_tables: route_tables
+                    .iter()
+                    .filter(|_| is_gateway)
+                    .map(|it| it.id.clone())
+                    .collect(),
+                subnets: subnet_ids(|name, _, _| name == STANDARD && !is_gateway),
+                groups: Vec::new(),
+            }
         });
         Self {
-            nat_gateways: nat_in(1, "public").into_iter().chain(nat_in(2, "isolated")).collect(),
-            subnets,
-            route_tables: route_tables(),
+            subnets: subnets(&settings.cluster_name),
+            nat_gateways: vec![nat_in(1, "public"), nat_in(2, "isolated")],
             endpoints: endpoints.collect(),
+            route_tables,
             acls: acls(),
             groups: groups(&settings.cluster_name),
             cluster_group_id: fixed_id("sg", 1),
@@ -82,18 +94,16 @@ fn tags(variant: &str, cluster: &str) -> Tags {
 /// Ranges are dealt out in order, largest first, which keeps each aligned to its size.
 fn subnets(cluster: &str) -> Vec<Arc<Subnet>> {
     let mut subnets = Vec::new();
-    let mut first = VPC_RANGE.first;
-    for ((variant, prefix, routes, acl), tens) in SUBNETS.into_iter().zip(1..) {
+    let mut first = VPC_RANGE.network();
+    for ((variant, prefix, ..), tens) in SUBNETS.into_iter().zip(1..) {
         for (zone, units) in ZONES.into_iter().zip(1..) {
-            let range = Cidr { first, prefix };
-            first = Ipv4Addr::from(first.to_bits() + range.size() as u32);
+            let range = Ipv4Net::new_assert(first, prefix);
+            first = Ipv4Addr::from(range.broadcast().to_bits() + 1);
             subnets.push(Arc::new(Subnet {
                 id: fixed_id("subnet", tens * 10 + units),
                 zone,
                 range,
                 gives_public_ips: variant == "public",
-                route_table_id: (routes != Routes::Main).then(|| fixed_id("rtb", routes as usize)),
-                acl_id: fixed_id("acl", acl as usize),
                 tags: tags(variant, cluster),
             }));
         }
@@ -101,70 +111,74 @@ fn subnets(cluster: &str) -> Vec<Arc<Subnet>> {
     subnets
 }
 
+fn subnet_ids(is_wanted: impl Fn(&str, Routes, Acl) -> bool) -> Vec<String> {
+    let rows = SUBNETS.into_iter().zip(1..).filter(|(it, _)| is_wanted(it.0, it.2, it.3));
+    rows.flat_map(|(_, tens)| {
+        (1..=ZONES.len()).map(move |units| fixed_id("subnet", tens * 10 + units))
+    })
+    .collect()
+}
+
 fn route_tables() -> Vec<RouteTable> {
-    let nat = |number| Some(Gateway::Nat(fixed_id("nat", number)));
+    let to = |destination, target| Route { destination, target, is_blackhole: false };
+    let nat = |number| to(ANYWHERE, fixed_id("nat", number));
     let tables = [
-        (Routes::Main, nat(1)),
-        (Routes::ToNat, nat(1)),
-        (Routes::ToInternet, Some(Gateway::Internet)),
+        (Routes::Main, Some(nat(1))),
+        (Routes::ToNat, Some(nat(1))),
+        (Routes::ToInternet, Some(to(ANYWHERE, INTERNET_GATEWAY_ID.into()))),
         (Routes::LocalOnly, None),
-        (Routes::ToStrandedNat, nat(2)),
-        (Routes::ToDeletedNat, nat(3)),
+        (Routes::ToDeletedNat, Some(Route { is_blackhole: true, ..nat(3) })),
+        (Routes::ToStrandedNat, Some(nat(2))),
     ];
     Vec::from(tables.map(|(routes, default_route)| RouteTable {
         id: fixed_id("rtb", routes as usize),
         is_main: routes == Routes::Main,
-        default_route,
+        subnets: subnet_ids(|_, own, _| own == routes && own != Routes::Main),
+        routes: [to(VPC_RANGE, "local".into())].into_iter().chain(default_route).collect(),
     }))
 }
 
-fn acls() -> Vec<NetworkAcl> {
-    let allow = |direction, ports| AclEntry {
+fn acls() -> Vec<cloud::Acl> {
+    let (inbound, outbound) = (false, true);
+    let allow = |is_outbound, ports| AclEntry {
         number: 100,
-        direction,
+        is_outbound,
         ports,
         range: ANYWHERE,
         allows: true,
     };
-    let open = |direction| allow(direction, Ports::All);
-    let https = Ports::Tcp(HTTPS);
-    let deny = AclEntry { number: 90, range: VPC_RANGE, allows: false, ..allow(Outbound, https) };
+    let open = |direction| allow(direction, ALL_PORTS);
+    let https = |direction| allow(direction, HTTPS..=HTTPS);
+    let deny = AclEntry { number: 90, range: VPC_RANGE, allows: false, ..https(outbound) };
     let acls = [
-        (Acl::Open, vec![open(Inbound), open(Outbound)]),
-        (Acl::DeniesHttpsInVpc, vec![deny, open(Inbound), open(Outbound)]),
-        (Acl::DeniesReplies, vec![allow(Inbound, https), open(Outbound)]),
+        (Acl::Open, vec![open(inbound), open(outbound)]),
+        (Acl::DeniesHttpsInVpc, vec![deny, open(inbound), open(outbound)]),
+        (Acl::DeniesReplies, vec![https(inbound), open(outbound)]),
     ];
     Vec::from(acls.map(|(acl, mut entries)| {
         let last = |direction| AclEntry { number: 32767, allows: false, ..open(direction) };
-        entries.extend([Inbound, Outbound].map(last));
-        NetworkAcl { id: fixed_id("acl", acl as usize), is_default: acl == Acl::Open, entries }
+        entries.extend([inbound, outbound].map(last));
+        let subnets = subnet_ids(|_, _, own| own == acl);
+        cloud::Acl { id: fixed_id("acl", acl as usize), subnets, entries }
     }))
 }
 
 fn groups(cluster: &str) -> Vec<SecurityGroup> {
     let [standard, spare, unadmitted, no_egress] = [1, 2, 3, 4];
-    let from = |number, ports| Rule {
-        direction: Inbound,
-        ports,
-        peer: Peer::Group(fixed_id("sg", number)),
-    };
-    let from_cluster = || from(standard, Ports::All);
-    let out = || Rule { direction: Outbound, ports: Ports::All, peer: Peer::Range(ANYWHERE) };
-    let https = Ports::Tcp(HTTPS);
+    let from = |number, ports| Rule { ports, peer: Peer::Group(fixed_id("sg", number)) };
+    let https = |number| from(number, HTTPS..=HTTPS);
+    let out = || vec![Rule { ports: ALL_PORTS, peer: Peer::Range(ANYWHERE) }];
     let groups = [
-        (
-            standard,
-            STANDARD,
-            vec![from_cluster(), from(spare, https), from(no_egress, https), out()],
-        ),
-        (spare, "spare", vec![from_cluster(), out()]),
-        (unadmitted, "unadmitted", vec![from_cluster(), out()]),
-        (no_egress, "no-egress", vec![from_cluster()]),
+        (standard, STANDARD, vec![https(spare), https(no_egress)], out()),
+        (spare, "spare", vec![], out()),
+        (unadmitted, "unadmitted", vec![], out()),
+        (no_egress, "no-egress", vec![], vec![]),
     ];
-    Vec::from(groups.map(|(number, variant, rules)| SecurityGroup {
+    Vec::from(groups.map(|(number, variant, more_inbound, outbound)| SecurityGroup {
         id: fixed_id("sg", number),
         name: variant.into(),
-        rules,
+        inbound: [vec![from(standard, ALL_PORTS)], more_inbound].concat(),
+        outbound,
         tags: tags(variant, cluster),
     }))
 }

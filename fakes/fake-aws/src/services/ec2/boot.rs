@@ -19,7 +19,7 @@ pub fn console_output(account: &mut Account, params: &Params) -> Outcome {
 pub fn attribute(account: &mut Account, params: &Params) -> Outcome {
     let host = named(account, params)?;
     let value = match params.required("Attribute")? {
-        "userData" => BASE64_STANDARD.encode(&host.launch.blueprint.user_data),
+        "userData" => BASE64_STANDARD.encode(&host.launch.template.user_data),
         other => return Err(ApiError::unimplemented(format_args!("the attribute {other}"))),
     };
     let xml = Xml::new().text("instanceId", &host.instance.id);

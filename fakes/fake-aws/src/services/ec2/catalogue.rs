@@ -1,9 +1,6 @@
 use plumbline_history::CapacityType;
 
-use super::{
-    Outcome,
-    describe::{Listing, one},
-};
+use super::{Listing, Outcome, one};
 use crate::{
     account::{Account, InstanceType, ZONES, Zone},
     wire::{ApiError, Params, Xml},

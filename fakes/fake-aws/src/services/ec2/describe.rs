@@ -15,7 +15,7 @@ pub fn one(value: impl ToString) -> Vec<String> {
     vec![value.to_string()]
 }
 
-/// How one kind of thing is listed.
+/// How one kind of resource is listed.
 pub struct Listing<'a, T> {
     /// The reply's element that holds the items.
     pub set: &'a str,

@@ -5,16 +5,16 @@ use uuid::Uuid;
 
 use super::{
     Outcome,
-    fleet_request::{self, Choice, FleetRequest},
+    fleet_request::{self, Candidate, FleetRequest},
 };
 use crate::{
-    account::{Account, Blueprint, FleetResult, Launch},
+    account::{Account, FleetResult, Launch, TemplateData},
     wire::{ApiError, Params, Xml},
 };
 
 /// What came of one pool. It may have given some instances and then failed.
 struct Attempt<'a> {
-    choice: &'a Choice,
+    candidate: &'a Candidate,
     launched: Vec<InstanceId>,
     error: Option<ApiError>,
 }
@@ -31,11 +31,11 @@ pub fn create(account: &mut Account, params: &Params) -> Outcome {
 
     let entry = |attempt: &Attempt| {
         Xml::new()
-            .child("launchTemplateAndOverrides", attempt.choice.echo.clone())
+            .child("launchTemplateAndOverrides", attempt.candidate.echo.clone())
             .text("lifecycle", request.capacity_type.name())
     };
     let instances = attempts.iter().filter(|it| !it.launched.is_empty()).map(|it| {
-        let instance_type = it.choice.launch.as_ref().ok().map(|it| &it.instance_type.name);
+        let instance_type = it.candidate.launch.as_ref().ok().map(|it| &it.instance_type.name);
         let ids = it.launched.iter().map(Xml::value);
         entry(it).items("instanceIds", ids).optional("instanceType", instance_type)
     });
@@ -48,17 +48,17 @@ pub fn create(account: &mut Account, params: &Params) -> Outcome {
 }
 
 fn fill<'a>(account: &mut Account, request: &'a FleetRequest, fleet_id: &str) -> Vec<Attempt<'a>> {
-    let dry_pools = dry_pools(account, request, fleet_id);
-    let partial = account.faults.strike(fleet_id, |fault| match fault {
+    let exhausted_pools = exhausted_pools(account, request, fleet_id);
+    let partial = account.faults.trigger(fleet_id, |fault| match fault {
         Fault::PartialFleet { launched } if *launched < request.count => Some(*launched),
         _ => None,
     });
-    let mut wanted = partial.as_ref().map_or(request.count, |strike| strike.effect);
+    let mut wanted = partial.as_ref().map_or(request.count, |fault| fault.effect);
     let mut attempts = Vec::new();
-    for choice in &request.choices {
+    for candidate in &request.candidates {
         let mut launched = Vec::new();
-        let drawn = choice.launch.clone().and_then(|mut launch| {
-            if dry_pools.contains(&launch.offering()) {
+        let result = candidate.launch.clone().and_then(|mut launch| {
+            if exhausted_pools.contains(&launch.offering()) {
                 return Err(no_capacity(&launch));
             }
             launch.tags.insert("aws:ec2:fleet-id".into(), fleet_id.into());
@@ -68,32 +68,33 @@ fn fill<'a>(account: &mut Account, request: &'a FleetRequest, fleet_id: &str) ->
             }
             Ok(launch)
         });
-        match drawn {
+        match result {
             Ok(launch) => {
-                // A short count always comes with an error, here that the pool ran dry.
+                // A short count always comes with an error, here that the pool is exhausted.
                 let error = partial.map(|_| no_capacity(&launch));
-                attempts.push(Attempt { choice, launched, error });
+                attempts.push(Attempt { candidate, launched, error });
                 break;
             }
-            Err(error) => attempts.push(Attempt { choice, launched, error: Some(error) }),
+            Err(error) => attempts.push(Attempt { candidate, launched, error: Some(error) }),
         }
     }
     attempts
 }
 
 /// The offerings of this fleet that faults leave without capacity.
-fn dry_pools(account: &Account, request: &FleetRequest, fleet_id: &str) -> Vec<Offering> {
-    let strikes = account.faults.strike_all(fleet_id, |fault| {
+fn exhausted_pools(account: &Account, request: &FleetRequest, fleet_id: &str) -> Vec<Offering> {
+    let triggered = account.faults.trigger_all(fleet_id, |fault| {
         let Fault::NoCapacity { instance_type, zone, capacity_type } = fault else { return None };
-        let launches = request.choices.iter().filter_map(|choice| choice.launch.as_ref().ok());
-        let struck = launches.map(Launch::offering).filter(|offering| {
+        let launches =
+            request.candidates.iter().filter_map(|candidate| candidate.launch.as_ref().ok());
+        let hit = launches.map(Launch::offering).filter(|offering| {
             instance_type.as_ref().is_none_or(|it| *it == offering.instance_type)
                 && zone.as_ref().is_none_or(|it| *it == offering.zone)
                 && capacity_type.is_none_or(|it| it == offering.capacity_type)
         });
-        Some(struck.collect::<Vec<_>>()).filter(|struck| !struck.is_empty())
+        Some(hit.collect::<Vec<_>>()).filter(|hit| !hit.is_empty())
     });
-    strikes.into_iter().flat_map(|strike| strike.effect).collect()
+    triggered.into_iter().flat_map(|fault| fault.effect).collect()
 }
 
 fn no_capacity(launch: &Launch) -> ApiError {
@@ -107,9 +108,9 @@ fn no_capacity(launch: &Launch) -> ApiError {
 pub fn check_run(account: &Account, params: &Params) -> Result<(), ApiError> {
     if !params.has("LaunchTemplate") {
         let profile = params.text("IamInstanceProfile.Name").map(str::to_owned);
-        let blueprint = Blueprint { profile, ..Default::default() };
-        return fleet_request::check_references(account, &blueprint);
+        let template = TemplateData { profile, ..Default::default() };
+        return fleet_request::check_references(account, &template);
     }
     let template = fleet_request::template(account, params.at("LaunchTemplate"))?;
-    fleet_request::check_references(account, &template.blueprint)
+    fleet_request::check_references(account, &template.data)
 }

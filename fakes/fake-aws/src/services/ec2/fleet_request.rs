@@ -6,7 +6,7 @@ use plumbline_history::{CapacityType, Offering};
 
 use super::{describe::not_found, firewalls, images, specified_tags, subnets, templates};
 use crate::{
-    account::{Account, Blueprint, InstanceType, Launch, Tags, Template},
+    account::{Account, InstanceType, Launch, Tags, Template, TemplateData},
     wire::{ApiError, Params, Xml},
 };
 
@@ -17,11 +17,11 @@ const MAX_INSTANCES: u32 = 10_000;
 pub struct FleetRequest {
     pub count: u32,
     pub capacity_type: CapacityType,
-    pub choices: Vec<Choice>,
+    pub candidates: Vec<Candidate>,
 }
 
 /// One override of the request.
-pub struct Choice {
+pub struct Candidate {
     /// The error is why EC2 could never launch it.
     pub launch: Result<Launch, ApiError>,
     /// The `launchTemplateAndOverrides` by which the reply refers to it.
@@ -36,18 +36,24 @@ impl FleetRequest {
         }
         let capacity_type = capacity_type(params)?;
         let tags = specified_tags(params, "instance");
-        let mut choices = Vec::new();
+        let mut candidates = Vec::new();
         for config in params.list("LaunchTemplateConfigs") {
             let template = template(account, config.at("LaunchTemplateSpecification"))?;
             for overrides in config.list("Overrides") {
-                choices.push(Choice::read(account, template, overrides, capacity_type, &tags)?);
+                candidates.push(Candidate::read(
+                    account,
+                    template,
+                    overrides,
+                    capacity_type,
+                    &tags,
+                )?);
             }
         }
-        if choices.is_empty() {
+        if candidates.is_empty() {
             return Err(ApiError::unimplemented("a fleet without overrides"));
         }
-        rank(&mut choices, follows_priority(params, capacity_type)?);
-        Ok(Self { count: count(params)?, capacity_type, choices })
+        rank(&mut candidates, follows_priority(params, capacity_type)?);
+        Ok(Self { count: count(params)?, capacity_type, candidates })
     }
 }
 
@@ -75,14 +81,14 @@ pub fn template<'a>(account: &'a Account, named: &Params) -> Result<&'a Template
 }
 
 /// Checks what a template refers to, which EC2 does only at a launch.
-pub fn check_references(account: &Account, blueprint: &Blueprint) -> Result<(), ApiError> {
+pub fn check_references(account: &Account, template: &TemplateData) -> Result<(), ApiError> {
     let profiles = &account.identities.profiles;
-    if let Some(name) = blueprint.profile.as_ref().filter(|name| !profiles.contains_key(*name)) {
+    if let Some(name) = template.profile.as_ref().filter(|name| !profiles.contains_key(*name)) {
         let mut error = ApiError::invalid("iamInstanceProfile.name", name);
         error.message += ". Invalid IAM Instance Profile name";
         return Err(error);
     }
-    match blueprint.group_ids.iter().find(|id| account.network.group(id).is_none()) {
+    match template.group_ids.iter().find(|id| account.network.group(id).is_none()) {
         Some(id) => Err(not_found(firewalls::GROUP_NOT_FOUND, id)),
         None => Ok(()),
     }
@@ -123,20 +129,20 @@ fn follows_priority(params: &Params, capacity_type: CapacityType) -> Result<bool
 }
 
 /// Ties go by name, so that the order of the overrides does not make two runs differ.
-fn rank(choices: &mut [Choice], follows_priority: bool) {
-    let cost = |choice: &Choice| {
-        let launch = choice.launch.as_ref().ok();
+fn rank(candidates: &mut [Candidate], follows_priority: bool) {
+    let cost = |candidate: &Candidate| {
+        let launch = candidate.launch.as_ref().ok();
         let price = launch.map(|it| it.instance_type.price(it.capacity_type, it.subnet.zone));
-        (if follows_priority { choice.priority } else { 0.0 }, price.unwrap_or(0.0))
+        (if follows_priority { candidate.priority } else { 0.0 }, price.unwrap_or(0.0))
     };
-    choices.sort_by_cached_key(|choice| choice.launch.as_ref().ok().map(Launch::offering));
-    choices.sort_by(|a, b| {
+    candidates.sort_by_cached_key(|candidate| candidate.launch.as_ref().ok().map(Launch::offering));
+    candidates.sort_by(|a, b| {
         let (a, b) = (cost(a), cost(b));
         a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))
     });
 }
 
-impl Choice {
+impl Candidate {
     fn read(
         account: &Account,
         template: &Template,
@@ -151,19 +157,19 @@ impl Choice {
         else {
             return Err(ApiError::unimplemented("an override without a type and a subnet"));
         };
-        let blueprint = &template.blueprint;
-        let image_id = overrides.text("ImageId").or(blueprint.image_id.as_deref());
+        let data = &template.data;
+        let image_id = overrides.text("ImageId").or(data.image_id.as_deref());
         let image_id = image_id.ok_or_else(|| ApiError::missing("ImageId"))?;
         let subnet = account.network.subnet(subnet_id);
 
-        let launch = check_references(account, blueprint).and_then(|()| {
+        let launch = check_references(account, data).and_then(|()| {
             let image = account.images.get(image_id);
             let unknown_type = || ApiError::invalid("InstanceType", type_name);
-            let mut tags = blueprint.instance_tags.clone();
+            let mut tags = data.instance_tags.clone();
             tags.extend(fleet_tags.clone());
             tags.insert("aws:ec2launchtemplate:id".into(), template.id.clone());
             check_architecture(Launch {
-                blueprint: blueprint.clone(),
+                template: data.clone(),
                 image: image.ok_or_else(|| not_found(images::NOT_FOUND, image_id))?.clone(),
                 instance_type: InstanceType::named(type_name).ok_or_else(unknown_type)?,
                 subnet: subnet

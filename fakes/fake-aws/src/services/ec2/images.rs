@@ -1,8 +1,4 @@
-use super::{
-    Outcome,
-    describe::{Listing, one},
-    tag_items,
-};
+use super::{Listing, Outcome, one, tag_items};
 use crate::{
     account::{Account, images::Image},
     wire::{Params, Xml},

@@ -1,10 +1,6 @@
 use plumbline_history::{CapacityType, InstanceId, InstanceState};
 
-use super::{
-    Outcome,
-    describe::{Listing, not_found, one},
-    tag_items,
-};
+use super::{Listing, Outcome, not_found, one, tag_items};
 use crate::{
     ACCOUNT_ID,
     account::{Account, Host, Launch, StateReason, network::VPC_ID},
@@ -80,17 +76,17 @@ pub fn describe(account: &mut Account, params: &Params) -> Outcome {
 }
 
 fn instance_xml(host: &Host) -> Xml {
-    let (instance, Launch { blueprint, subnet, image, .. }) = (&host.instance, &host.launch);
+    let (instance, Launch { template, subnet, image, .. }) = (&host.instance, &host.launch);
     let is_spot = instance.offering.capacity_type == CapacityType::Spot;
     let placement = Xml::new()
         .text("availabilityZone", subnet.zone.name)
         .text("availabilityZoneId", subnet.zone.id)
-        .text("tenancy", blueprint.tenancy.as_deref().unwrap_or("default"));
+        .text("tenancy", template.tenancy.as_deref().unwrap_or("default"));
     let reason = host.state_reason.map(|StateReason { code, message }| {
         Xml::new().text("code", code).text("message", format_args!("{code}: {message}"))
     });
-    let monitoring = if blueprint.detailed_monitoring { "enabled" } else { "disabled" };
-    let metadata = blueprint.metadata_options.iter();
+    let monitoring = if template.detailed_monitoring { "enabled" } else { "disabled" };
+    let metadata = template.metadata_options.iter();
     let xml = Xml::new()
         .text("instanceId", &instance.id)
         .text("imageId", &image.id)
@@ -111,7 +107,7 @@ fn instance_xml(host: &Host) -> Xml {
 /// Adds what EC2 stops telling once an instance is terminated.
 fn with_attachments(xml: Xml, host: &Host) -> Xml {
     let group = |(id, name): &(_, _)| Xml::new().text("groupId", id).text("groupName", name);
-    let devices = host.launch.blueprint.volumes.iter();
+    let devices = host.launch.template.volumes.iter();
     let profile = host.profile_arn.as_ref().map(|arn| Xml::new().text("arn", arn));
     xml.text("vpcId", VPC_ID)
         .text("subnetId", &host.launch.subnet.id)

@@ -14,12 +14,14 @@ mod vpc;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+pub use describe::not_found;
+use describe::{Listing, one};
 pub use fleet_request::acceptable_offerings;
-pub use instances::named_instances;
+pub use instances::{named_instances, visible};
 
 use super::{check_form, unknown_action};
 use crate::{
-    account::{Account, Receipt, Tags},
+    account::{Account, CachedReply, Tags},
     wire::{Answer, ApiError, Call, Params, Reply, Xml},
 };
 
@@ -49,7 +51,7 @@ fn action(name: &str) -> Option<(Handler, &'static str)> {
     })
 }
 
-/// The same for actions that list things, all of which also take filters and give pages.
+/// The same for actions that list resources, all of which also take filters and give pages.
 fn listing(name: &str) -> Option<(Handler, &'static str)> {
     Some(match name {
         "DescribeDhcpOptions" => (vpc::describe_dhcp_options, "DhcpOptionsId"),
@@ -91,7 +93,7 @@ pub fn answer(account: &mut Account, call: &Call) -> Answer {
     }
     check_form(call, &known)?;
     match call.params.text("ClientToken") {
-        Some(token) => once(account, call, token, handler),
+        Some(token) => idempotently(account, call, token, handler),
         None => Ok(handler(account, &call.params)?.into()),
     }
 }
@@ -102,20 +104,20 @@ fn dry_run_passed() -> ApiError {
 }
 
 /// Answers a repeated client token as it was first answered, and does nothing again.
-fn once(account: &mut Account, call: &Call, token: &str, handler: Handler) -> Answer {
+fn idempotently(account: &mut Account, call: &Call, token: &str, handler: Handler) -> Answer {
     let key = format!("{} {token}", call.action);
     let request_hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&call.params);
-    if let Some(receipt) = account.receipts.get(&key) {
-        if receipt.request_hash != request_hash {
+    if let Some(cached) = account.replies_by_token.get(&key) {
+        if cached.request_hash != request_hash {
             let message = format!("The client token {token} was used with other parameters");
             return Err(ApiError::new("IdempotentParameterMismatch", message));
         }
-        account.outbox.fleet = receipt.fleet.clone();
-        return Ok(receipt.reply.clone());
+        account.outbox.fleet = cached.fleet.clone();
+        return Ok(cached.reply.clone());
     }
     let reply = Reply::from(handler(account, &call.params)?);
     let fleet = account.outbox.fleet.clone();
-    account.receipts.insert(key, Receipt { request_hash, reply: reply.clone(), fleet });
+    account.replies_by_token.insert(key, CachedReply { request_hash, reply: reply.clone(), fleet });
     Ok(reply)
 }
 

@@ -1,48 +1,34 @@
-//! The ways out of a subnet.
+//! Route tables, gateways and VPC endpoints.
 
-use super::{
-    Outcome,
-    describe::{Listing, one},
-};
+use plumbline_diagnosis::cloud::{Endpoint, NatGateway, RouteTable};
+
+use super::{Listing, Outcome, one};
 use crate::{
-    REGION,
-    account::{
-        Account,
-        network::{
-            ANYWHERE, Gateway, INTERNET_GATEWAY_ID, NatGateway, Network, RouteTable, VPC_ID,
-            VPC_RANGE, VpcEndpoint,
-        },
-    },
+    account::Account,
+    account::network::{INTERNET_GATEWAY_ID, Network, VPC_ID},
     wire::{Params, Xml},
 };
 
-/// A table, and the ids of the subnets that name it.
-type Associated<'a> = (&'a RouteTable, Vec<String>);
-
 pub fn describe_tables(account: &mut Account, params: &Params) -> Outcome {
-    let listing = Listing::<Associated> {
+    let listing = Listing::<RouteTable> {
         set: "routeTableSet",
-        id: |(table, _)| table.id.clone(),
+        id: |table| table.id.clone(),
         by_id: Some(("RouteTableId", "InvalidRouteTableID.NotFound")),
         tags: None,
         fields: &[
-            ("association.subnet-id", |(_, subnets)| subnets.clone()),
-            ("association.main", |(table, _)| one(table.is_main)),
+            ("association.subnet-id", |table| table.subnets.clone()),
+            ("association.main", |table| one(table.is_main)),
             ("vpc-id", |_| one(VPC_ID)),
         ],
     };
-    let network = &account.network;
-    let tables = network.route_tables.iter().map(|table| {
-        (table, network.subnet_ids(|it| it.route_table_id.as_ref() == Some(&table.id)))
-    });
-    listing.answer(params, &tables.collect::<Vec<_>>(), |(table, subnets)| {
+    listing.answer(params, &account.network.route_tables, |table| {
         let association = |main| Xml::new().text("routeTableId", &table.id).text("main", main);
-        let explicit = subnets.iter().map(|id| association(false).text("subnetId", id));
+        let explicit = table.subnets.iter().map(|id| association(false).text("subnetId", id));
         Xml::new()
             .text("routeTableId", &table.id)
             .text("vpcId", VPC_ID)
             .items("associationSet", explicit.chain(table.is_main.then(|| association(true))))
-            .items("routeSet", routes(network, table))
+            .items("routeSet", routes(&account.network, table))
     })
 }
 
@@ -50,16 +36,15 @@ fn routes(network: &Network, table: &RouteTable) -> Vec<Xml> {
     let route = |target: &str, id: &str, is_active| {
         Xml::new().text(target, id).text("state", if is_active { "active" } else { "blackhole" })
     };
-    let local = route("gatewayId", "local", true).text("destinationCidrBlock", VPC_RANGE);
-    let default = table.default_route.as_ref().map(|gateway| match gateway {
-        Gateway::Internet => route("gatewayId", INTERNET_GATEWAY_ID, true),
-        Gateway::Nat(id) => route("natGatewayId", id, network.nat_gateway(id).is_some()),
+    let own = table.routes.iter().map(|it| {
+        let target = if it.target.starts_with("nat-") { "natGatewayId" } else { "gatewayId" };
+        route(target, &it.target, !it.is_blackhole).text("destinationCidrBlock", it.destination)
     });
-    let default = default.map(|route| route.text("destinationCidrBlock", ANYWHERE));
-    let endpoints = network.endpoints.iter().filter(|it| it.is_gateway()).map(|endpoint| {
-        route("gatewayId", &endpoint.id, true).text("destinationPrefixListId", "pl-00000001")
-    });
-    [local].into_iter().chain(default).chain(endpoints).collect()
+    let endpoints =
+        network.endpoints.iter().filter(|it| it.route_tables.contains(&table.id)).map(|endpoint| {
+            route("gatewayId", &endpoint.id, true).text("destinationPrefixListId", "pl-00000001")
+        });
+    own.chain(endpoints).collect()
 }
 
 pub fn describe_nat_gateways(account: &mut Account, params: &Params) -> Outcome {
@@ -70,19 +55,20 @@ pub fn describe_nat_gateways(account: &mut Account, params: &Params) -> Outcome 
         tags: None,
         fields: &[
             ("nat-gateway-id", |it| one(&it.id)),
-            ("subnet-id", |it| one(&it.subnet_id)),
+            ("subnet-id", |it| one(&it.subnet)),
             ("state", |_| one("available")),
             ("vpc-id", |_| one(VPC_ID)),
         ],
     };
     listing.answer(params, &account.network.nat_gateways, |it| {
+        let addresses = it.public_ips.iter().map(|ip| Xml::new().text("publicIp", ip.addr()));
         Xml::new()
             .text("natGatewayId", &it.id)
-            .text("subnetId", &it.subnet_id)
+            .text("subnetId", &it.subnet)
             .text("vpcId", VPC_ID)
             .text("state", "available")
             .text("connectivityType", "public")
-            .items("natGatewayAddressSet", [Xml::new().text("publicIp", it.public_ip)])
+            .items("natGatewayAddressSet", addresses)
     })
 }
 
@@ -101,28 +87,22 @@ pub fn describe_internet_gateways(_: &mut Account, params: &Params) -> Outcome {
 }
 
 pub fn describe_endpoints(account: &mut Account, params: &Params) -> Outcome {
-    let listing = Listing::<VpcEndpoint> {
+    let listing = Listing::<Endpoint> {
         set: "vpcEndpointSet",
         id: |it| it.id.clone(),
         by_id: Some(("VpcEndpointId", "InvalidVpcEndpointId.NotFound")),
         tags: None,
-        fields: &[("service-name", |it| one(service_name(it))), ("vpc-id", |_| one(VPC_ID))],
+        fields: &[("service-name", |it| one(&it.service)), ("vpc-id", |_| one(VPC_ID))],
     };
     listing.answer(params, &account.network.endpoints, |it| {
-        let tables = account.network.route_tables.iter().filter(|_| it.is_gateway());
-        let subnets = account.network.standard_subnets().filter(|_| !it.is_gateway());
         Xml::new()
-            .items("subnetIdSet", subnets.map(|subnet| Xml::value(&subnet.id)))
+            .items("subnetIdSet", it.subnets.iter().map(Xml::value))
             .text("vpcEndpointId", &it.id)
-            .text("vpcEndpointType", if it.is_gateway() { "Gateway" } else { "Interface" })
+            .text("vpcEndpointType", if it.has_private_dns { "Interface" } else { "Gateway" })
             .text("vpcId", VPC_ID)
-            .text("serviceName", service_name(it))
+            .text("serviceName", &it.service)
             .text("state", "available")
-            .text("privateDnsEnabled", !it.is_gateway())
-            .items("routeTableIdSet", tables.map(|table| Xml::value(&table.id)))
+            .text("privateDnsEnabled", it.has_private_dns)
+            .items("routeTableIdSet", it.route_tables.iter().map(Xml::value))
     })
-}
-
-fn service_name(endpoint: &VpcEndpoint) -> String {
-    format!("com.amazonaws.{REGION}.{}", endpoint.service)
 }

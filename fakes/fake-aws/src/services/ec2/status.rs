@@ -2,9 +2,9 @@ use jiff::Timestamp;
 use plumbline_history::InstanceState;
 
 use super::{
-    Outcome,
-    describe::{Listing, one},
+    Listing, Outcome,
     instances::{named_instances, state_xml, visible},
+    one,
 };
 use crate::{
     account::{Account, Host},

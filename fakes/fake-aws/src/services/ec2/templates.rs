@@ -1,12 +1,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{
-    Outcome,
-    describe::{Listing, not_found, one},
-    specified_tags, tag_items,
-};
+use super::{Listing, Outcome, not_found, one, specified_tags, tag_items};
 use crate::{
-    account::{Account, Blueprint, Template, Volume, random_id},
+    account::{Account, Template, TemplateData, Volume, random_id},
     wire::{ApiError, Params, Xml},
 };
 
@@ -24,7 +20,7 @@ pub fn create(account: &mut Account, params: &Params) -> Outcome {
         name: name.into(),
         created: account.now(),
         tags: specified_tags(params, "launch-template"),
-        blueprint: blueprint(params.at("LaunchTemplateData"))?.into(),
+        data: template_data(params.at("LaunchTemplateData"))?.into(),
     };
     let reply = Xml::new().child("launchTemplate", template_xml(&template));
     account.templates.insert(name.into(), template);
@@ -78,7 +74,7 @@ fn template_xml(template: &Template) -> Xml {
         .items("tagSet", tag_items(&template.tags))
 }
 
-fn blueprint(data: &Params) -> Result<Blueprint, ApiError> {
+fn template_data(data: &Params) -> Result<TemplateData, ApiError> {
     check_is_modelled(data)?;
     let text = |path| data.text(path).map(str::to_owned);
     let interface = data.at("NetworkInterface.1");
@@ -89,7 +85,7 @@ fn blueprint(data: &Params) -> Result<Blueprint, ApiError> {
         ("httpPutResponseHopLimit", "MetadataOptions.HttpPutResponseHopLimit"),
         ("httpTokens", "MetadataOptions.HttpTokens"),
     ];
-    Ok(Blueprint {
+    Ok(TemplateData {
         image_id: text("ImageId"),
         user_data: user_data(data.text("UserData").unwrap_or_default())?,
         profile: text("IamInstanceProfile.Name"),

@@ -1,20 +1,16 @@
 //! The VPC itself, and its DNS settings.
 
-use super::{
-    Outcome,
-    describe::{Listing, not_found, one},
-};
+use super::{Listing, Outcome, not_found, one};
 use crate::{
     Dns,
     account::{
         Account,
-        network::{VPC_ID, VPC_RANGE},
+        network::{DHCP_OPTIONS_ID, VPC_ID, VPC_RANGE},
     },
     wire::{ApiError, Params, Xml},
 };
 
 const NOT_FOUND: &str = "InvalidVpcID.NotFound";
-const DHCP_OPTIONS_ID: &str = "dopt-00000000000000001";
 
 pub fn describe(_: &mut Account, params: &Params) -> Outcome {
     let listing = Listing::<&str> {

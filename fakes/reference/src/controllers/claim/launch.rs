@@ -5,13 +5,13 @@ use kube::ResourceExt;
 use plumbline_history::{Status, keys};
 use serde_json::json;
 
-use super::{having_reached, user_data};
+use super::user_data;
 use crate::{
     autoscaler::Autoscaler,
     aws::{Fleet, LaunchTemplate},
-    cluster::{Claim, Class, Object, conditions::*},
-    controllers::{Step, class},
-    scheduling::{Resources, all_met, offers},
+    controllers::{class, step::Step},
+    model::{Claim, Class, Object, Resources, all_met, conditions::*},
+    scheduling::offers,
 };
 
 /// Karpenter waits 3 minutes, but no promise rests on that, and a self-test has to be quick.
@@ -46,7 +46,7 @@ pub async fn launch(step: &Step, claim: &Arc<Claim>) -> Result<()> {
         autoscaler.avoid(offering, AVOID_WITHOUT_CAPACITY);
     }
     let Some(launched) = outcome.launched else {
-        autoscaler.cluster.announce(claim, "InsufficientCapacityError", "EC2 has no capacity");
+        autoscaler.cluster.publish_event(claim, "InsufficientCapacityError", "EC2 has no capacity");
         return give_up(step, claim, "insufficient capacity").await;
     };
     autoscaler.unrecorded_launches().insert(claim.uid().unwrap_or_default(), launched);
@@ -107,7 +107,7 @@ pub async fn record(step: &Step, claim: Arc<Claim>) -> Result<Arc<Claim>> {
         .with("zone", offering.zone.as_str())
         .with("capacity-type", offering.capacity_type.name())
         .info("launched nodeclaim");
-    let mut conditions = having_reached(&claim, LAUNCHED);
+    let mut conditions = claim.conditions_after(LAUNCHED);
     for stage in [REGISTERED, INITIALIZED].into_iter().filter(|stage| !claim.is(stage)) {
         conditions.set_waiting(stage, "NodeNotFound");
     }

@@ -12,14 +12,12 @@ use kube::{Resource, ResourceExt};
 use plumbline_history::{Status, keys};
 use serde_json::json;
 
-use super::{Step, termination};
+use super::{step::Step, termination};
 use crate::{
-    cluster::{Claim, Conditions, Object, POOL_HASH, conditions::*, nodes},
     defect::KEPT_UNJOINED_CLAIM,
-    scheduling::all_met,
+    model::{Claim, Conditions, Object, POOL_HASH, all_met, conditions::*, nodes},
 };
 
-const STAGES: [&str; 3] = [LAUNCHED, REGISTERED, INITIALIZED];
 const LAUNCH_TIMEOUT: SignedDuration = SignedDuration::from_mins(5);
 const REGISTRATION_TIMEOUT: SignedDuration = SignedDuration::from_mins(15);
 const TAGGED: &str = "karpenter.k8s.aws/tagged";
@@ -67,14 +65,7 @@ fn await_stages(conditions: &mut Conditions) {
             conditions.set_waiting(stage, "AwaitingReconciliation");
         }
     }
-    conditions.sum_up(&STAGES);
-}
-
-fn having_reached(claim: &Claim, stage: &str) -> Conditions {
-    let mut conditions = claim.status.conditions.clone();
-    conditions.set_true(stage);
-    conditions.sum_up(&STAGES);
-    conditions
+    conditions.set_ready_from(&STAGES);
 }
 
 fn timeout(step: &Step, claim: &Claim) -> Option<&'static str> {
@@ -111,7 +102,7 @@ async fn register(step: &Step, claim: &Claim, node: &Node) -> Result<()> {
     cluster.nodes.patch(node, patch).await?;
     step.log.about(claim).naming("Node", &node.name_any()).info("registered nodeclaim");
     let status =
-        json!({"nodeName": node.name_any(), "conditions": having_reached(claim, REGISTERED)});
+        json!({"nodeName": node.name_any(), "conditions": claim.conditions_after(REGISTERED)});
     cluster.claims.patch_status(claim, status).await.map(drop)
 }
 
@@ -120,18 +111,18 @@ async fn initialize(step: &Step, claim: Arc<Claim>, node: &Node) -> Result<Arc<C
     if claim.is(INITIALIZED) {
         return Ok(claim);
     }
-    if let Some(reason) = obstacle(node, &claim.spec.startup_taints) {
+    if let Some(reason) = uninitialized_reason(node, &claim.spec.startup_taints) {
         return cluster.edit_conditions(&claim, |it| it.set_waiting(INITIALIZED, reason)).await;
     }
     cluster.nodes.patch(node, json!({"metadata": {"labels": {keys::INITIALIZED: "true"}}})).await?;
     step.log.about(&claim).info("initialized nodeclaim");
     cluster
         .claims
-        .patch_status(&claim, json!({"conditions": having_reached(&claim, INITIALIZED)}))
+        .patch_status(&claim, json!({"conditions": claim.conditions_after(INITIALIZED)}))
         .await
 }
 
-fn obstacle(node: &Node, startup_taints: &[Taint]) -> Option<&'static str> {
+fn uninitialized_reason(node: &Node, startup_taints: &[Taint]) -> Option<&'static str> {
     if !nodes::is_ready(node) {
         Some("NodeNotReady")
     } else if startup_taints.iter().any(|taint| nodes::has_taint(node, &taint.key)) {

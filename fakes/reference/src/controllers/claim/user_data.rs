@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     autoscaler::Autoscaler,
-    cluster::{Claim, Class, nodes},
+    model::{Claim, Class, nodes},
 };
 
 const NODE_CONFIG: &str = "application/node.eks.aws";

@@ -9,10 +9,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use k8s_openapi::api::core::v1::Taint;
 
-const BOOTSTRAP_SCRIPT: &str = "/etc/eks/bootstrap.sh";
+use super::{Bootstrap, Format};
 
 type Pairs = BTreeMap<String, String>;
 
+#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct KubeletConfig {
     /// Memory is reserved for `max_pods` pods, not for as many as the network interfaces allow.
@@ -26,19 +27,22 @@ pub struct KubeletConfig {
     pub eviction_hard: Pairs,
 }
 
-/// Fails, in words for the console, where a real image would not start its kubelet.
-pub fn read(text: &str) -> Result<KubeletConfig> {
-    let mut config = KubeletConfig::default();
-    if text.contains(nodeadm::KIND) {
-        nodeadm::read(text, &mut config).context("nodeadm")?;
-    } else if text.contains(BOOTSTRAP_SCRIPT) {
-        read_script(text, &mut config).context("bootstrap.sh")?;
-    } else if text.contains(bottlerocket::TABLE) {
-        bottlerocket::read(text, &mut config).context("early-boot-config")?;
-    } else {
-        bail!("the user data does not start a kubelet");
+impl KubeletConfig {
+    /// Fails, with a message for the console, where a real image would not start its kubelet.
+    pub fn read(text: &str) -> Result<Self> {
+        let mut config = Self::default();
+        match Bootstrap::read(text).formats.first() {
+            Some(Format::NodeConfig) => nodeadm::read(text, &mut config).context("nodeadm")?,
+            Some(Format::BootstrapScript) => {
+                read_script(text, &mut config).context("bootstrap.sh")?
+            }
+            Some(Format::Toml) => {
+                bottlerocket::read(text, &mut config).context("early-boot-config")?
+            }
+            Some(Format::PowerShell) | None => bail!("the user data does not start a kubelet"),
+        }
+        Ok(config)
     }
-    Ok(config)
 }
 
 fn read_script(text: &str, config: &mut KubeletConfig) -> Result<()> {

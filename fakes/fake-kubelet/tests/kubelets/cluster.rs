@@ -1,11 +1,8 @@
 //! Kubelets on a real control plane, for machines whose state a test sets by hand.
 
-use std::{
-    net::Ipv4Addr,
-    time::{Duration, Instant},
-};
+use std::net::Ipv4Addr;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use futures::{StreamExt, channel::mpsc};
 use jiff::SignedDuration;
 use k8s_openapi::api::core::v1::{Node, Pod};
@@ -14,17 +11,16 @@ use plumbline_control_plane::{Binaries, ControlPlane};
 use plumbline_fake_aws::{Architecture, FakeAws, Machine, Settings};
 use plumbline_fake_kubelet::Kubelets;
 use plumbline_fault_board::FaultBoard;
-use plumbline_fixtures::{WorkloadKind, WorkloadSpec};
+use plumbline_fixtures::{WorkloadKind, WorkloadSpec, poll, poll_until};
 use plumbline_history::{
     Action, Boot, Fault, FaultId, Injection, InstanceId, InstanceState, Offering, Recorder,
 };
 use tokio::sync::watch;
 
-const PATIENCE: Duration = Duration::from_secs(120);
 const USER_DATA: &str = "/etc/eks/bootstrap.sh c --kubelet-extra-args \
     '--node-labels=team=a --register-with-taints=karpenter.sh/unregistered:NoSchedule'";
 
-pub struct Scene {
+pub struct TestCluster {
     pub plane: ControlPlane,
     pub kubelets: Kubelets,
     pub nodes: Api<Node>,
@@ -42,7 +38,7 @@ pub struct Instance {
     fault: FaultId,
 }
 
-impl Scene {
+impl TestCluster {
     pub async fn open() -> Result<Self> {
         let plane = ControlPlane::start(&Binaries::ensure(&|_| {}).await?).await?;
         let faults = FaultBoard::new(Recorder::unsaved());
@@ -60,7 +56,7 @@ impl Scene {
         let boot = boot.and_then(|boot| {
             self.faults
                 .inject(fault, Injection { fault: Fault::Boot(boot), skip: 0, times: Some(1) });
-            self.faults.strike(&node, |_| Some(boot))
+            self.faults.trigger(&node, |_| Some(boot))
         });
         let state = watch::Sender::new(InstanceState::Running);
         self.launches.unbounded_send(Machine {
@@ -112,23 +108,23 @@ impl Scene {
     }
 
     /// Waits until the Node's `Ready` has this status.
-    pub async fn node_says(&self, name: &str, status: &str) -> Result<Node> {
-        until(&format!("{name} to say Ready={status}"), async || {
+    pub async fn wait_for_ready(&self, name: &str, status: &str) -> Result<Node> {
+        poll(&format!("{name} to say Ready={status}"), async || {
             Ok(self.nodes.get_opt(name).await?.filter(|node| readiness(node) == Some(status)))
         })
         .await
     }
 
     pub async fn pod_runs(&self, name: &str) -> Result<Pod> {
-        until(&format!("{name} to run"), async || {
+        poll(&format!("{name} to run"), async || {
             Ok(Some(self.pods.get(name).await?).filter(|pod| phase(pod) == Some("Running")))
         })
         .await
     }
 
     pub async fn pod_is_gone(&self, name: &str) -> Result<()> {
-        let is_gone = async || Ok(self.pods.get_opt(name).await?.is_none().then_some(()));
-        until(&format!("{name} to go"), is_gone).await
+        let is_gone = async || Ok(self.pods.get_opt(name).await?.is_none());
+        poll_until(&format!("{name} to go"), is_gone).await
     }
 }
 
@@ -139,15 +135,4 @@ pub fn readiness(node: &Node) -> Option<&str> {
 
 pub fn phase(pod: &Pod) -> Option<&str> {
     pod.status.as_ref()?.phase.as_deref()
-}
-
-pub async fn until<T>(what: &str, look: impl AsyncFn() -> Result<Option<T>>) -> Result<T> {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = look().await? {
-            return Ok(found);
-        }
-        ensure!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
 }

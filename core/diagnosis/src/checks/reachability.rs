@@ -2,29 +2,31 @@
 
 use super::{
     Notes,
-    firewalls::{Address, EPHEMERAL, HTTPS, Share, through_acl, through_groups},
-    routes::{Exit, exit, refuse_proxy},
+    firewalls::{Address, Coverage, EPHEMERAL, HTTPS, through_acl, through_groups},
+    routes::{Egress, egress, refuse_proxy},
     undecidable,
 };
 use crate::{
     Confidence::{Likely, Possible},
     Fact, Facts, Gap,
     cloud::{Cluster, SecurityGroup},
-    facts::{Network, Place},
+    facts::{Network, Placement},
 };
 
 pub fn aws(facts: &Facts, notes: &mut Notes) -> Fact<()> {
     refuse_proxy(facts)?;
-    each_place(facts, notes, "EC2's API", |way, notes| match way.place.vpc.ec2_endpoint()? {
-        Some(endpoint) => way.inside(&endpoint.subnets, &endpoint.groups, notes),
-        None => way.outside(notes),
+    each_placement(facts, notes, "EC2's API", |path, notes| {
+        match path.placement.vpc.ec2_endpoint()? {
+            Some(endpoint) => path.inside(&endpoint.subnets, &endpoint.groups, notes),
+            None => path.outside(notes),
+        }
     })
 }
 
 pub fn api_server(facts: &Facts, notes: &mut Notes) -> Fact<()> {
     let cluster = facts.cluster.as_ref()?;
-    each_place(facts, notes, "the API server", |way, notes| {
-        let subnet = &way.place.subnet;
+    each_placement(facts, notes, "the API server", |path, notes| {
+        let subnet = &path.placement.subnet;
         if subnet.vpc != cluster.vpc {
             notes.found(
                 Possible,
@@ -33,26 +35,26 @@ pub fn api_server(facts: &Facts, notes: &mut Notes) -> Fact<()> {
             );
             Ok(())
         } else if cluster.has_private_endpoint {
-            way.inside(&cluster.subnets, &cluster.groups, notes)
+            path.inside(&cluster.subnets, &cluster.groups, notes)
         } else {
             refuse_proxy(facts)?;
-            notes.attempt(|notes| way.outside(notes));
-            public_endpoint(cluster, way.place, notes)
+            notes.attempt(|notes| path.outside(notes));
+            public_endpoint(cluster, path.placement, notes)
         }
     })
 }
 
-fn public_endpoint(cluster: &Cluster, place: &Place, notes: &mut Notes) -> Fact<()> {
+fn public_endpoint(cluster: &Cluster, placement: &Placement, notes: &mut Notes) -> Fact<()> {
     let turn_on = "Turn on the cluster's private endpoint";
-    let addresses = match exit(place)? {
-        Exit::None { evidence, .. } => {
+    let addresses = match egress(placement)? {
+        Egress::None { evidence, .. } => {
             let evidence = format!("the cluster has only a public endpoint, and {evidence}");
             notes.found(Likely, evidence, format!("{turn_on}."));
             return Ok(());
         }
         _ if cluster.public_ranges.iter().any(|it| it.prefix_len() == 0) => return Ok(()),
-        Exit::Nat(gateway) => gateway.public_ips.clone(),
-        Exit::Direct => place.public_ip.into_iter().collect(),
+        Egress::Nat(gateway) => gateway.public_ips.clone(),
+        Egress::Direct => placement.public_ip.into_iter().collect(),
     };
     let fix = format!("{turn_on}, or add the nodes' public addresses to its publicAccessCidrs.");
     if addresses.is_empty() {
@@ -68,22 +70,22 @@ fn public_endpoint(cluster: &Cluster, place: &Place, notes: &mut Notes) -> Fact<
     Ok(())
 }
 
-fn each_place(
+fn each_placement(
     facts: &Facts,
     notes: &mut Notes,
     to: &str,
-    check: impl Fn(&Way, &mut Notes) -> Fact<()>,
+    check: impl Fn(&NetworkPath, &mut Notes) -> Fact<()>,
 ) -> Fact<()> {
     let network = facts.network.as_ref()?;
-    for place in &network.places {
-        notes.attempt(|notes| check(&Way { network, place, to }, notes));
+    for placement in &network.places {
+        notes.attempt(|notes| check(&NetworkPath { network, placement, to }, notes));
     }
     Ok(())
 }
 
-struct Way<'a> {
+struct NetworkPath<'a> {
     network: &'a Network,
-    place: &'a Place,
+    placement: &'a Placement,
     /// The destination in words.
     to: &'a str,
 }
@@ -95,14 +97,14 @@ enum Side {
     Server,
 }
 
-impl Way<'_> {
+impl NetworkPath<'_> {
     fn outside(&self, notes: &mut Notes) -> Fact<()> {
-        let (internet, node) = ([Address::Internet], [Address::Within(self.place.address)]);
+        let (internet, node) = ([Address::Internet], [Address::Within(self.placement.address)]);
         notes.attempt(|notes| self.leaves_groups(&internet, &[], notes));
-        self.crosses_acls(&[&self.place.subnet.id], Side::Client, &internet, notes);
+        self.crosses_acls(&[&self.placement.subnet.id], Side::Client, &internet, notes);
         // An exit that cannot be followed is the route check's to report.
-        match exit(self.place) {
-            Ok(Exit::Nat(gateway)) => {
+        match egress(self.placement) {
+            Ok(Egress::Nat(gateway)) => {
                 self.crosses_acls(&[&gateway.subnet], Side::Server, &node, notes);
                 self.crosses_acls(&[&gateway.subnet], Side::Client, &internet, notes);
                 Ok(())
@@ -124,12 +126,12 @@ impl Way<'_> {
         notes.attempt(|notes| self.leaves_groups(&ends, groups, notes));
 
         // An ACL does not see what stays in its subnet.
-        let own = &self.place.subnet.id;
+        let own = &self.placement.subnet.id;
         let others = far.iter().filter(|it| it.id != *own);
         let (ids, ends): (Vec<_>, Vec<_>) =
             others.map(|it| (&it.id, Address::Within(it.range))).unzip();
         self.crosses_acls(&[own], Side::Client, &ends, notes);
-        self.crosses_acls(&ids, Side::Server, &[Address::Within(self.place.address)], notes);
+        self.crosses_acls(&ids, Side::Server, &[Address::Within(self.placement.address)], notes);
         Ok(())
     }
 
@@ -137,11 +139,11 @@ impl Way<'_> {
         let ids = self.network.own_groups.as_ref()?;
         let own = self.groups(ids)?;
         let rules = || own.iter().flat_map(|group| &group.outbound);
-        let share = Share::across(ends.iter().map(|end| through_groups(rules(), *end, far)));
+        let coverage = Coverage::across(ends.iter().map(|end| through_groups(rules(), *end, far)));
         let (ids, to) = (ids.join(", "), self.to);
         let fix = format!("Allow outbound TCP 443 in {ids}.");
         judge(
-            share,
+            coverage,
             &format!("the node's groups ({ids})"),
             &format!("port 443 out to {to}"),
             fix,
@@ -155,24 +157,24 @@ impl Way<'_> {
         }
         let own = self.network.own_groups.as_ref()?;
         let rules = self.groups(ids)?.into_iter().flat_map(|group| &group.inbound);
-        let share = through_groups(rules, Address::Within(self.place.address), own);
+        let coverage = through_groups(rules, Address::Within(self.placement.address), own);
         let (ids, own) = (ids.join(", "), own.join(", "));
         let fix = format!("Select {ids} in the node class too, or admit TCP 443 there from {own}.");
         let firewall = format!("the groups of {} ({ids})", self.to);
-        judge(share, &firewall, &format!("port 443 in from the node ({own})"), fix, notes)
+        judge(coverage, &firewall, &format!("port 443 in from the node ({own})"), fix, notes)
     }
 
     /// An ACL remembers nothing, so the request and the reply each need an entry.
     fn crosses_acls(&self, subnets: &[&String], side: Side, ends: &[Address], notes: &mut Notes) {
         for (is_request, ports) in [(true, HTTPS), (false, EPHEMERAL)] {
             notes.attempt(|notes| {
-                let acls = subnets.iter().map(|id| self.place.vpc.acl_of(id));
+                let acls = subnets.iter().map(|id| self.placement.vpc.acl_of(id));
                 let mut acls = acls.collect::<Fact<Vec<_>>>()?;
                 acls.sort_by_key(|acl| &acl.id);
                 acls.dedup();
                 let is_outbound = is_request == (side == Side::Client);
                 let pairs = acls.iter().flat_map(|acl| ends.iter().map(move |end| (acl, end)));
-                let shares = pairs.map(|(acl, end)| through_acl(acl, is_outbound, &ports, *end));
+                let coverages = pairs.map(|(acl, end)| through_acl(acl, is_outbound, &ports, *end));
                 let ids = acls.iter().map(|acl| &*acl.id).collect::<Vec<_>>().join(", ");
                 let (traffic, allowed) = match is_request {
                     true => (format!("requests to {}", self.to), "443"),
@@ -181,7 +183,7 @@ impl Way<'_> {
                 let direction = if is_outbound { "outbound" } else { "inbound" };
                 let fix = format!("Allow {direction} TCP {allowed} in {ids}, ahead of any denial.");
                 let firewall = format!("the {direction} entries of {ids}");
-                judge(Share::across(shares), &firewall, &traffic, fix, notes)
+                judge(Coverage::across(coverages), &firewall, &traffic, fix, notes)
             });
         }
     }
@@ -195,15 +197,21 @@ impl Way<'_> {
     }
 }
 
-fn judge(share: Share, rules: &str, traffic: &str, fix: String, notes: &mut Notes) -> Fact<()> {
-    match share {
-        Share::All => {}
-        Share::Part => {
+fn judge(
+    coverage: Coverage,
+    rules: &str,
+    traffic: &str,
+    fix: String,
+    notes: &mut Notes,
+) -> Fact<()> {
+    match coverage {
+        Coverage::All => {}
+        Coverage::Part => {
             return undecidable(format!(
                 "{rules} allow {traffic} only for some addresses or ports"
             ));
         }
-        Share::None => notes.found(Likely, format!("{rules} do not allow {traffic}"), fix),
+        Coverage::None => notes.found(Likely, format!("{rules} do not allow {traffic}"), fix),
     }
     Ok(())
 }

@@ -3,26 +3,50 @@
 use std::{
     borrow::Cow,
     collections::BTreeMap,
+    fmt::Debug,
     hash::{DefaultHasher, Hash, Hasher},
 };
 
 use k8s_openapi::{
-    ClusterResourceScope,
-    api::core::v1::Taint,
-    apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::ObjectMeta},
+    ClusterResourceScope, api::core::v1::Taint, apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
-use kube::Resource;
-use plumbline_history::InstanceId;
-use serde::{Deserialize, Serialize};
+use kube::{Resource, ResourceExt};
+use plumbline_history::{InstanceId, keys};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::Conditions;
-use crate::scheduling::Requirement;
-
-pub type Labels = BTreeMap<String, String>;
-pub type Quantities = BTreeMap<String, Quantity>;
+use super::{
+    conditions::{Conditions, STAGES},
+    requirement::{Labels, Requirement},
+    resources::{Limit, Quantities},
+};
 
 pub const POOL_HASH: &str = "karpenter.sh/nodepool-hash";
 pub const POOL_HASH_VERSION: &str = "karpenter.sh/nodepool-hash-version";
+
+pub trait Object:
+    Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+{
+    fn is_deleting(&self) -> bool {
+        self.meta().deletion_timestamp.is_some()
+    }
+
+    fn label(&self, key: &str) -> Option<&str> {
+        self.labels().get(key).map(String::as_str)
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations().get(key).map(String::as_str)
+    }
+
+    fn has_finalizer(&self, finalizer: &str) -> bool {
+        self.finalizers().iter().any(|it| it == finalizer)
+    }
+}
+
+impl<K> Object for K where
+    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+{
+}
 
 macro_rules! custom_resource {
     ($name:ident, $spec:ty, $status:ty, $group:literal, $kind:literal, $plural:literal) => {
@@ -80,9 +104,6 @@ pub struct PoolSpec {
     pub weight: u32,
 }
 
-/// A quantity, which a manifest may spell as a bare number.
-pub type Limit = k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Template {
@@ -110,6 +131,15 @@ pub struct PoolStatus {
 }
 
 impl Pool {
+    /// The labels that its claims start with.
+    pub fn claim_labels(&self) -> Labels {
+        let template = &self.spec.template;
+        let mut labels = template.metadata.labels.clone().unwrap_or_default();
+        labels.insert(keys::NODE_POOL.into(), self.name_any());
+        labels.insert(keys::NODE_CLASS.into(), template.spec.node_class_ref.name.clone());
+        labels
+    }
+
     /// Leaves out the requirements, which drift a claim only if it no longer meets them.
     pub fn hash(&self) -> String {
         let mut template = self.spec.template.clone();
@@ -166,6 +196,13 @@ pub struct ClaimStatus {
 impl Claim {
     pub fn is(&self, condition: &str) -> bool {
         self.status.conditions.is_true(condition)
+    }
+
+    pub fn conditions_after(&self, stage: &str) -> Conditions {
+        let mut conditions = self.status.conditions.clone();
+        conditions.set_true(stage);
+        conditions.set_ready_from(&STAGES);
+        conditions
     }
 
     pub fn instance(&self) -> Option<InstanceId> {

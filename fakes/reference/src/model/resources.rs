@@ -3,7 +3,9 @@ use std::{collections::BTreeMap, iter::Sum, ops::Add};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use plumbline_quantity::{thousandths, units};
 
-use crate::cluster::{Limit, Quantities};
+pub type Quantities = BTreeMap<String, Quantity>;
+/// A quantity, which a manifest may spell as a bare number.
+pub type Limit = k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 /// Ordered by CPU, then memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

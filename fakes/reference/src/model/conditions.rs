@@ -11,6 +11,8 @@ pub const DRIFTED: &str = "Drifted";
 pub const DISRUPTION_REASON: &str = "DisruptionReason";
 pub const DRAINED: &str = "Drained";
 pub const INSTANCE_TERMINATING: &str = "InstanceTerminating";
+/// What a claim goes through before it is ready.
+pub const STAGES: [&str; 3] = [LAUNCHED, REGISTERED, INITIALIZED];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conditions(Vec<Condition>);
@@ -79,7 +81,7 @@ impl Conditions {
     }
 
     /// Sets `Ready` to the worst of its `parts`.
-    pub fn sum_up(&mut self, parts: &[&str]) {
+    pub fn set_ready_from(&mut self, parts: &[&str]) {
         let is_false = |part: &&str| self.get(part).is_some_and(|it| it.status == Status::False);
         if parts.iter().any(is_false) {
             self.set(READY, Status::False, "UnhealthyDependents", "");

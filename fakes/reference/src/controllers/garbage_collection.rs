@@ -7,12 +7,12 @@ use jiff::{SignedDuration, Timestamp};
 use kube::api::ListParams;
 use plumbline_history::keys;
 
-use super::{Step, absorb};
+use super::step::{Step, log_failure};
 use crate::{
     autoscaler::Autoscaler,
     aws::Instance,
-    cluster::{Object, conditions::REGISTERED, nodes},
     defect::FORGETFUL_RESTART,
+    model::{Object, conditions::REGISTERED, nodes},
 };
 
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -22,7 +22,7 @@ const ORPHAN_AGE: SignedDuration = SignedDuration::from_secs(30);
 pub async fn run(autoscaler: &Arc<Autoscaler>) {
     loop {
         let step = Step::new(autoscaler, "garbagecollection");
-        absorb(&step.log, collect(&step).await).await;
+        log_failure(&step.log, collect(&step).await).await;
         tokio::time::sleep(INTERVAL).await;
     }
 }

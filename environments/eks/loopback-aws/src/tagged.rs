@@ -31,7 +31,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug)]
-pub struct Thing {
+pub struct TaggedResource {
     pub kind: Kind,
     /// Absent for a random id.
     pub name: Option<String>,
@@ -39,7 +39,7 @@ pub struct Thing {
     pub tags: Tags,
 }
 
-impl Thing {
+impl TaggedResource {
     pub fn new(kind: Kind) -> Self {
         Self { kind, name: None, vpc: None, tags: Tags::new() }
     }
@@ -62,21 +62,25 @@ impl Thing {
 }
 
 /// Gives its id or name.
-pub(crate) fn create(aws: &FakeAws, account: &Account, thing: Thing) -> Result<String, ApiError> {
-    let prefix = match thing.kind {
+pub(crate) fn create(
+    aws: &FakeAws,
+    account: &Account,
+    resource: TaggedResource,
+) -> Result<String, ApiError> {
+    let prefix = match resource.kind {
         Kind::Vpc => "vpc",
         Kind::Volume => "vol",
         Kind::NetworkInterface => "eni",
         Kind::SecurityGroup => "sg",
         Kind::VpcEndpoint => "vpce",
-        _ => "thing",
+        _ => "resource",
     };
-    let name = thing.name.clone().unwrap_or_else(|| random_id(prefix));
-    match thing.kind {
-        Kind::Instance => return launch(aws, &thing.tags),
-        Kind::LaunchTemplate => create_template(aws, &name, &thing.tags)?,
-        Kind::InstanceProfile => create_profile(aws, &name, &thing.tags)?,
-        _ => drop(account.lock().things.insert(name.clone(), thing)),
+    let name = resource.name.clone().unwrap_or_else(|| random_id(prefix));
+    match resource.kind {
+        Kind::Instance => return launch(aws, &resource.tags),
+        Kind::LaunchTemplate => create_template(aws, &name, &resource.tags)?,
+        Kind::InstanceProfile => create_profile(aws, &name, &resource.tags)?,
+        _ => drop(account.lock().resources.insert(name.clone(), resource)),
     }
     Ok(name)
 }
@@ -128,7 +132,7 @@ pub(crate) fn delete_template(aws: &FakeAws, name: &str) -> Result<(), ApiError>
 }
 
 fn launch(aws: &FakeAws, tags: &Tags) -> Result<String, ApiError> {
-    let template = random_id("passing");
+    let template = random_id("temporary");
     create_template(aws, &template, &Tags::new())?;
     let params = [
         ("Type", "instant"),

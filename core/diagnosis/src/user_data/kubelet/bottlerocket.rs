@@ -7,8 +7,6 @@ use serde::Deserialize;
 
 use super::{KubeletConfig, Pairs, flags};
 
-pub const TABLE: &str = "[settings";
-
 #[derive(Deserialize)]
 struct Document {
     settings: Settings,

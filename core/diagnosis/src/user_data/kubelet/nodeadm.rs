@@ -2,12 +2,10 @@
 
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Taint;
+use mail_parser::{MessageParser, MimeHeaders};
 use serde::Deserialize;
 
 use super::{KubeletConfig, Pairs, flags};
-
-pub const KIND: &str = "NodeConfig";
-const CONTENT_TYPE: &str = "application/node.eks.aws";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -41,8 +39,8 @@ struct Inline {
 
 pub fn read(text: &str, config: &mut KubeletConfig) -> Result<()> {
     let mut arguments = Vec::new();
-    for document in documents(&text.replace('\r', "")) {
-        let parsed: NodeConfig = serde_saphyr::from_str(document).context("bad NodeConfig")?;
+    for document in documents(text) {
+        let parsed: NodeConfig = serde_saphyr::from_str(&document).context("bad NodeConfig")?;
         let Kubelet { config: inline, flags } = parsed.spec.kubelet;
         if let Some(taints) = inline.register_with_taints {
             config.taints = taints;
@@ -57,16 +55,11 @@ pub fn read(text: &str, config: &mut KubeletConfig) -> Result<()> {
     flags::read(&arguments.join(" "), config)
 }
 
-fn documents(text: &str) -> Vec<&str> {
-    let Some(boundary) = boundary(text) else { return vec![text] };
-    text.split(&format!("\n--{boundary}"))
-        .filter_map(|part| part.split_once("\n\n"))
-        .filter_map(|(headers, body)| headers.contains(CONTENT_TYPE).then_some(body))
-        .collect()
-}
-
-fn boundary(text: &str) -> Option<&str> {
-    let (headers, _) = text.trim_start().split_once("\n\n")?;
-    let (_, rest) = headers.split_once("boundary=")?;
-    Some(rest.split(['\n', ';']).next()?.trim_matches('"'))
+fn documents(text: &str) -> Vec<String> {
+    let archive = MessageParser::default().parse(text.trim_start());
+    let Some(archive) = archive.filter(|it| it.root_part().is_multipart()) else {
+        return vec![text.to_owned()];
+    };
+    let parts = archive.parts.iter().filter(|it| it.is_content_type("application", "node.eks.aws"));
+    parts.map(|part| String::from_utf8_lossy(part.contents()).into_owned()).collect()
 }

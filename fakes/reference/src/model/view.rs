@@ -8,7 +8,7 @@ use k8s_openapi::api::{
 use kube::ResourceExt;
 use plumbline_history::keys;
 
-use super::{Claim, Class, Cluster, Object, Pool, nodes};
+use super::{Claim, Class, Object, Pool, nodes};
 
 /// The cluster at one moment, with every write that we had finished by then. Lists are oldest first.
 #[derive(Default)]
@@ -20,29 +20,6 @@ pub struct View {
     pub pod_budgets: Vec<Arc<PodDisruptionBudget>>,
     pub nodes_by_provider_id: HashMap<String, Arc<Node>>,
     pub pods_by_node: HashMap<Option<String>, Vec<Arc<Pod>>>,
-}
-
-impl Cluster {
-    pub fn view(&self) -> View {
-        let mut view = View {
-            pools: self.pools.all(),
-            classes: self.classes.all(),
-            claims: self.claims.all(),
-            daemon_sets: self.daemon_sets.all(),
-            pod_budgets: self.pod_budgets.all(),
-            ..View::default()
-        };
-        for node in self.nodes.all() {
-            if let Some(id) = nodes::provider_id(&node) {
-                view.nodes_by_provider_id.insert(id.to_owned(), node);
-            }
-        }
-        for pod in self.pods.all() {
-            let node = pod.spec.as_ref().and_then(|spec| spec.node_name.clone());
-            view.pods_by_node.entry(node).or_default().push(pod);
-        }
-        view
-    }
 }
 
 impl View {
@@ -81,7 +58,7 @@ impl View {
     }
 
     /// Whether the claim or its Node is deleting.
-    pub fn is_ending(&self, claim: &Claim) -> bool {
+    pub fn is_terminating(&self, claim: &Claim) -> bool {
         claim.is_deleting() || self.node_of(claim).is_some_and(|node| node.is_deleting())
     }
 

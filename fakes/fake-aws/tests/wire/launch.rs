@@ -10,7 +10,7 @@ pub const AL2: &str = "ami-00000000000000306";
 pub const BOTTLEROCKET: &str = "ami-00000000000000309";
 
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct LaunchSpec {
     pub image: &'static str,
     pub user_data: String,
     pub profile: &'static str,
@@ -25,8 +25,8 @@ pub struct Order {
     pub fleet: &'static str,
 }
 
-pub fn usual() -> Order {
-    Order {
+pub fn usual() -> LaunchSpec {
+    LaunchSpec {
         image: AL2023,
         user_data: node_config(),
         profile: "KarpenterNodeRole-plumbline",
@@ -57,7 +57,7 @@ pub fn variant(name: &str) -> String {
     format!("Filter.1.Name=tag:plumbline.test/variant&Filter.1.Value.1={name}")
 }
 
-impl Order {
+impl LaunchSpec {
     /// Makes the template, and gives the parameters of the fleet.
     pub async fn prepare(&self, aws: &Aws) -> String {
         let Self { image, profile, capacity_type, count, template, fleet, .. } = self;
@@ -88,12 +88,12 @@ impl Order {
         )
     }
 
-    pub async fn place(&self, aws: &Aws) -> Response {
+    pub async fn create_fleet(&self, aws: &Aws) -> Response {
         aws.ec2("CreateFleet", &self.prepare(aws).await).await
     }
 
     pub async fn launch(&self, aws: &Aws) -> InstanceId {
-        InstanceId(self.place(aws).await.one("instanceIds/item"))
+        InstanceId(self.create_fleet(aws).await.one("instanceIds/item"))
     }
 }
 

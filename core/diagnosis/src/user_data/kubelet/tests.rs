@@ -10,11 +10,13 @@ echo: [not yaml
 --//
 Content-Type: application/node.eks.aws
 
+apiVersion: node.eks.aws/v1alpha1
 kind: NodeConfig
 spec: {kubelet: {config: {maxPods: 5, kubeReserved: {cpu: 200m}}, flags: [--node-labels=team=a]}}
 --//
 Content-Type: application/node.eks.aws
 
+apiVersion: node.eks.aws/v1alpha1
 kind: NodeConfig
 spec:
   kubelet:
@@ -67,7 +69,7 @@ fn all_three_families_give_the_same_settings() {
             eviction_hard: pairs(&[("memory.available", "5%")]),
             ..KubeletConfig::default()
         };
-        assert_eq!(read(text).unwrap(), expected);
+        assert_eq!(KubeletConfig::read(text).unwrap(), expected);
     }
 }
 
@@ -79,7 +81,7 @@ fn bad_user_data_starts_no_kubelet_and_says_why() {
         (&SCRIPT.replace("pods 20", "pods many"), "--max-pods: invalid digit"),
         (&NODEADM.replace("maxPods: 20", "maxPods: ["), "bad NodeConfig"),
     ] {
-        let error = format!("{:#}", read(text).unwrap_err());
+        let error = format!("{:#}", KubeletConfig::read(text).unwrap_err());
         assert!(error.contains(why), "{error}");
     }
 }
