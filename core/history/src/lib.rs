@@ -5,6 +5,7 @@
 
 mod cloud;
 mod cluster;
+mod duration;
 mod event;
 mod fault;
 mod file;
@@ -21,6 +22,7 @@ mod version;
 
 pub use cloud::*;
 pub use cluster::*;
+pub use duration::*;
 pub use event::*;
 pub use fault::*;
 pub use file::*;

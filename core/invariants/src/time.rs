@@ -1,6 +1,7 @@
 //! Stretches of time. All arithmetic saturates, since a dump can hold any timestamp.
 
 use jiff::{SignedDuration, Timestamp};
+use plumbline_history::format_duration;
 
 /// How far apart two sources may show one moment, and how stale the controller's cache may be.
 pub const SKEW: SignedDuration = secs(3);
@@ -32,25 +33,8 @@ impl Shift for Timestamp {
     }
 }
 
-/// A duration in its two largest units: `674ms`, `1.5s`, `42s`, `15m3s`, `2d15h`.
-pub(crate) fn spoken(duration: SignedDuration) -> String {
-    let seconds = duration.as_secs().unsigned_abs();
-    let pair = |large, large_unit, small, small_unit| match small {
-        0 => format!("{large}{large_unit}"),
-        _ => format!("{large}{large_unit}{small}{small_unit}"),
-    };
-    match seconds {
-        0 if duration.subsec_millis() != 0 => format!("{}ms", duration.subsec_millis().abs()),
-        1..10 if duration.subsec_nanos() != 0 => format!("{:.1}s", duration.as_secs_f64().abs()),
-        0..60 => format!("{seconds}s"),
-        60..3600 => pair(seconds / 60, 'm', seconds % 60, 's'),
-        3600..86400 => pair(seconds / 3600, 'h', seconds % 3600 / 60, 'm'),
-        _ => pair(seconds / 86400, 'd', seconds % 86400 / 3600, 'h'),
-    }
-}
-
 pub(crate) fn between(from: Timestamp, to: Timestamp) -> String {
-    spoken(to.duration_since(from))
+    format_duration(to.duration_since(from))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

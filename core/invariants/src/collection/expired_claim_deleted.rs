@@ -27,7 +27,7 @@ fn check(case: &Case, life: &Life, notes: &mut Notes) {
         return;
     }
     let timing = case.claim_timing(life, due, case.limits().reaction, done);
-    let expired = format!("{} expired after {}", life.name(), spoken(lifetime));
+    let expired = format!("{} expired after {}", life.name(), format_duration(lifetime));
     let note = |message| Note::on(life, message).cite(claim).cite(deleted);
     if timing == Timing::Kept {
         notes.held(note(format!("{expired}, and was deleted.")));

@@ -4,8 +4,6 @@ mod script;
 
 use plumbline_history::*;
 
-use crate::time::spoken;
-
 const LONGEST: usize = 240;
 
 /// One short line, for evidence and timelines. Control characters become spaces.
@@ -56,9 +54,12 @@ pub fn describe(record: &Record) -> String {
         Event::Script(step) => script::step(step),
         Event::Fault(event) => script::fault_event(event),
         Event::Gap { source, since } => {
-            format!("{source:?} went unrecorded for {}", spoken(record.at.duration_since(*since)))
+            format!(
+                "{source:?} went unrecorded for {}",
+                format_duration(record.at.duration_since(*since))
+            )
         }
-        Event::Stall(length) => format!("the harness stalled for {}", spoken(*length)),
+        Event::Stall(length) => format!("the harness stalled for {}", format_duration(*length)),
     })
 }
 
@@ -197,7 +198,7 @@ fn controller(event: &ControllerEvent) -> String {
         ControllerEvent::Usage { replica, cpu, peak_memory_bytes } => {
             format!(
                 "{replica} has used {} of CPU and {} MB",
-                spoken(*cpu),
+                format_duration(*cpu),
                 peak_memory_bytes / 1_000_000
             )
         }

@@ -3,14 +3,15 @@
 use plumbline_history::*;
 
 use super::{aside, notice};
-use crate::time::spoken;
 
 pub fn step(step: &Script) -> String {
     let text = match step {
         Script::Step(text) => text.clone(),
         Script::Act(action) => act(action),
         Script::Delete { name, .. } => format!("delete {name}"),
-        Script::Backdate { name, by, .. } => format!("back-date {name} by {}", spoken(*by)),
+        Script::Backdate { name, by, .. } => {
+            format!("back-date {name} by {}", format_duration(*by))
+        }
         Script::ExpectExercised { invariant } => format!("expects to exercise {invariant}"),
         Script::ExpectFailure { invariant, .. } => format!("expects {invariant} to fail"),
         Script::Check { what, met: true, .. } => format!("checked that {what}"),
@@ -56,10 +57,10 @@ pub fn fault_event(event: &FaultEvent) -> String {
 
 fn fault(fault: &Fault) -> String {
     match fault {
-        Fault::Boot(Boot::Delayed(by)) => format!("boots take {} longer", spoken(*by)),
+        Fault::Boot(Boot::Delayed(by)) => format!("boots take {} longer", format_duration(*by)),
         Fault::Boot(Boot::NeverJoins) => "instances never join".into(),
         Fault::Boot(Boot::ReadyAfter(after)) => {
-            format!("Nodes turn Ready after {}", spoken(*after))
+            format!("Nodes turn Ready after {}", format_duration(*after))
         }
         Fault::Boot(Boot::NotReady) => "Nodes stay not Ready".into(),
         Fault::Boot(Boot::WithoutUnregisteredTaint) => "Nodes lack the unregistered taint".into(),
@@ -80,7 +81,7 @@ fn fault(fault: &Fault) -> String {
 fn disturbance(effect: &Disturbance) -> String {
     match effect {
         Disturbance::Refuse { status, code } => format!("is refused with {status} {code}"),
-        Disturbance::Delay(by) => format!("is delayed by {}", spoken(*by)),
+        Disturbance::Delay(by) => format!("is delayed by {}", format_duration(*by)),
         Disturbance::HoldRequest => "is held".into(),
         Disturbance::HoldReply => "has its reply held".into(),
         Disturbance::LoseReply => "loses its reply".into(),

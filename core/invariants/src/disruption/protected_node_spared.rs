@@ -35,8 +35,10 @@ fn check(case: &Case, life: &Life, notes: &mut Notes) {
             .cite(life.node.at(window.from));
         notes.violated_unless_missed(window, &[Source::Nodes], note.cite(command.start));
     } else if let Some(span) = spared(case, life, &opted_out) {
-        let message =
-            format!("{node} had do-not-disrupt, and was left alone for {}.", spoken(span.length()));
+        let message = format!(
+            "{node} had do-not-disrupt, and was left alone for {}.",
+            format_duration(span.length())
+        );
         notes.held(
             Note::on(life, message).cite(life.node.at(span.from)).cite(life.claim.at(span.from)),
         );

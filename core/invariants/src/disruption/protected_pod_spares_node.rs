@@ -57,7 +57,7 @@ fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
         let message = format!(
             "{} {why}, and {node} was left alone for {}.",
             pod.name(),
-            spoken(span.length())
+            format_duration(span.length())
         );
         notes.held(
             Note::on(life, message)

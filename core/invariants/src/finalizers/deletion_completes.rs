@@ -63,9 +63,10 @@ fn judge_deletion(case: &Case, life: &Life, began: Moment, notes: &mut Notes) {
         notes.held(note(format!("{name} was gone {took} after its deletion began.")));
     }
     notes.unless_kept(timing, || match gone {
-        Some(_) => {
-            note(format!("The deletion of {name} took {took}; the limit is {}.", spoken(limit)))
-        }
+        Some(_) => note(format!(
+            "The deletion of {name} took {took}; the limit is {}.",
+            format_duration(limit)
+        )),
         None if seen_until == began.at => {
             note(format!("{name} is deleting, and is not seen to go."))
         }
@@ -86,7 +87,7 @@ fn from_events(case: &Case, life: &Life, notes: &mut Notes) {
     let Some((event, span)) = life.repeated(|event| event.reason == "FailedDraining") else {
         return;
     };
-    let (name, age, why) = (life.name(), spoken(span.length()), one_line(&event.message));
+    let (name, age, why) = (life.name(), format_duration(span.length()), one_line(&event.message));
     let note = Note::on(life, format!("{name} had been draining for {age} ({why}).")).cite(event);
     if span.length() > case.limits().deletion {
         notes.violated(note)
@@ -106,7 +107,7 @@ fn from_complaints(case: &Case, notes: &mut Notes) {
     let length = last.at.duration_since(first.at);
     let times = match run.len() {
         1 => "once".into(),
-        times => format!("{times} times in {}", spoken(length)),
+        times => format!("{times} times in {}", format_duration(length)),
     };
     let note = Note::new(format!(
         "The controller reports {times} that a node outlived its wait for the deletion."

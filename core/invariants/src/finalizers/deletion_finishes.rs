@@ -74,7 +74,7 @@ fn from_watch(case: &Case, life: &Life, pods: &[Tenant], deleting: Seen<Claim>, 
         let message = format!(
             "{} was released {} after its deletion began.",
             life.name(),
-            spoken(span.length())
+            format_duration(span.length())
         );
         notes.held(Note::on(life, message).cite(deleting).cite(done));
     }
@@ -102,7 +102,7 @@ fn past_deadline(life: &Life, pods: &[Tenant], deletion: Span) -> Option<Note> {
 }
 
 fn stuck(life: &Life, deletion: Span, timing: Timing) -> Note {
-    let (name, age) = (life.name(), spoken(deletion.length()));
+    let (name, age) = (life.name(), format_duration(deletion.length()));
     let idle = if timing == Timing::NotYetDue { "" } else { ", with nothing left to wait for" };
     let mut note =
         Note::on(life, format!("{name} was still there {age} after its deletion began{idle}."));

@@ -80,7 +80,7 @@ fn joined(case: &Case, life: &Life, launched: Moment, registered: Moment, notes:
     match case.claim_timing(life, launched.at, limit, Some(registered.at)) {
         Timing::Kept => notes.held(note(format!("{name} joined {took} after its launch."))),
         late => notes.unless_kept(late, || {
-            note(format!("{name} took {took} to join; the limit is {}.", spoken(limit)))
+            note(format!("{name} took {took} to join; the limit is {}.", format_duration(limit)))
         }),
     }
 }
@@ -120,7 +120,7 @@ fn from_log(case: &Case, life: &Life, launched: Option<Moment>, notes: &mut Note
     if let Some(ended) = timed_out.or(unregistered) {
         let start = life.reached(Milestone::Created).or(launched);
         let age = start.map(|start| ended.at.duration_since(start.at));
-        let after = age.map(|age| format!(" after {}", spoken(age))).unwrap_or_default();
+        let after = age.map(|age| format!(" after {}", format_duration(age))).unwrap_or_default();
         let instance = life.instance_name();
         let message =
             format!("{name} was deleted{after}: {instance} was launched, but no Node registered.");
@@ -158,7 +158,7 @@ fn from_events(life: &Life, notes: &mut Notes) {
         ["doesn't contain both a node and a nodeclaim", "does not have an associated node"];
     let says_so = |event: &KubeEvent| NO_NODE.iter().any(|it| event.message.contains(it));
     let Some((event, span)) = life.repeated(says_so) else { return };
-    let (name, age) = (life.name(), spoken(span.length()));
+    let (name, age) = (life.name(), format_duration(span.length()));
     let message =
         format!("{name} had no Node for {age}. See whether it ever had one with {GET_CLAIMS}.");
     notes.inconclusive(Note::on(life, message).cite(event));

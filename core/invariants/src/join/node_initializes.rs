@@ -51,7 +51,10 @@ fn finished(case: &Case, life: &Life, registered: Moment, initialized: Moment, n
             notes.held(note(format!("{name} was initialized {took} after it registered.")))
         }
         late => notes.unless_kept(late, || {
-            note(format!("{name} took {took} to initialize; the limit is {}.", spoken(limit)))
+            note(format!(
+                "{name} took {took} to initialize; the limit is {}.",
+                format_duration(limit)
+            ))
         }),
     }
 }

@@ -82,7 +82,7 @@ fn second_launch(case: &Case, orphans: &[Orphan]) -> Option<Note> {
         owner.name(),
         if first.owners.len() > 1 { " or a claim beside it" } else { "" },
         first.life.instance_name(),
-        spoken(meanwhile.length()),
+        format_duration(meanwhile.length()),
         second.instance_name()
     );
     let note = Note::on(owner, message).about(first.life).about(second);

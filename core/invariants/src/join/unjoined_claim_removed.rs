@@ -77,7 +77,8 @@ fn judge_timer(
     if done.map_or(until, |done| done.plus(SKEW)) < due {
         return;
     }
-    let missed = format!("{} was not {} within {}", life.name(), timer.step, spoken(timer.timeout));
+    let missed =
+        format!("{} was not {} within {}", life.name(), timer.step, format_duration(timer.timeout));
     let note = |message| Note::on(life, message).cite(first).cite(stopped);
     let within = case.limits().reaction.saturating_add(timer.backoff);
     let timing = case.claim_timing(life, due, within, done);

@@ -72,7 +72,7 @@ fn judge_drift(case: &Case, life: &Life, span: Span, waits: &[&Spans], notes: &m
 }
 
 fn neglect(case: &Case, life: &Life, drifted: Span, picked: Option<&Disruption>) -> Note {
-    let (name, length) = (life.name(), spoken(drifted.length()));
+    let (name, length) = (life.name(), format_duration(drifted.length()));
     let is_empty = !case.pods_of(life).iter().any(|pod| pod.occupies(Span::instant(drifted.to)));
     let what = if picked.is_some() {
         "no command followed the one that was abandoned"
