@@ -204,7 +204,7 @@ fn trends(reports: &[&Report]) -> Vec<Trend> {
             .filter_map(|(report, run)| Some((&report.setup, run.as_ref()?.p50)));
         let change_percent =
             known.next().zip(known.next_back()).and_then(|((setup, first), (other, last))| {
-                (first > 0.0 && setup.unlikeness(other).is_none())
+                (first > 0.0 && setup.difference(other).is_none())
                     .then(|| 100.0 * (last / first - 1.0))
             });
         Trend { phase, basis, runs, change_percent }

@@ -7,20 +7,11 @@ pub(crate) const SELF_TEST: &str =
     "This is a self-test with the built-in autoscaler. It says nothing about Karpenter.";
 
 pub(crate) fn verdict(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Skipped => "skipped",
-        Verdict::Held => "held",
-        Verdict::Inconclusive => "inconclusive",
-        Verdict::Error => "error",
-        Verdict::Violated => "violated",
-    }
+    verdict.into()
 }
 
 pub(crate) fn kind(kind: InvariantKind) -> &'static str {
-    match kind {
-        InvariantKind::Promise => "promise",
-        InvariantKind::Outcome => "outcome",
-    }
+    kind.into()
 }
 
 /// To the microsecond, which keeps JSON short.

@@ -73,7 +73,7 @@ impl<T> Change<T> {
     }
 }
 
-/// The life of the autoscaler's own process or pod.
+/// The lifecycle of the autoscaler's own process or pod.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ControllerEvent {

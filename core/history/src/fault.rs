@@ -8,33 +8,33 @@ use crate::{CapacityType, Verb};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Fault {
-    /// Strikes an instance at its launch.
+    /// Hits an instance at its launch.
     Boot(Boot),
-    /// Strikes a call of this action. Only a `dry_run` fault strikes dry runs, and nothing else.
+    /// Hits a call of this action. Only a `dry_run` fault hits dry runs, and nothing else.
     CloudCall {
         action: String,
         #[serde(default)]
         dry_run: bool,
-        effect: Disturbance,
+        effect: FaultEffect,
     },
-    /// Strikes a request for this resource, named as in [`crate::ApiWrite::resource`]. On a watch it
-    /// strikes the stream: a hold or a delay keeps its events back, and anything else breaks it.
-    ApiRequest { verb: Verb, resource: String, effect: Disturbance },
-    /// Strikes a fleet: offerings that match every given field have no capacity.
+    /// Hits a request for this resource, named as in [`crate::ApiWrite::resource`]. On a watch it
+    /// hits the stream: a hold or a delay keeps its events back, and anything else breaks it.
+    ApiRequest { verb: Verb, resource: String, effect: FaultEffect },
+    /// Hits a fleet: offerings that match every given field have no capacity.
     NoCapacity {
         instance_type: Option<String>,
         zone: Option<String>,
         capacity_type: Option<CapacityType>,
     },
-    /// Strikes a fleet that asks for more instances than this.
+    /// Hits a fleet that asks for more instances than this.
     PartialFleet { launched: u32 },
-    /// Strikes an instance at its launch: EC2 denies knowing it until the fault is healed.
+    /// Hits an instance at its launch: EC2 denies knowing it until the fault is healed.
     StaleReads,
-    /// Strikes an instance at its termination: it stays `shutting-down` until the fault is healed.
+    /// Hits an instance at its termination: it stays `shutting-down` until the fault is healed.
     HangInShutdown,
-    /// Strikes the deletion of a queue message, which is delivered once more.
+    /// Hits the deletion of a queue message, which is delivered once more.
     Redelivery,
-    /// Strikes a queue message, which is kept back until the next one has been delivered.
+    /// Hits a queue message, which is kept back until the next one has been delivered.
     Reordering,
 }
 
@@ -58,7 +58,7 @@ pub enum Boot {
 /// What happens to a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Disturbance {
+pub enum FaultEffect {
     /// It is answered with this HTTP status and error code, and has no effect.
     Refuse {
         status: u16,
@@ -74,11 +74,11 @@ pub enum Disturbance {
 }
 
 impl Fault {
-    pub fn cloud_call(action: &str, effect: Disturbance) -> Self {
+    pub fn cloud_call(action: &str, effect: FaultEffect) -> Self {
         Self::CloudCall { action: action.to_owned(), dry_run: false, effect }
     }
 
-    pub fn api_request(verb: Verb, resource: &str, effect: Disturbance) -> Self {
+    pub fn api_request(verb: Verb, resource: &str, effect: FaultEffect) -> Self {
         Self::ApiRequest { verb, resource: resource.to_owned(), effect }
     }
 
@@ -87,13 +87,13 @@ impl Fault {
     }
 }
 
-impl Disturbance {
+impl FaultEffect {
     pub fn refuse(status: u16, code: &str) -> Self {
         Self::Refuse { status, code: code.to_owned() }
     }
 }
 
-/// A fault and the occasions on which it strikes.
+/// A fault and the occasions on which it hits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Injection {
@@ -115,7 +115,7 @@ pub enum FaultEvent {
         id: FaultId,
         injection: Injection,
     },
-    /// `target` names the instance, call, object or message that it struck.
+    /// `target` names the instance, call, object or message that it hit.
     Struck {
         id: FaultId,
         target: String,

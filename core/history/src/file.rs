@@ -1,4 +1,4 @@
-//! The file is JSON Lines: a preamble that holds the header, then one record a line.
+//! The file is JSON Lines: a first line that holds the header, then one record a line.
 
 use std::{
     fs::File,
@@ -9,14 +9,14 @@ use std::{
 use flate2::bufread::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 
-use crate::{Header, Record, Sharing};
+use crate::{Header, Interner, Record};
 
 const FORMAT: &str = "plumbline-history";
 const FORMAT_VERSION: u32 = 1;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Serialize, Deserialize)]
-struct Preamble<H> {
+struct FirstLine<H> {
     format: String,
     version: u32,
     header: H,
@@ -70,14 +70,14 @@ impl History {
         let mut line = Vec::new();
         next_line(&mut line)?;
         let header = read_header(&line, path)?;
-        let (mut records, mut sharing) = (Vec::new(), Sharing::default());
+        let (mut records, mut interner) = (Vec::new(), Interner::default());
         for number in 2.. {
             if next_line(&mut line)? == 0 {
                 break;
             }
             match serde_json::from_slice::<Record>(&line) {
                 Ok(mut record) => {
-                    sharing.apply(&mut record.event);
+                    interner.apply(&mut record.event);
                     records.push(record);
                 }
                 Err(_) if !line.ends_with(b"\n") || line.trim_ascii().is_empty() => {}
@@ -97,14 +97,14 @@ impl History {
 
 fn read_header(line: &[u8], path: &Path) -> Result<Header, ReadError> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let preamble = serde_json::from_slice::<Preamble<serde_json::Value>>(line)
+    let first = serde_json::from_slice::<FirstLine<serde_json::Value>>(line)
         .ok()
-        .filter(|preamble| preamble.format == FORMAT)
+        .filter(|first| first.format == FORMAT)
         .ok_or_else(|| ReadError::NotAHistory { path: path.into() })?;
-    if preamble.version > FORMAT_VERSION {
-        return Err(ReadError::Newer { path: path.into(), found: preamble.version });
+    if first.version > FORMAT_VERSION {
+        return Err(ReadError::Newer { path: path.into(), found: first.version });
     }
-    serde_json::from_value(preamble.header).map_err(|cause| ReadError::Damaged {
+    serde_json::from_value(first.header).map_err(|cause| ReadError::Damaged {
         path: path.into(),
         line: 1,
         cause,
@@ -112,7 +112,7 @@ fn read_header(line: &[u8], path: &Path) -> Result<Header, ReadError> {
 }
 
 pub(crate) fn write_header(output: &mut impl Write, header: &Header) -> io::Result<()> {
-    write_line(output, &Preamble { format: FORMAT.into(), version: FORMAT_VERSION, header })
+    write_line(output, &FirstLine { format: FORMAT.into(), version: FORMAT_VERSION, header })
 }
 
 /// One write a line, so that a kill can damage only the last.

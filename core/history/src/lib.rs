@@ -5,6 +5,7 @@
 
 mod cloud;
 mod cluster;
+mod deprecated;
 mod duration;
 mod event;
 mod fault;
@@ -22,6 +23,7 @@ mod version;
 
 pub use cloud::*;
 pub use cluster::*;
+pub use deprecated::*;
 pub use duration::*;
 pub use event::*;
 pub use fault::*;

@@ -1,4 +1,4 @@
-//! Joins a claim, its Node and its instance into one life, from whichever sources a history has.
+//! Joins a claim, its Node and its instance into one lifecycle, from whichever sources a history has.
 
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -59,7 +59,7 @@ impl Lifecycle {
         *slot = Some(slot.map_or(moment, |earlier| earlier.min(moment)));
     }
 
-    fn absorb(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) {
         self.claim = self.claim.take().or(other.claim);
         self.node = self.node.take().or(other.node);
         self.instance = self.instance.take().or(other.instance);
@@ -68,9 +68,9 @@ impl Lifecycle {
         }
     }
 
-    /// Whether these names could belong to this life. Node names are reused with their addresses,
+    /// Whether these names could belong to this lifecycle. Node names are reused with their addresses,
     /// and a faulty controller can give one instance to two claims.
-    fn admits(&self, claim: Option<&str>, instance: Option<&InstanceId>) -> bool {
+    fn matches(&self, claim: Option<&str>, instance: Option<&InstanceId>) -> bool {
         match (self.claim.as_deref(), claim) {
             (Some(mine), Some(theirs)) => mine == theirs,
             _ => self.instance.as_ref().zip(instance).is_none_or(|(mine, theirs)| mine == theirs),
@@ -78,11 +78,11 @@ impl Lifecycle {
     }
 }
 
-/// Every life in a history, in the order of their first mention.
+/// Every lifecycle in a history, in the order of their first mention.
 #[derive(Clone, Debug, Default)]
 pub struct Lifecycles {
-    /// A slot is emptied when two lives turn out to be one.
-    lives: Vec<Option<Lifecycle>>,
+    /// A slot is emptied when two lifecycles turn out to be one.
+    lifecycles: Vec<Option<Lifecycle>>,
     by_claim: HashMap<String, usize>,
     by_node: HashMap<String, usize>,
     by_instance: HashMap<InstanceId, usize>,
@@ -102,25 +102,29 @@ impl Lifecycles {
     }
 
     pub fn of(history: &History) -> Self {
-        let mut lives = Self::new(&history.header);
-        history.records.iter().enumerate().for_each(|(index, record)| lives.apply(index, record));
-        lives
+        let mut lifecycles = Self::new(&history.header);
+        history
+            .records
+            .iter()
+            .enumerate()
+            .for_each(|(index, record)| lifecycles.apply(index, record));
+        lifecycles
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Lifecycle> {
-        self.lives.iter().flatten()
+        self.lifecycles.iter().flatten()
     }
 
     pub fn of_claim(&self, name: &str) -> Option<&Lifecycle> {
-        self.lives[*self.by_claim.get(name)?].as_ref()
+        self.lifecycles[*self.by_claim.get(name)?].as_ref()
     }
 
     pub fn of_node(&self, name: &str) -> Option<&Lifecycle> {
-        self.lives[*self.by_node.get(name)?].as_ref()
+        self.lifecycles[*self.by_node.get(name)?].as_ref()
     }
 
     pub fn of_instance(&self, id: &InstanceId) -> Option<&Lifecycle> {
-        self.lives[*self.by_instance.get(id)?].as_ref()
+        self.lifecycles[*self.by_instance.get(id)?].as_ref()
     }
 
     pub fn apply(&mut self, index: usize, record: &Record) {
@@ -138,8 +142,8 @@ impl Lifecycles {
     fn apply_claim(&mut self, change: &Change<Claim>, now: Moment) {
         let claim = change.object();
         let when = timing(self.claims_watched, now);
-        let life = self.join(Some(&claim.meta.name), claim.node.as_deref(), claim.instance());
-        life.reach(Milestone::Created, when(claim.meta.created));
+        let lifecycle = self.join(Some(&claim.meta.name), claim.node.as_deref(), claim.instance());
+        lifecycle.reach(Milestone::Created, when(claim.meta.created));
         for (kind, milestone) in [
             (Conditions::LAUNCHED, Milestone::Launched),
             (Conditions::REGISTERED, Milestone::Registered),
@@ -148,48 +152,48 @@ impl Lifecycles {
         ] {
             if let Some(condition) = claim.conditions.get(kind).filter(|c| c.status == Status::True)
             {
-                life.reach(milestone, when(condition.since));
+                lifecycle.reach(milestone, when(condition.since));
             }
         }
         if claim.meta.deleting.is_some() || change.is_gone() {
-            life.reach(Milestone::Deleting, when(claim.meta.deleting));
+            lifecycle.reach(Milestone::Deleting, when(claim.meta.deleting));
         }
         if change.is_gone() {
-            life.reach(Milestone::ClaimGone, now);
+            lifecycle.reach(Milestone::ClaimGone, now);
         }
     }
 
     fn apply_node(&mut self, change: &Change<Node>, now: Moment) {
         let node = change.object();
         let when = timing(self.nodes_watched, now);
-        let life = self.join(None, Some(&node.meta.name), node.instance());
-        life.reach(Milestone::NodeAppeared, when(node.meta.created));
+        let lifecycle = self.join(None, Some(&node.meta.name), node.instance());
+        lifecycle.reach(Milestone::NodeAppeared, when(node.meta.created));
         if node.is_ready() {
             let since = node.conditions.get(Conditions::READY).and_then(|ready| ready.since);
-            life.reach(Milestone::NodeReady, when(since));
+            lifecycle.reach(Milestone::NodeReady, when(since));
         }
         if node.meta.deleting.is_some() {
-            life.reach(Milestone::Deleting, when(node.meta.deleting));
+            lifecycle.reach(Milestone::Deleting, when(node.meta.deleting));
             if node.has_taint(keys::DISRUPTED_TAINT) {
-                life.reach(Milestone::Draining, when(node.meta.deleting));
+                lifecycle.reach(Milestone::Draining, when(node.meta.deleting));
             }
         }
         if change.is_gone() {
-            life.reach(Milestone::NodeGone, now);
+            lifecycle.reach(Milestone::NodeGone, now);
         }
     }
 
     fn apply_instance(&mut self, instance: &Instance, now: Moment) {
         let when = timing(self.instances_watched, now);
-        let life = self.join(None, None, Some(instance.id.clone()));
+        let lifecycle = self.join(None, None, Some(instance.id.clone()));
         if instance.state == InstanceState::Running {
-            life.reach(Milestone::InstanceRunning, when(instance.launched));
+            lifecycle.reach(Milestone::InstanceRunning, when(instance.launched));
         }
         if instance.state.is_terminating() {
-            life.reach(Milestone::InstanceTerminating, now);
+            lifecycle.reach(Milestone::InstanceTerminating, now);
         }
         if instance.state == InstanceState::Terminated {
-            life.reach(Milestone::InstanceTerminated, now);
+            lifecycle.reach(Milestone::InstanceTerminated, now);
         }
     }
 
@@ -214,11 +218,11 @@ impl Lifecycles {
             _ => &[],
         };
         let instance = line.provider_id.as_deref().and_then(InstanceId::from_provider_id);
-        let life = self.join(line.claim.as_deref(), line.node.as_deref(), instance);
-        milestones.iter().for_each(|&milestone| life.reach(milestone, now));
+        let lifecycle = self.join(line.claim.as_deref(), line.node.as_deref(), instance);
+        milestones.iter().for_each(|&milestone| lifecycle.reach(milestone, now));
     }
 
-    /// The one life that has these names, made by merging those that had only some of them.
+    /// The one lifecycle that has these names, made by merging those that had only some of them.
     fn join(
         &mut self,
         claim: Option<&str>,
@@ -234,36 +238,38 @@ impl Lifecycles {
         let names = [claim.is_some(), instance.is_some(), node.is_some()];
         if let Some(&slot) = known.into_iter().flatten().next()
             && known.map(|it| it == Some(&slot)) == names
-            && self.lives[slot].as_ref().is_some_and(|life| life.admits(claim, instance.as_ref()))
+            && self.lifecycles[slot]
+                .as_ref()
+                .is_some_and(|lifecycle| lifecycle.matches(claim, instance.as_ref()))
         {
-            return self.lives[slot].get_or_insert_default();
+            return self.lifecycles[slot].get_or_insert_default();
         }
         let mut merged = Lifecycle::default();
-        let mut home = None;
+        let mut target = None;
         for slot in known.into_iter().flatten().copied() {
-            let fits = |life: &mut Lifecycle| {
-                life.admits(claim.or(merged.claim.as_deref()), instance.as_ref())
+            let fits = |lifecycle: &mut Lifecycle| {
+                lifecycle.matches(claim.or(merged.claim.as_deref()), instance.as_ref())
             };
-            if let Some(life) = self.lives[slot].take_if(fits) {
-                merged.absorb(life);
-                home = Some(home.map_or(slot, |earlier: usize| earlier.min(slot)));
+            if let Some(lifecycle) = self.lifecycles[slot].take_if(fits) {
+                merged.merge(lifecycle);
+                target = Some(target.map_or(slot, |earlier: usize| earlier.min(slot)));
             }
         }
-        let home = home.unwrap_or_else(|| {
-            self.lives.push(None);
-            self.lives.len() - 1
+        let target = target.unwrap_or_else(|| {
+            self.lifecycles.push(None);
+            self.lifecycles.len() - 1
         });
         merged.claim = merged.claim.or_else(|| claim.map(str::to_owned));
         merged.node = merged.node.or_else(|| node.map(str::to_owned));
         merged.instance = merged.instance.or(instance);
-        point(&mut self.by_claim, merged.claim.as_ref(), home);
-        point(&mut self.by_node, merged.node.as_ref(), home);
-        point(&mut self.by_instance, merged.instance.as_ref(), home);
-        self.lives[home].insert(merged)
+        set_index(&mut self.by_claim, merged.claim.as_ref(), target);
+        set_index(&mut self.by_node, merged.node.as_ref(), target);
+        set_index(&mut self.by_instance, merged.instance.as_ref(), target);
+        self.lifecycles[target].insert(merged)
     }
 }
 
-fn point<K: Clone + Eq + std::hash::Hash>(
+fn set_index<K: Clone + Eq + std::hash::Hash>(
     index: &mut HashMap<K, usize>,
     key: Option<&K>,
     to: usize,

@@ -2,8 +2,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::DisruptionReason;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum Level {
     Debug,
     #[default]
@@ -30,7 +43,7 @@ pub struct LogLine {
     pub fact: Option<Fact>,
 }
 
-/// What a line tells about the life of the claim or Node that it names.
+/// What a line tells about the lifecycle of the claim or Node that it names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {

@@ -1,4 +1,4 @@
-//! The parts of Kubernetes objects that bear on a node's life. A history holds nothing else of
+//! The parts of Kubernetes objects that bear on a node's lifecycle. A history holds nothing else of
 //! them, so no pod environment or user data can reach it.
 
 use std::collections::BTreeMap;

@@ -33,7 +33,7 @@ pub enum Script {
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Completed,
-    /// A wait ran out. That accuses nobody: only an invariant can.
+    /// A wait ran out. That is no violation: only an invariant can find one.
     GaveUp {
         waiting_for: String,
     },

@@ -55,7 +55,7 @@ impl<Item, T: FromIterator<Item>, const N: usize> From<[Item; N]> for Shared<T> 
 
 /// Remembers the parts of the events that it has seen.
 #[derive(Default)]
-pub struct Sharing {
+pub struct Interner {
     maps: HashSet<TextMap>,
     finalizers: HashSet<Shared<Vec<String>>>,
     taints: HashSet<Shared<Vec<Taint>>>,
@@ -63,21 +63,21 @@ pub struct Sharing {
     conditions: HashSet<Shared<BTreeMap<String, Condition>>>,
 }
 
-impl Sharing {
+impl Interner {
     /// The event stays equal to what it was.
     pub fn apply(&mut self, event: &mut Event) {
         match event {
             Event::Claim(change) => {
                 let claim = object_mut(change);
                 self.meta(&mut claim.meta);
-                share(&mut self.maps, &mut claim.requests);
-                share(&mut self.conditions, &mut claim.conditions.0);
+                intern(&mut self.maps, &mut claim.requests);
+                intern(&mut self.conditions, &mut claim.conditions.0);
             }
             Event::Node(change) => {
                 let node = object_mut(change);
                 self.meta(&mut node.meta);
-                share(&mut self.taints, &mut node.taints);
-                share(&mut self.conditions, &mut node.conditions.0);
+                intern(&mut self.taints, &mut node.taints);
+                intern(&mut self.conditions, &mut node.conditions.0);
             }
             Event::Pod(change) => self.meta(&mut object_mut(change).meta),
             _ => {}
@@ -85,10 +85,10 @@ impl Sharing {
     }
 
     fn meta(&mut self, meta: &mut Meta) {
-        share(&mut self.maps, &mut meta.labels);
-        share(&mut self.maps, &mut meta.annotations);
-        share(&mut self.finalizers, &mut meta.finalizers);
-        share(&mut self.owners, &mut meta.owners);
+        intern(&mut self.maps, &mut meta.labels);
+        intern(&mut self.maps, &mut meta.annotations);
+        intern(&mut self.finalizers, &mut meta.finalizers);
+        intern(&mut self.owners, &mut meta.owners);
     }
 }
 
@@ -97,7 +97,7 @@ fn object_mut<T: Clone>(change: &mut Change<T>) -> &mut T {
     Arc::make_mut(object)
 }
 
-fn share<T: Clone + Eq + Hash>(known: &mut HashSet<Shared<T>>, value: &mut Shared<T>) {
+fn intern<T: Clone + Eq + Hash>(known: &mut HashSet<Shared<T>>, value: &mut Shared<T>) {
     match known.get(value) {
         Some(earlier) => *value = earlier.clone(),
         None => drop(known.insert(value.clone())),
@@ -111,12 +111,12 @@ mod tests {
 
     #[test]
     fn equal_labels_are_held_once_and_a_change_reaches_only_its_own_record() {
-        let mut sharing = Sharing::default();
+        let mut interner = Interner::default();
         let mut labels_of = |app: &str| {
             let labels = [("app".to_owned(), app.to_owned())].into();
             let pod = Pod { meta: Meta { labels, ..Meta::default() }, ..Pod::default() };
             let mut event = Event::Pod(Change::seen(pod.clone()));
-            sharing.apply(&mut event);
+            interner.apply(&mut event);
             let Event::Pod(change) = event else { unreachable!() };
             assert_eq!(**change.object(), pod);
             change.object().meta.labels.clone()

@@ -4,62 +4,71 @@ use plumbline_history::{CallOutcome, Ending, History, Script};
 
 use crate::{
     Finding, InvariantKind, Judgement, Verdict, all,
-    case::{Case, Sorted},
-    check,
-    notes::{GET_CLAIMS, GET_LOG},
+    analysis::IndexedHistory,
+    catalog,
+    findings::{Findings, GET_CLAIMS, GET_LOG},
 };
 
 /// Judges a history, finished or not. A promise that is violated in a prefix stays violated,
-/// unless a gap or a stall that was recorded later casts doubt on it.
+/// unless a gap or a stall that was recorded later makes it uncertain.
 pub fn judge(history: &History) -> Judgement {
-    let sorted = Sorted::of(history);
-    let case = Case::of(history, &sorted);
-    let (mut findings, mut cut_short) = (Vec::new(), Vec::new());
-    for notes in check::run_all(&case) {
-        let (own, unfinished) = notes.finish();
-        findings.extend(own);
-        cut_short.extend(unfinished);
+    IndexedHistory::of(history).judge()
+}
+
+impl IndexedHistory<'_> {
+    /// As [`judge`].
+    pub fn judge(&self) -> Judgement {
+        let (mut findings, mut cut_short) = (Vec::new(), Vec::new());
+        for entry in catalog::entries() {
+            let mut collected = Findings::new(self, &entry.invariant);
+            (entry.check)(self, &mut collected);
+            let (own, unfinished) = collected.finish();
+            findings.extend(own);
+            cut_short.extend(unfinished);
+        }
+        let mut problems = Vec::from_iter(harness_problem(self));
+        for step in &self.all.script {
+            problems.extend(unmet_expectation(self, step, &mut findings));
+        }
+        // A run is stopped at a violation, and what that left undone would only distract from it.
+        if !findings.iter().any(|finding| finding.verdict == Verdict::Violated && !finding.expected)
+        {
+            findings.append(&mut cut_short);
+        }
+        if findings.is_empty() {
+            problems.push(nothing_exercised(self));
+        }
+        let counted =
+            findings.iter().filter(|finding| !finding.expected).map(|finding| finding.verdict);
+        let worst =
+            problems.into_iter().reduce(|first, next| if next.0 > first.0 { next } else { first });
+        let verdict = counted
+            .chain(worst.as_ref().map(|problem| problem.0))
+            .fold(Verdict::Held, Verdict::max);
+        let reason = worst.filter(|problem| problem.0 == verdict || problem.0 == Verdict::Error);
+        Judgement { verdict, reason: reason.map(|problem| problem.1), findings }
     }
-    let mut doubts = Vec::from_iter(harness_doubt(&case));
-    for step in &case.sorted.script {
-        doubts.extend(unmet_expectation(&case, step, &mut findings));
-    }
-    // A run is stopped at a violation, and what that left undone would only distract from it.
-    if !findings.iter().any(|finding| finding.verdict == Verdict::Violated && !finding.expected) {
-        findings.append(&mut cut_short);
-    }
-    if findings.is_empty() {
-        doubts.push(nothing_exercised(&case));
-    }
-    let counted =
-        findings.iter().filter(|finding| !finding.expected).map(|finding| finding.verdict);
-    let gravest =
-        doubts.into_iter().reduce(|first, next| if next.0 > first.0 { next } else { first });
-    let verdict =
-        counted.chain(gravest.as_ref().map(|doubt| doubt.0)).fold(Verdict::Held, Verdict::max);
-    let reason = gravest.filter(|doubt| doubt.0 == verdict || doubt.0 == Verdict::Error);
-    Judgement { verdict, reason: reason.map(|doubt| doubt.1), findings }
 }
 
 /// A verdict that no finding accounts for, with its reason.
-struct Doubt(Verdict, String);
+struct RunProblem(Verdict, String);
 
-fn harness_doubt(case: &Case) -> Option<Doubt> {
-    let unimplemented = case.sorted.calls.iter().find_map(|call| match &call.outcome {
+fn harness_problem(history: &IndexedHistory) -> Option<RunProblem> {
+    let unimplemented = history.all.calls.iter().find_map(|call| match &call.outcome {
         CallOutcome::Unimplemented { what } => {
             Some(format!("the fake cloud cannot answer {}: {what}", call.action))
         }
         _ => None,
     });
-    let inconclusive = |reason: String| Some(Doubt(Verdict::Inconclusive, reason));
-    match (case.ending(), unimplemented) {
-        (Some(Ending::Error { message }), _) => Some(Doubt(Verdict::Error, message.clone())),
-        (_, Some(reason)) => Some(Doubt(Verdict::Error, reason)),
+    let inconclusive = |reason: String| Some(RunProblem(Verdict::Inconclusive, reason));
+    match (history.ending(), unimplemented) {
+        (Some(Ending::Error { message }), _) => Some(RunProblem(Verdict::Error, message.clone())),
+        (_, Some(reason)) => Some(RunProblem(Verdict::Error, reason)),
         (Some(Ending::GaveUp { waiting_for }), _) => {
             inconclusive(format!("gave up waiting for {waiting_for}"))
         }
         (Some(Ending::Interrupted), _) => inconclusive("the run was interrupted".into()),
-        (None, _) if case.history.header.scenario.is_some() => {
+        (None, _) if history.header.scenario.is_some() => {
             inconclusive("the history stops before the scenario's end".into())
         }
         (Some(Ending::Completed) | None, _) => None,
@@ -67,7 +76,11 @@ fn harness_doubt(case: &Case) -> Option<Doubt> {
 }
 
 /// Also marks the failures that were expected.
-fn unmet_expectation(case: &Case, step: &Script, findings: &mut [Finding]) -> Option<Doubt> {
+fn unmet_expectation(
+    history: &IndexedHistory,
+    step: &Script,
+    findings: &mut [Finding],
+) -> Option<RunProblem> {
     let (Script::ExpectExercised { invariant: name }
     | Script::ExpectFailure { invariant: name, .. }) = step
     else {
@@ -77,16 +90,17 @@ fn unmet_expectation(case: &Case, step: &Script, findings: &mut [Finding]) -> Op
         let reason = format!(
             "the scenario expects {name}, which this Plumbline does not know; upgrade Plumbline"
         );
-        return Some(Doubt(Verdict::Error, reason));
+        return Some(RunProblem(Verdict::Error, reason));
     };
     let mut own = findings.iter_mut().filter(|finding| finding.invariant == *name);
     let Script::ExpectFailure { subjects, .. } = step else {
-        let is_unmet = own.next().is_none() && case.covers(invariant.needs);
-        return is_unmet.then(|| Doubt(Verdict::Inconclusive, format!("nothing exercised {name}")));
+        let is_unmet = own.next().is_none() && history.covers(invariant.needs);
+        return is_unmet
+            .then(|| RunProblem(Verdict::Inconclusive, format!("nothing exercised {name}")));
     };
     if invariant.kind == InvariantKind::Promise {
         let reason = format!("the scenario expects {name} to fail, but only an outcome may");
-        return Some(Doubt(Verdict::Error, reason));
+        return Some(RunProblem(Verdict::Error, reason));
     }
     let mut failed = Vec::new();
     let mut any_failed = false;
@@ -102,11 +116,11 @@ fn unmet_expectation(case: &Case, step: &Script, findings: &mut [Finding]) -> Op
         None if any_failed => return None,
         None => format!("{name} was meant to fail, and did not"),
     };
-    Some(Doubt(Verdict::Inconclusive, reason))
+    Some(RunProblem(Verdict::Inconclusive, reason))
 }
 
-fn nothing_exercised(case: &Case) -> Doubt {
-    let reason = if case.is_live() {
+fn nothing_exercised(history: &IndexedHistory) -> RunProblem {
+    let reason = if history.is_live() {
         "nothing exercised any invariant".into()
     } else {
         format!(
@@ -114,5 +128,5 @@ fn nothing_exercised(case: &Case) -> Doubt {
              add {GET_CLAIMS} and the log from {GET_LOG}"
         )
     };
-    Doubt(Verdict::Inconclusive, reason)
+    RunProblem(Verdict::Inconclusive, reason)
 }

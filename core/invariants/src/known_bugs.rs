@@ -26,7 +26,7 @@ pub const TIERS_OVERLAP: KnownBug = bug("core#1478", v1(0, 0), &[v1(1, 0)]);
 pub const UNTAINTED_NODE_NOT_REGISTERED: KnownBug =
     bug("core#1991", v1(0, 0), &[v1(0, 9), v1(1, 4), v1(2, 2)]);
 pub const LAUNCH_FORGOTTEN: KnownBug = bug("core#2307", v1(0, 0), &[v1(6, 0)]);
-pub const DOOMED_NODE_UNTAINTED: KnownBug = bug("core#1370", v1(0, 0), &[v1(2, 0)]);
+pub const DELETING_NODE_UNTAINTED: KnownBug = bug("core#1370", v1(0, 0), &[v1(2, 0)]);
 pub const EMPTY_PROVIDER_ID_MATCHES: KnownBug = bug("core#2507", v1(0, 0), &[v1(8, 0)]);
 pub const NO_GRACE_LEFT: KnownBug = bug("core#3038", v1(0, 0), &[v1(12, 2)]);
 

@@ -3,17 +3,17 @@
 //! [`judge`] folds the records once into a timeline for each node, and the invariants then read
 //! those timelines. Nothing here does I/O or reads a clock.
 
-mod case;
+#[doc(hidden)]
+pub mod analysis;
 mod catalog;
-mod check;
 mod describe;
-mod finding;
+mod findings;
 mod judge;
 mod known_bugs;
-mod notes;
 mod prelude;
 mod time;
 mod timers;
+mod verdict;
 
 mod collection;
 mod controller;
@@ -24,8 +24,16 @@ mod join;
 mod replacement;
 mod termination;
 
-pub use catalog::*;
+pub use catalog::all;
+pub use collection::*;
+pub use controller::*;
 pub use describe::describe;
-pub use finding::*;
+pub use disruption::*;
+pub use finalizers::*;
+pub use interruption::*;
+pub use join::*;
 pub use judge::judge;
+pub use replacement::*;
+pub use termination::*;
 pub use time::SKEW;
+pub use verdict::*;

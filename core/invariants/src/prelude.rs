@@ -6,12 +6,11 @@ pub use plumbline_history::*;
 pub(crate) use crate::{
     Invariant,
     InvariantKind::{Outcome, Promise},
-    case::*,
-    check::{Check, Tally},
-    describe::{aside, one_line},
+    analysis::*,
+    describe::{in_parens, one_line},
     disruption::budgets,
+    findings::*,
     known_bugs::*,
-    notes::*,
     time::*,
     timers::*,
 };

@@ -1,4 +1,4 @@
-//! Stretches of time. All arithmetic saturates, since a dump can hold any timestamp.
+//! Spans of time. All arithmetic saturates, since a dump can hold any timestamp.
 
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::format_duration;
@@ -38,7 +38,7 @@ pub(crate) fn between(from: Timestamp, to: Timestamp) -> String {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Span {
+pub struct Span {
     pub from: Timestamp,
     pub to: Timestamp,
 }
@@ -82,7 +82,7 @@ impl Span {
 
 /// Spans in order, with overlapping ones joined and backward ones left out.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Spans(Vec<Span>);
+pub struct Spans(Vec<Span>);
 
 impl Spans {
     pub fn iter(&self) -> impl Iterator<Item = Span> {

@@ -20,7 +20,9 @@ impl RunFolder {
         let merged = Self::create(out).map_err(RunError::io(out))?;
         merged.clear().map_err(RunError::io(out))?;
         for executions in scenarios.into_values() {
-            for ((from, mut plan), repetition) in without_doubles(executions).into_iter().zip(1..) {
+            for ((from, mut plan), repetition) in
+                without_duplicates(executions).into_iter().zip(1..)
+            {
                 plan.planned.repetition = repetition;
                 merged.copy(&from, &plan)?;
             }
@@ -88,7 +90,7 @@ fn gather(parts: &[RunFolder]) -> Result<BTreeMap<String, Vec<Execution>>, RunEr
 }
 
 /// Every part may list the same skip. A plan that was due and has no result always stays.
-fn without_doubles(mut executions: Vec<Execution>) -> Vec<Execution> {
+fn without_duplicates(mut executions: Vec<Execution>) -> Vec<Execution> {
     executions.sort_by_key(|(_, plan)| (plan.planned.skipped.is_some(), plan.planned.repetition));
     let due = executions.iter().filter(|(_, plan)| plan.planned.skipped.is_none()).count();
     executions.truncate(due.max(1));

@@ -95,11 +95,11 @@ impl RunFolder {
     /// Judges the run and writes every format into it. Processes take turns, so the report that
     /// stays is of the latest state.
     pub fn write_report(&self) -> Result<Report, RunError> {
-        let turn = fs::File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
+        let lock = fs::File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
         let report = Report::of(self)?;
         report.write(&self.path).map_err(RunError::Write)?;
         // Some network file systems cannot lock a folder, and a lone process needs no lock.
-        drop(turn);
+        drop(lock);
         Ok(report)
     }
 

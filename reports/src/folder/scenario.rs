@@ -52,7 +52,7 @@ impl ScenarioFolder {
         let folder = Self { path: parent.join(folder_name(planned)) };
         create_folder(&folder.path)?;
         for path in entries(&folder.path).map_err(io::Error::other)? {
-            if !is_bookkeeping(&path) {
+            if !is_internal(&path) {
                 remove(&path)?;
             }
         }
@@ -75,7 +75,7 @@ impl ScenarioFolder {
     }
 
     pub(crate) fn is_of(&self, scenario: &str) -> bool {
-        file_name(&self.path).split('+').next() == Some(&spelt(scenario))
+        file_name(&self.path).split('+').next() == Some(&escaped_name(scenario))
     }
 
     pub(crate) fn plan(&self) -> Result<Plan, RunError> {
@@ -106,7 +106,7 @@ fn files_under(folder: &Path) -> Result<Vec<String>, RunError> {
     let mut files = Vec::new();
     for path in entries(folder)? {
         let name = file_name(&path);
-        if path.is_symlink() || is_bookkeeping(&path) {
+        if path.is_symlink() || is_internal(&path) {
             continue;
         } else if path.is_dir() {
             files.extend(files_under(&path)?.into_iter().map(|file| format!("{name}/{file}")));
@@ -117,27 +117,27 @@ fn files_under(folder: &Path) -> Result<Vec<String>, RunError> {
     Ok(files)
 }
 
-fn is_bookkeeping(path: &Path) -> bool {
+fn is_internal(path: &Path) -> bool {
     let name = file_name(path);
     name == PLAN || name.starts_with(UNFINISHED)
 }
 
 fn folder_name(planned: &Planned) -> String {
     match planned.repetition {
-        1 => spelt(&planned.scenario.name),
-        repetition => format!("{}+{repetition}", spelt(&planned.scenario.name)),
+        1 => escaped_name(&planned.scenario.name),
+        repetition => format!("{}+{repetition}", escaped_name(&planned.scenario.name)),
     }
 }
 
 /// CI artifacts refuse a colon in a name. Other characters are spelt out, so no two names meet.
-fn spelt(scenario: &str) -> String {
-    let spell = |byte: u8| match byte {
+fn escaped_name(scenario: &str) -> String {
+    let escape = |byte: u8| match byte {
         b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' => char::from(byte).to_string(),
         _ => format!("~{byte:02x}"),
     };
     let part = |part: &str| match part {
         "" => "~".to_owned(),
-        _ => part.bytes().map(spell).collect(),
+        _ => part.bytes().map(escape).collect(),
     };
     scenario.split("::").map(part).collect::<Vec<_>>().join(".")
 }

@@ -38,7 +38,7 @@ struct Suite {
     #[serde(rename = "@time")]
     time: Seconds,
     properties: Properties,
-    testcase: Vec<Case>,
+    testcase: Vec<TestCase>,
 }
 
 #[derive(Serialize)]
@@ -55,7 +55,7 @@ struct Property {
 }
 
 #[derive(Serialize)]
-struct Case {
+struct TestCase {
     #[serde(rename = "@name")]
     name: String,
     #[serde(rename = "@classname")]
@@ -120,7 +120,7 @@ pub(super) fn render(report: &Report) -> String {
     xml + "\n"
 }
 
-fn suite(report: &Report, name: String, cases: Vec<Case>) -> Suite {
+fn suite(report: &Report, name: String, cases: Vec<TestCase>) -> Suite {
     let outcomes = || cases.iter().filter_map(|case| case.result.as_ref());
     let property = (tables::versions(report).into_iter())
         .map(|(name, value)| Property { name: name.to_lowercase(), value: text::line(&value) });
@@ -137,14 +137,14 @@ fn suite(report: &Report, name: String, cases: Vec<Case>) -> Suite {
 }
 
 /// JUnit has no third verdict, and CI shows a skip as green, so inconclusive counts as an error.
-fn case(scenario: &ScenarioReport) -> Case {
+fn case(scenario: &ScenarioReport) -> TestCase {
     let cause = || scenario.cause().unwrap_or_default();
     let problem = || Problem {
         verdict: text::verdict(scenario.verdict),
         message: cause(),
         details: terminal::unstyled(&terminal::failure(scenario)),
     };
-    Case {
+    TestCase {
         name: text::line(&scenario.label()),
         suite: text::line(scenario.name.split("::").next().unwrap_or_default()),
         time: Seconds(scenario.seconds().unwrap_or(0.0)),
@@ -157,12 +157,12 @@ fn case(scenario: &ScenarioReport) -> Case {
     }
 }
 
-fn run_error((message, number): (&String, usize)) -> Case {
+fn run_error((message, number): (&String, usize)) -> TestCase {
     let problem = Problem {
         verdict: text::verdict(Verdict::Error),
         message: text::first_line(message),
         details: text::plain(message),
     };
     let (name, suite) = (format!("run::error_{number}"), "run".into());
-    Case { name, suite, time: Seconds(0.0), result: Some(Outcome::Error(problem)) }
+    TestCase { name, suite, time: Seconds(0.0), result: Some(Outcome::Error(problem)) }
 }

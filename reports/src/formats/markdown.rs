@@ -41,9 +41,9 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn failure(scenario: &ScenarioReport) -> String {
-    let story = terminal::unstyled(&terminal::failure(scenario));
+    let details = terminal::unstyled(&terminal::failure(scenario));
     let body: Vec<_> =
-        story.lines().skip(1).map(|line| line.strip_prefix("  ").unwrap_or(line)).collect();
+        details.lines().skip(1).map(|line| line.strip_prefix("  ").unwrap_or(line)).collect();
     let (name, verdict) = (escaped(&scenario.label()), text::verdict(scenario.verdict));
     format!("### {name}: {verdict}\n\n{}", fenced(&body.join("\n")))
 }

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
-use plumbline_history::{History, Lifecycles};
-use plumbline_invariants::Verdict;
+use plumbline_history::History;
+use plumbline_invariants::{Finding, Verdict, analysis::IndexedHistory};
 
 use super::tables;
 use crate::{
     Basis, NodeTimings, Report, ScenarioReport, Timings,
     table::Table,
     text,
-    timeline::{Life, Role, Story, Timeline},
-    timings::Downtimes,
+    timeline::{Excerpt, NodeLanes, Role, Timeline},
 };
 
 const MOST_SKIPS_NAMED: usize = 8;
@@ -56,8 +55,8 @@ pub fn failure(scenario: &ScenarioReport) -> String {
     if let Some(reason) = &scenario.reason {
         out += &indented(&text::plain(reason), 2);
     }
-    for story in Story::all(scenario) {
-        out += &told(scenario, &story);
+    for excerpt in Excerpt::all(scenario) {
+        out += &render_excerpt(scenario, &excerpt);
     }
     if let Some(warning) = scenario.timeline.stall_warning() {
         out += &indented(&warning, 2);
@@ -77,23 +76,22 @@ pub fn failure(scenario: &ScenarioReport) -> String {
 /// Each node's timeline, its phase times and why it was removed.
 pub fn timelines(history: &History) -> String {
     const MOST_NODES: usize = 50;
-    let (lives, downtimes) = (Lifecycles::of(history), Downtimes::of(history));
-    let timings = Timings::from_parts(history, &lives, &downtimes);
-    let timeline = Timeline::of(history, &lives, &downtimes);
-    let nodes = timeline.lives.iter().zip(&timings.nodes);
+    let history = IndexedHistory::of(history);
+    let (timings, timeline) = (Timings::of_indexed(&history), Timeline::of(&history));
+    let nodes = timeline.nodes.iter().zip(&timings.nodes);
     let mut blocks: Vec<_> =
-        nodes.take(MOST_NODES).map(|(life, node)| node_timeline(life, node)).collect();
+        nodes.take(MOST_NODES).map(|(lanes, node)| node_timeline(lanes, node)).collect();
     if timings.nodes.len() > MOST_NODES {
         blocks.push(format!("… and {} more.", timings.nodes.len() - MOST_NODES));
     }
     paragraphs(blocks)
 }
 
-fn node_timeline(life: &Life, timings: &NodeTimings) -> String {
-    let names: Vec<_> = life.lanes.iter().map(|lane| text::line(&lane.name)).collect();
+fn node_timeline(lanes: &NodeLanes, timings: &NodeTimings) -> String {
+    let names: Vec<_> = lanes.lanes.iter().map(|lane| text::line(&lane.name)).collect();
     let mut out = format!("{BOLD}{}{BOLD:#}\n", names.join("  "));
     let mut shown_day = None;
-    for (moment, what) in &life.milestones {
+    for (moment, what) in &lanes.milestones {
         let day = moment.at.strftime("%Y-%m-%d").to_string();
         let day = if shown_day.replace(day.clone()).as_ref() == Some(&day) { "" } else { &day };
         let time = moment.at.strftime("%H:%M:%S%.3fZ");
@@ -118,26 +116,29 @@ fn node_timeline(life: &Life, timings: &NodeTimings) -> String {
     out
 }
 
-fn told(scenario: &ScenarioReport, story: &Story) -> String {
+fn render_excerpt(scenario: &ScenarioReport, excerpt: &Excerpt) -> String {
     let (mut out, mark) = (String::new(), style(scenario.verdict));
-    if let Some(finding) = story.finding {
+    if let Some(finding) = excerpt.finding {
         let (kind, verdict) = (text::kind(finding.kind), text::verdict(finding.verdict));
         out += &format!("  {BOLD}{}{BOLD:#} ({kind}, {verdict})\n", text::line(&finding.invariant));
         out += &indented(&text::plain(&finding.message), 4);
     }
-    if let Some(statement) = story.statement() {
+    if let Some(statement) = excerpt.statement() {
         out += &format!("    {DIM}The rule: {statement}{DIM:#}\n");
     }
-    for beat in &story.beats {
-        let (offset, what) = (scenario.offset(beat.at), text::line(beat.what));
-        out += &if beat.role == Role::Proof {
+    if let Some(link) = excerpt.finding.and_then(Finding::link) {
+        out += &format!("    {DIM}See {link}{DIM:#}\n");
+    }
+    for entry in &excerpt.entries {
+        let (offset, what) = (scenario.offset(entry.at), text::line(entry.what));
+        out += &if entry.role == Role::Evidence {
             format!("    {offset:>12} {mark}>{mark:#} {what}\n")
         } else {
             format!("    {DIM}{offset:>12}   {what}{DIM:#}\n")
         };
     }
-    if story.untold > 0 {
-        out += &format!("  … and {} more like it, in report.json\n", story.untold);
+    if excerpt.omitted > 0 {
+        out += &format!("  … and {} more like it, in report.json\n", excerpt.omitted);
     }
     out
 }

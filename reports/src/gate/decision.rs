@@ -29,8 +29,9 @@ pub struct Block {
     pub phase: Option<Phase>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum BlockKind {
     Violation,
     Leak,
@@ -40,6 +41,7 @@ pub enum BlockKind {
     Missing,
     Limit,
     Regression,
+    #[strum(serialize = "too few samples")]
     TooFewSamples,
 }
 
@@ -52,17 +54,7 @@ pub struct Waived {
 
 impl BlockKind {
     pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Violation => "violation",
-            Self::Leak => "leak",
-            Self::Error => "error",
-            Self::Inconclusive => "inconclusive",
-            Self::Skipped => "skipped",
-            Self::Missing => "missing",
-            Self::Limit => "limit",
-            Self::Regression => "regression",
-            Self::TooFewSamples => "too few samples",
-        }
+        self.into()
     }
 }
 

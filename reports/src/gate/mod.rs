@@ -79,8 +79,8 @@ impl Gate<'_> {
         let mut usable: Vec<&Report> = Vec::new();
         for NamedRun { name, report } in self.baselines {
             let name = text::line(name);
-            let unlikeness = run.setup.unlikeness(&report.setup).map(|why| text::line(&why));
-            match (unlikeness, self.unlike_baselines) {
+            let difference = run.setup.difference(&report.setup).map(|why| text::line(&why));
+            match (difference, self.unlike_baselines) {
                 (Some(why), Unlike::Refuse) => return Err(Refusal::UnlikeBaseline { name, why }),
                 (Some(why), Unlike::Skip) => {
                     decision.note(format!("left out the baseline {name}: {why}"));

@@ -153,7 +153,7 @@ fn report_slower(decision: &mut Decision) {
     };
     let (slower, unproven) = (changed(Change::Slower), changed(Change::Unproven));
     let is_explained =
-        |whole: Phase| slower.iter().any(|part| part.phase.wholes().any(|each| each == whole));
+        |whole: Phase| slower.iter().any(|part| part.phase.ancestors().any(|each| each == whole));
     for each in slower.iter().filter(|each| !is_explained(each.phase)) {
         decision.block(Block::new(BlockKind::Regression, each.sentence("is")).of_phase(each.phase));
     }

@@ -76,13 +76,13 @@ fn missing_answers(scenario: &ScenarioReport) -> Vec<Block> {
     let block = |kind, what: String| {
         Block::new(kind, format!("{} {what}", scenario.name)).in_scenario(&scenario.name)
     };
-    let doubts =
+    let inconclusive =
         scenario.problems().into_iter().filter(|each| each.verdict == Verdict::Inconclusive);
-    let doubts = doubts.map(|Finding { invariant, message, .. }| Block {
+    let inconclusive = inconclusive.map(|Finding { invariant, message, .. }| Block {
         invariant: Some(invariant.clone()),
         ..block(BlockKind::Inconclusive, format!("was inconclusive on {invariant}: {message}"))
     });
-    let doubts: Vec<_> = doubts.collect();
+    let inconclusive: Vec<_> = inconclusive.collect();
     let is_explained = scenario.problems().iter().any(|each| each.verdict == Verdict::Violated);
     let has_reason = scenario.reason.is_some() || scenario.cut_short;
     let (kind, what) = match scenario.verdict {
@@ -90,10 +90,10 @@ fn missing_answers(scenario: &ScenarioReport) -> Vec<Block> {
         Verdict::Error => (BlockKind::Error, "ended in an error"),
         Verdict::Violated if !is_explained => (BlockKind::Violation, "was violated"),
         Verdict::Violated if has_reason => (BlockKind::Error, "did not finish"),
-        Verdict::Inconclusive if has_reason || doubts.is_empty() => {
+        Verdict::Inconclusive if has_reason || inconclusive.is_empty() => {
             (BlockKind::Inconclusive, "was inconclusive")
         }
-        Verdict::Held | Verdict::Violated | Verdict::Inconclusive => return doubts,
+        Verdict::Held | Verdict::Violated | Verdict::Inconclusive => return inconclusive,
     };
     let why = scenario.reason.as_ref().map(|reason| format!(": {}", text::first_line(reason)));
     vec![block(kind, format!("{what}{}", why.unwrap_or_default()))]

@@ -20,8 +20,11 @@ pub struct ProfileReport {
     pub missing: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum ProfileResult {
     /// Every scenario of the profile ran and held.
     Passed,
@@ -34,12 +37,7 @@ pub enum ProfileResult {
 
 impl ProfileResult {
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Partial => "partial",
-            Self::Inconclusive => "inconclusive",
-            Self::Failed => "failed",
-        }
+        self.into()
     }
 }
 

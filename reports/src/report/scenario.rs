@@ -1,12 +1,10 @@
 use jiff::Timestamp;
-use plumbline_history::{Ending, Event, History, Lifecycles, ReadError, ScenarioInfo, Script};
-use plumbline_invariants::{Finding, Verdict, judge};
+use plumbline_history::{Ending, Event, History, ReadError, ScenarioInfo, Script};
+use plumbline_invariants::{Finding, Verdict, analysis::IndexedHistory};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    RunError, ScenarioFolder, Setup, Timings, text, timeline::Timeline, timings::Downtimes,
-};
+use crate::{RunError, ScenarioFolder, Setup, Timings, text, timeline::Timeline};
 
 /// One execution of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -94,15 +92,15 @@ impl ScenarioReport {
     }
 
     fn take_result(&mut self, history: &History) {
-        let judgement = judge(history);
+        let indexed = IndexedHistory::of(history);
+        let judgement = indexed.judge();
         (self.verdict, self.reason) = (judgement.verdict, judgement.reason);
         self.findings = judgement.findings;
         self.started = history.records.first().map(|record| record.at);
         self.finished = history.records.last().map(|record| record.at);
         self.cut_short = is_cut_short(history);
-        let (lives, downtimes) = (Lifecycles::of(history), Downtimes::of(history));
-        self.timings = Timings::from_parts(history, &lives, &downtimes);
-        self.timeline = Timeline::of(history, &lives, &downtimes);
+        self.timings = Timings::of_indexed(&indexed);
+        self.timeline = Timeline::of(&indexed);
         if self.needs_attention() {
             self.timeline.keep_log(history);
         }

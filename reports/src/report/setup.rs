@@ -86,7 +86,7 @@ impl Setup {
     }
 
     /// Why the timings of `other` say nothing about those of this setup.
-    pub(crate) fn unlikeness(&self, other: &Self) -> Option<String> {
+    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
         let traits = |setup: &Self| {
             [
                 Some(if setup.self_test { "`reference`" } else { "Karpenter" }.to_owned()),

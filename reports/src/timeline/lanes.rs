@@ -1,16 +1,10 @@
-use std::collections::HashMap;
-
 use jiff::Timestamp;
-use plumbline_history::{
-    Change, Event, History, InstanceState, Lifecycle, Lifecycles, Milestone, Moment, Node, Source,
-    keys,
-};
-
-use crate::timings::{Availability, Downtimes, is_exact};
+use plumbline_history::{InstanceState, Lifecycle, Milestone, Moment, Node, Source, keys};
+use plumbline_invariants::analysis::{Availability, IndexedHistory, NodeTimeline};
 
 /// A claim, its Node and its instance.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Life {
+pub(crate) struct NodeLanes {
     pub lanes: Vec<Lane>,
     /// In time order.
     pub milestones: Vec<(Moment, String)>,
@@ -23,7 +17,8 @@ pub(crate) struct Lane {
     pub segments: Vec<Segment>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum LaneKind {
     Claim,
     Node,
@@ -36,11 +31,12 @@ pub(crate) struct Segment {
     pub from: Timestamp,
     pub to: Timestamp,
     pub state: String,
-    pub tone: Tone,
+    pub class: StateClass,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tone {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum StateClass {
     Waiting,
     Starting,
     Up,
@@ -50,176 +46,170 @@ pub(crate) enum Tone {
 }
 
 /// Absent once the object is gone.
-type State<Words = &'static str> = Option<(Words, Tone)>;
-type Turn<Words = &'static str> = (Timestamp, State<Words>);
+type State<Words = &'static str> = Option<(Words, StateClass)>;
+type Transition<Words = &'static str> = (Timestamp, State<Words>);
 
 const CLAIM_STATES: [(Milestone, State); 7] = [
-    (Milestone::Created, Some(("launching", Tone::Waiting))),
-    (Milestone::Launched, Some(("launched", Tone::Starting))),
-    (Milestone::Registered, Some(("registered", Tone::Starting))),
-    (Milestone::Initialized, Some(("initialized", Tone::Up))),
-    (Milestone::Drifted, Some(("drifted", Tone::Marked))),
-    (Milestone::Deleting, Some(("deleting", Tone::Leaving))),
+    (Milestone::Created, Some(("launching", StateClass::Waiting))),
+    (Milestone::Launched, Some(("launched", StateClass::Starting))),
+    (Milestone::Registered, Some(("registered", StateClass::Starting))),
+    (Milestone::Initialized, Some(("initialized", StateClass::Up))),
+    (Milestone::Drifted, Some(("drifted", StateClass::Marked))),
+    (Milestone::Deleting, Some(("deleting", StateClass::Leaving))),
     (Milestone::ClaimGone, None),
 ];
 
 /// For a Node that is known only from the log or from dumps.
 const NODE_STATES: [(Milestone, State); 4] = [
-    (Milestone::Registered, Some(("registered", Tone::Starting))),
-    (Milestone::Initialized, Some(("initialized", Tone::Up))),
-    (Milestone::Draining, Some(("draining", Tone::Leaving))),
+    (Milestone::Registered, Some(("registered", StateClass::Starting))),
+    (Milestone::Initialized, Some(("initialized", StateClass::Up))),
+    (Milestone::Draining, Some(("draining", StateClass::Leaving))),
     (Milestone::NodeGone, None),
 ];
 
 impl LaneKind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Claim => "claim",
-            Self::Node => "node",
-            Self::Instance => "instance",
-            Self::Workload => "workload",
-        }
+        self.into()
     }
 }
 
-impl Life {
+impl NodeLanes {
     pub fn is_named(&self, name: &str) -> bool {
         self.lanes.iter().any(|lane| lane.name == name)
     }
 }
 
 impl Lane {
-    fn new(kind: LaneKind, name: &str, turns: &[Turn<impl ToString>], end: Timestamp) -> Self {
-        let ends = turns.iter().skip(1).map(|(at, _)| *at).chain([end]);
-        let segments = turns.iter().zip(ends).filter_map(|((from, state), to)| {
-            let (state, tone) = state.as_ref()?;
-            Some(Segment { from: *from, to: to.max(*from), state: state.to_string(), tone: *tone })
+    fn new(
+        kind: LaneKind,
+        name: &str,
+        transitions: &[Transition<impl ToString>],
+        end: Timestamp,
+    ) -> Self {
+        let ends = transitions.iter().skip(1).map(|(at, _)| *at).chain([end]);
+        let segments = transitions.iter().zip(ends).filter_map(|((from, state), to)| {
+            let (state, class) = state.as_ref()?;
+            Some(Segment {
+                from: *from,
+                to: to.max(*from),
+                state: state.to_string(),
+                class: *class,
+            })
         });
         Self { kind, name: name.into(), segments: segments.collect() }
     }
 }
 
-pub(super) fn of_lives(history: &History, lives: &Lifecycles, end: Timestamp) -> Vec<Life> {
-    let watched = Watched::of(history);
-    let lanes = |life: &Lifecycle| {
-        let claim =
-            life.claim.as_ref().map(|name| (LaneKind::Claim, name, turns(life, &CLAIM_STATES)));
-        let node = life.node.as_ref().map(|name| (LaneKind::Node, name, watched.node(name, life)));
-        let instance =
-            life.instance.as_ref().map(|id| (LaneKind::Instance, &id.0, watched.instance(&id.0)));
-        let present = [claim, node, instance].into_iter().flatten();
-        present.map(|(kind, name, turns)| Lane::new(kind, name, &turns, end)).collect()
+pub(super) fn of_node(history: &IndexedHistory, timeline: &NodeTimeline) -> NodeLanes {
+    let lifecycle = &timeline.lifecycle;
+    let lane = |kind, name: &str, transitions: Vec<Transition>| {
+        Lane::new(kind, name, &transitions, history.end)
     };
-    lives
-        .iter()
-        .map(|life| Life { lanes: lanes(life), milestones: milestones(history, life) })
-        .collect()
+    let lanes = [
+        lifecycle
+            .claim
+            .as_ref()
+            .map(|name| lane(LaneKind::Claim, name, transitions(lifecycle, &CLAIM_STATES))),
+        lifecycle
+            .node
+            .as_ref()
+            .map(|name| lane(LaneKind::Node, name, node_transitions(history, timeline))),
+        lifecycle
+            .instance
+            .as_ref()
+            .map(|id| lane(LaneKind::Instance, &id.0, instance_transitions(timeline))),
+    ];
+    NodeLanes {
+        lanes: lanes.into_iter().flatten().collect(),
+        milestones: milestones(history, lifecycle),
+    }
 }
 
-pub(super) fn of_workloads(downtimes: &Downtimes, end: Timestamp) -> Vec<Lane> {
+pub(super) fn of_workloads(history: &IndexedHistory) -> Vec<Lane> {
     let mut lanes = Vec::new();
-    for (name, stretches) in downtimes.stretches() {
-        let turns = stretches.iter().map(|stretch| {
-            let ready = format!("{} of {} ready", stretch.serving, stretch.desired);
-            let state = match stretch.availability {
-                Availability::Starting => Some(("starting".into(), Tone::Waiting)),
-                Availability::Full => Some((ready, Tone::Up)),
-                Availability::Degraded => Some((ready, Tone::Marked)),
-                Availability::Down => Some((ready, Tone::Down)),
+    for (name, periods) in history.availability() {
+        let transitions = periods.iter().map(|period| {
+            let ready = format!("{} of {} ready", period.serving, period.desired);
+            let state = match period.availability {
+                Availability::Starting => Some(("starting".into(), StateClass::Waiting)),
+                Availability::Full => Some((ready, StateClass::Up)),
+                Availability::Degraded => Some((ready, StateClass::Marked)),
+                Availability::Down => Some((ready, StateClass::Down)),
                 Availability::Deleted => None,
             };
-            (stretch.from, state)
+            (period.from, state)
         });
-        lanes.push(Lane::new(LaneKind::Workload, name, &turns.collect::<Vec<_>>(), end));
+        lanes.push(Lane::new(
+            LaneKind::Workload,
+            name,
+            &transitions.collect::<Vec<_>>(),
+            history.end,
+        ));
     }
     lanes
 }
 
 /// A claim that initializes while it is being deleted is still being deleted, so a state that
 /// comes later in `states` ends all before it.
-fn turns(life: &Lifecycle, states: &[(Milestone, State)]) -> Vec<Turn> {
-    let mut turns: Vec<Turn> = Vec::new();
+fn transitions(lifecycle: &Lifecycle, states: &[(Milestone, State)]) -> Vec<Transition> {
+    let mut transitions: Vec<Transition> = Vec::new();
     for (milestone, state) in states {
-        if let Some(Moment { at, .. }) = life.reached(*milestone) {
-            turns.retain(|(earlier, _)| *earlier <= at);
-            turns.push((at, *state));
+        if let Some(Moment { at, .. }) = lifecycle.reached(*milestone) {
+            transitions.retain(|(earlier, _)| *earlier <= at);
+            transitions.push((at, *state));
         }
     }
-    turns
+    transitions
 }
 
-#[derive(Default)]
-struct Watched<'a> {
-    /// By name and instance, since a name can be reused.
-    nodes: HashMap<(&'a str, Option<String>), Vec<Turn>>,
-    instances: HashMap<&'a str, Vec<Turn>>,
+fn node_transitions(history: &IndexedHistory, timeline: &NodeTimeline) -> Vec<Transition> {
+    if !history.covers(&[Source::Nodes]) || timeline.node.states.is_empty() {
+        return transitions(&timeline.lifecycle, &NODE_STATES);
+    }
+    let mut all: Vec<Transition> = Vec::new();
+    for node in &timeline.node.states {
+        let state = (timeline.node.gone != Some(node.moment())).then(|| node_state(node, &all));
+        all.push((node.at, state));
+    }
+    all.dedup_by_key(|(_, state)| *state);
+    all
 }
 
-impl<'a> Watched<'a> {
-    fn of(history: &'a History) -> Self {
-        let mut watched = Self::default();
-        let nodes_watched = history.header.coverage.contains(&Source::Nodes);
-        for record in &history.records {
-            let (turns, state) = match &record.event {
-                Event::Node(change) if nodes_watched => {
-                    let node = change.object();
-                    let key = (&*node.meta.name, node.instance().map(|id| id.0));
-                    let turns = watched.nodes.entry(key).or_default();
-                    let state = node_state(change, turns);
-                    (turns, state)
-                }
-                Event::Instance(instance) => {
-                    let turns = watched.instances.entry(&instance.id.0).or_default();
-                    (turns, instance_state(instance.state))
-                }
-                _ => continue,
-            };
-            if turns.last().is_none_or(|(_, last)| *last != state) {
-                turns.push((record.at, state));
-            }
-        }
-        watched
-    }
-
-    fn node(&self, name: &str, life: &Lifecycle) -> Vec<Turn> {
-        let key = (name, life.instance.as_ref().map(ToString::to_string));
-        self.nodes.get(&key).cloned().unwrap_or_else(|| turns(life, &NODE_STATES))
-    }
-
-    fn instance(&self, id: &str) -> Vec<Turn> {
-        self.instances.get(id).cloned().unwrap_or_default()
-    }
+fn instance_transitions(timeline: &NodeTimeline) -> Vec<Transition> {
+    let states = timeline.instance.states.iter();
+    let mut all: Vec<_> = states.map(|it| (it.at, instance_state(it.state))).collect();
+    all.dedup_by_key(|(_, state)| *state);
+    all
 }
 
-fn node_state(change: &Change<Node>, earlier: &[Turn]) -> State {
-    let node = change.object();
-    let was_ready = || earlier.iter().any(|(_, state)| matches!(state, Some((_, Tone::Up))));
-    (!change.is_gone()).then(|| match node.is_ready() {
-        _ if node.meta.deleting.is_some() => ("draining", Tone::Leaving),
-        false if was_ready() => ("NotReady", Tone::Down),
-        false => ("NotReady", Tone::Starting),
-        true if node.has_taint(keys::DISRUPTED_TAINT) => ("tainted", Tone::Marked),
-        true => ("Ready", Tone::Up),
-    })
+fn node_state(node: &Node, earlier: &[Transition]) -> (&'static str, StateClass) {
+    let was_ready = || earlier.iter().any(|(_, state)| matches!(state, Some((_, StateClass::Up))));
+    match node.is_ready() {
+        _ if node.meta.deleting.is_some() => ("draining", StateClass::Leaving),
+        false if was_ready() => ("NotReady", StateClass::Down),
+        false => ("NotReady", StateClass::Starting),
+        true if node.has_taint(keys::DISRUPTED_TAINT) => ("tainted", StateClass::Marked),
+        true => ("Ready", StateClass::Up),
+    }
 }
 
 fn instance_state(state: InstanceState) -> State {
-    let tone = match state {
-        InstanceState::Pending => Tone::Waiting,
-        InstanceState::Running => Tone::Up,
-        InstanceState::Stopping | InstanceState::ShuttingDown => Tone::Leaving,
-        InstanceState::Stopped => Tone::Down,
+    let class = match state {
+        InstanceState::Pending => StateClass::Waiting,
+        InstanceState::Running => StateClass::Up,
+        InstanceState::Stopping | InstanceState::ShuttingDown => StateClass::Leaving,
+        InstanceState::Stopped => StateClass::Down,
         InstanceState::Terminated => return None,
     };
-    Some((state.name(), tone))
+    Some((state.name(), class))
 }
 
-fn milestones(history: &History, life: &Lifecycle) -> Vec<(Moment, String)> {
+fn milestones(history: &IndexedHistory, lifecycle: &Lifecycle) -> Vec<(Moment, String)> {
     use Milestone::*;
-    let node = life.node.as_ref().map(|name| format!("node {name}"));
-    let instance = life.instance.as_ref().map(|id| format!("instance {id}"));
-    let claim = life.claim.as_ref().map(|name| format!("claim {name}")).or(node.clone());
-    let told = [
+    let node = lifecycle.node.as_ref().map(|name| format!("node {name}"));
+    let instance = lifecycle.instance.as_ref().map(|id| format!("instance {id}"));
+    let claim = lifecycle.claim.as_ref().map(|name| format!("claim {name}")).or(node.clone());
+    let labels = [
         (Created, &claim, "created"),
         (Launched, &claim, "launched"),
         (Registered, &claim, "registered"),
@@ -232,11 +222,11 @@ fn milestones(history: &History, life: &Lifecycle) -> Vec<(Moment, String)> {
         (NodeGone, &node, "gone"),
         (ClaimGone, &claim, "gone"),
     ];
-    let mut milestones: Vec<_> = (told.into_iter())
+    let mut milestones: Vec<_> = (labels.into_iter())
         .filter_map(|(milestone, object, what)| {
-            let moment = life.reached(milestone)?;
-            let doubt = if is_exact(history, milestone, moment) { "" } else { " by then" };
-            Some((moment, format!("{} {what}{doubt}", object.as_ref()?)))
+            let moment = lifecycle.reached(milestone)?;
+            let qualifier = if history.is_exact(milestone, moment) { "" } else { " by then" };
+            Some((moment, format!("{} {what}{qualifier}", object.as_ref()?)))
         })
         .collect();
     milestones.sort_by_key(|(moment, _)| moment.at);

@@ -1,22 +1,20 @@
 //! What a report shows of a history: lanes of states, marked moments and log lines.
 
+mod excerpt;
 mod lanes;
-mod story;
 
 use jiff::Timestamp;
 use plumbline_history::{
-    ControllerEvent, Event, FaultEvent, History, Level, Lifecycles, LogLine, Record, Script,
+    ControllerEvent, Event, FaultEvent, History, Level, LogLine, Record, Script,
 };
-use plumbline_invariants::describe;
+use plumbline_invariants::{analysis::IndexedHistory, describe};
 
-pub(crate) use lanes::{Lane, LaneKind, Life, Segment, Tone};
-pub(crate) use story::{Role, Story};
-
-use crate::timings::Downtimes;
+pub(crate) use excerpt::{Excerpt, Role};
+pub(crate) use lanes::{Lane, LaneKind, NodeLanes, Segment, StateClass};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Timeline {
-    pub lives: Vec<Life>,
+    pub nodes: Vec<NodeLanes>,
     pub workloads: Vec<Lane>,
     pub marks: Vec<Mark>,
     /// How often the harness itself did not get to run.
@@ -33,7 +31,8 @@ pub(crate) struct Mark {
     pub what: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum MarkKind {
     Step,
     /// Injected, or a fault of the recording itself.
@@ -41,17 +40,14 @@ pub(crate) enum MarkKind {
 }
 
 impl Timeline {
-    pub fn of(history: &History, lives: &Lifecycles, downtimes: &Downtimes) -> Self {
-        let end = history.records.last().map_or(Timestamp::MIN, |record| record.at);
+    pub fn of(history: &IndexedHistory) -> Self {
+        let nodes = history.timelines.iter().filter(|it| !it.event_only);
+        let stalls = history.all.outages.iter().filter(|it| matches!(it.value, Event::Stall(_)));
         Self {
-            lives: lanes::of_lives(history, lives, end),
-            workloads: lanes::of_workloads(downtimes, end),
+            nodes: nodes.map(|timeline| lanes::of_node(history, timeline)).collect(),
+            workloads: lanes::of_workloads(history),
             marks: history.records.iter().enumerate().filter_map(mark).collect(),
-            stalls: history
-                .records
-                .iter()
-                .filter(|each| matches!(each.event, Event::Stall(_)))
-                .count(),
+            stalls: stalls.count(),
             log: Vec::new(),
         }
     }
@@ -63,9 +59,9 @@ impl Timeline {
     }
 
     pub fn keep_log(&mut self, history: &History) {
-        let is_telling = |line: &LogLine| line.level > Level::Debug || line.fact.is_some();
+        let is_relevant = |line: &LogLine| line.level > Level::Debug || line.fact.is_some();
         let lines = history.records.iter().filter_map(|record| match &record.event {
-            Event::Log(line) if is_telling(line) => Some((record.at, (**line).clone())),
+            Event::Log(line) if is_relevant(line) => Some((record.at, (**line).clone())),
             _ => None,
         });
         self.log = lines.collect();

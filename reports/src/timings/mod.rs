@@ -1,9 +1,6 @@
 //! How long things took, read from a history.
 
-mod activity;
-mod disturbances;
 mod downtime;
-mod exact;
 mod node;
 mod phase;
 mod removal;
@@ -13,13 +10,12 @@ mod usage;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use plumbline_history::{History, Lifecycles};
+use plumbline_history::History;
+use plumbline_invariants::analysis::IndexedHistory;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use downtime::WorkloadTimings;
-pub(crate) use downtime::{Availability, Downtimes};
-pub(crate) use exact::is_exact;
 pub use phase::{Owner, Phase};
 pub use removal::Removal;
 pub use summary::PhaseSummary;
@@ -60,9 +56,20 @@ pub struct Span {
 
 /// How far a span can be believed. Spans of different bases are never pooled or compared.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Basis {
     Real,
     /// It includes time made up by the fake cloud or a fake kubelet.
@@ -75,12 +82,7 @@ pub enum Basis {
 
 impl Basis {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Real => "real",
-            Self::Simulated => "simulated",
-            Self::Disturbed => "disturbed",
-            Self::Backdated => "backdated",
-        }
+        self.into()
     }
 
     /// Whether it shows how fast things go when left alone.
@@ -91,14 +93,14 @@ impl Basis {
 
 impl Timings {
     pub fn of(history: &History) -> Self {
-        Self::from_parts(history, &Lifecycles::of(history), &Downtimes::of(history))
+        Self::of_indexed(&IndexedHistory::of(history))
     }
 
-    /// `nodes` follows the order of `lives`.
-    pub(crate) fn from_parts(history: &History, lives: &Lifecycles, downtimes: &Downtimes) -> Self {
+    /// `nodes` follows the order of the timelines.
+    pub(crate) fn of_indexed(history: &IndexedHistory) -> Self {
         Self {
-            nodes: node::time_all(history, lives),
-            workloads: downtimes.timings(),
+            nodes: node::time_all(history),
+            workloads: downtime::time_all(history),
             aws_calls: usage::aws_calls(history),
             controller: ControllerUsage::of(history),
         }

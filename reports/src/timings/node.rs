@@ -1,15 +1,10 @@
-//! Finds the two ends of each phase of one life.
+//! Finds the two ends of each phase of one node.
 
 use jiff::Timestamp;
-use plumbline_history::{History, Lifecycle, Lifecycles, Milestone, Source};
+use plumbline_history::{Boot, CloudCall, Conditions, Fault, Milestone, Node, Pool, Script, keys};
+use plumbline_invariants::analysis::{self, BoundPod, IndexedHistory, NodeTimeline, Seen};
 
-use super::{
-    NodeTimings, Phase, Span,
-    activity::{Activity, NodeActivity, PodStay},
-    disturbances::Disturbances,
-    is_exact,
-    removal::Causes,
-};
+use super::{Basis, NodeTimings, Owner, Phase, Removal, Span, removal::notice_reason};
 use crate::text::seconds_between;
 
 const SPOT_WARNING_SECONDS: f64 = 120.0;
@@ -18,67 +13,38 @@ const WATCH_SKEW_SECONDS: f64 = 0.1;
 
 type Time = Option<Timestamp>;
 
-struct Scene<'a> {
-    history: &'a History,
-    lives: &'a Lifecycles,
-    activity: Activity<'a>,
-    causes: Causes<'a>,
-    disturbances: Disturbances<'a>,
-    /// When claims that never initialized were given up.
-    failures: Vec<Timestamp>,
-    start: Timestamp,
-    is_watched: bool,
-}
-
-pub(super) fn time_all(history: &History, lives: &Lifecycles) -> Vec<NodeTimings> {
-    let failed = lives.iter().filter(|life| life.reached(Milestone::Initialized).is_none());
-    let scene = Scene {
-        history,
-        lives,
-        activity: Activity::of(history),
-        causes: Causes::of(history),
-        disturbances: Disturbances::of(history),
-        failures: failed.filter_map(|life| Some(life.reached(Milestone::Deleting)?.at)).collect(),
-        start: history.records.first().map_or(Timestamp::MIN, |record| record.at),
-        is_watched: history.header.coverage.contains(&Source::Claims),
+pub(super) fn time_all(history: &IndexedHistory) -> Vec<NodeTimings> {
+    let failed = history.timelines.iter().filter(|it| it.reached(Milestone::Initialized).is_none());
+    let failures: Vec<_> = failed.filter_map(|it| it.when(Milestone::Deleting)).collect();
+    let time = |timeline: &NodeTimeline| {
+        let timings = NodeTimings {
+            claim: timeline.lifecycle.claim.clone(),
+            node: timeline.lifecycle.node.clone(),
+            instance: timeline.lifecycle.instance.as_ref().map(ToString::to_string),
+            ..NodeTimings::default()
+        };
+        PhaseTimer { history, timeline, failures: &failures, timings }.timings()
     };
-    lives.iter().map(|life| Stopwatch::new(&scene, life).timings()).collect()
+    history.timelines.iter().filter(|it| !it.event_only).map(time).collect()
 }
 
-impl Scene<'_> {
-    fn at(&self, life: &Lifecycle, milestone: Milestone) -> Time {
-        let moment = life.reached(milestone)?;
-        is_exact(self.history, milestone, moment).then_some(moment.at)
-    }
-}
-
-struct Stopwatch<'a> {
-    scene: &'a Scene<'a>,
-    life: &'a Lifecycle,
-    /// Absent for dumps, whose states all bear the time of their capture.
-    node: Option<&'a NodeActivity>,
+struct PhaseTimer<'a> {
+    history: &'a IndexedHistory<'a>,
+    timeline: &'a NodeTimeline<'a>,
+    /// When claims that never initialized were given up.
+    failures: &'a [Timestamp],
     timings: NodeTimings,
 }
 
-impl<'a> Stopwatch<'a> {
-    fn new(scene: &'a Scene<'a>, life: &'a Lifecycle) -> Self {
-        let node = life.node.as_deref().filter(|_| scene.is_watched);
-        let timings = NodeTimings {
-            claim: life.claim.clone(),
-            node: life.node.clone(),
-            instance: life.instance.as_ref().map(ToString::to_string),
-            ..NodeTimings::default()
-        };
-        Self { scene, life, node: node.and_then(|name| scene.activity.nodes.get(name)), timings }
-    }
-
+impl<'a> PhaseTimer<'a> {
     fn timings(mut self) -> NodeTimings {
         if !self.predates_watch() {
             self.time_joining();
             self.time_first_pod();
         }
         if let Some(deleting) = self.at(Milestone::Deleting) {
-            self.timings.removal = self.scene.causes.removal(self.life, self.born(), deleting);
+            self.timings.removal =
+                Removal::of(self.history, self.timeline, self.created(), deleting);
             self.time_replacement(deleting);
             self.time_deletion(deleting);
         }
@@ -89,16 +55,16 @@ impl<'a> Stopwatch<'a> {
     /// A claim that was already launched when first listed shows all its past at one moment.
     fn predates_watch(&self) -> bool {
         let [created, launched] =
-            [Milestone::Created, Milestone::Launched].map(|m| self.life.reached(m));
-        self.scene.is_watched && created.is_some() && created == launched
+            [Milestone::Created, Milestone::Launched].map(|m| self.timeline.reached(m));
+        self.history.is_live() && created.is_some() && created == launched
     }
 
     fn time_joining(&mut self) {
         use Milestone::*;
         let [created, launched, appeared, registered, initialized] =
             [Created, Launched, NodeAppeared, Registered, Initialized].map(|each| self.at(each));
-        let call = self.life.instance.as_ref().and_then(|id| self.scene.activity.launches.get(id));
-        let (sent, made) = (call.map(|call| call.sent), call.map(|call| call.took_effect));
+        let call = self.first_call("CreateFleet");
+        let (sent, made) = (call.map(|call| call.sent), call.map(|call| call.at));
         let usable = self.usable();
         self.add(Phase::Launch, created, launched);
         self.add(Phase::LaunchRequest, created, sent);
@@ -115,18 +81,19 @@ impl<'a> Stopwatch<'a> {
     fn usable(&self) -> Time {
         let (ready, initialized) =
             (self.at(Milestone::NodeReady)?, self.at(Milestone::Initialized)?);
-        let moments = self.node?.unblocked.iter().copied();
+        let changes = self.timeline.node.transitions();
+        let moments = changes.filter(|(old, new)| is_unblocked(*old, new)).map(|(_, new)| new.at);
         let in_time =
             |moment: &Timestamp| seconds_between(initialized, *moment) < WATCH_SKEW_SECONDS;
-        moments.filter(in_time).chain([ready]).max()
+        moments.filter(in_time).chain([ready]).max().filter(|_| self.history.is_live())
     }
 
     fn time_first_pod(&mut self) {
         let Some(created) = self.at(Milestone::Created) else { return };
         let waiting =
-            || self.pods().filter(|pod| pod.unschedulable.is_some_and(|at| at <= created));
-        let Some(pending) = waiting().filter_map(|pod| pod.unschedulable).min() else { return };
-        let ready = waiting().filter_map(|pod| pod.ready).min();
+            || self.pods().filter(|pod| pod.unschedulable_at().is_some_and(|at| at <= created));
+        let Some(pending) = waiting().filter_map(BoundPod::unschedulable_at).min() else { return };
+        let ready = waiting().filter_map(BoundPod::ready_at).min();
         let due = Some(self.last_obstacle(created).max(pending));
         self.add(Phase::PendingToClaim, due, Some(created));
         self.add(Phase::PendingToReady, due, ready);
@@ -135,43 +102,34 @@ impl<'a> Stopwatch<'a> {
 
     /// No claim is due before its pool is ready, or while an earlier claim is still being tried.
     fn last_obstacle(&self, created: Timestamp) -> Timestamp {
-        let activity = &self.scene.activity;
-        let pool = self.life.claim.as_deref().and_then(|claim| activity.pool_of_claim.get(claim));
-        let changes = pool.and_then(|pool| activity.pool_changes.get(pool)).into_iter().flatten();
-        let obstacles = changes.chain(&self.scene.failures).copied();
-        obstacles.filter(|at| *at <= created).max().unwrap_or(self.scene.start)
+        let state = |pool: &Pool| (pool.generation, pool.conditions.is_true(Conditions::READY));
+        let pools =
+            self.timeline.pool().into_iter().flat_map(|it| self.history.all.pools.named(it));
+        let changes = (pools.flat_map(|pool| pool.transitions()))
+            .filter_map(|(old, new)| (old.map(state) != Some(state(&new))).then_some(new.at));
+        let obstacles = changes.chain(self.failures.iter().copied());
+        obstacles.filter(|at| *at <= created).max().unwrap_or(self.start())
     }
 
     fn time_replacement(&mut self, deleting: Timestamp) {
-        let Some((decided, replacements)) = self.replacements(deleting) else { return };
-        let initialized =
-            replacements.iter().map(|life| self.scene.at(life, Milestone::Initialized));
+        let history = self.history;
+        let command = history.commands_of(self.timeline).rfind(|it| it.start.at <= deleting);
+        let Some(command) = command else { return };
+        let decided = command.start.at;
+        let mut replacements: Vec<_> = history.replacements(command).collect();
+        // Where the log does not name them, take the first claim made before the deletion.
+        if command.shares_replacements || replacements.len() != command.required {
+            let is_new = |new: &&NodeTimeline| {
+                self.exact(new, Milestone::Created).is_some_and(|created| {
+                    seconds_between(decided, created) > -WATCH_SKEW_SECONDS && created < deleting
+                })
+            };
+            replacements = Vec::from_iter(history.timelines.iter().find(is_new));
+        }
+        let initialized = replacements.iter().map(|new| self.exact(new, Milestone::Initialized));
         let initialized = initialized.reduce(|a, b| Some(a?.max(b?))).flatten();
         self.add_for(Phase::Replacement, Some(decided), initialized, &replacements);
         self.add(Phase::Handover, initialized, Some(deleting));
-    }
-
-    /// When the disruption was decided, and the lives made for it. Without the log's word, that is
-    /// the first claim made while the Node was tainted and not yet being deleted.
-    fn replacements(&self, deleting: Timestamp) -> Option<(Timestamp, Vec<&'a Lifecycle>)> {
-        let lives = self.scene.lives;
-        match self.scene.causes.last_decision(self.life, deleting) {
-            Some(decision) if decision.replacements.len() == decision.replacements_wanted => {
-                let named = decision.replacements.iter().filter_map(|name| lives.of_claim(name));
-                Some((decision.at, named.collect()))
-            }
-            decision => {
-                let tainted = || self.taints().filter(|at| *at < deleting).max();
-                let decided = decision.map(|decision| decision.at).or_else(tainted)?;
-                let is_new = |life: &&Lifecycle| {
-                    self.scene.at(life, Milestone::Created).is_some_and(|created| {
-                        seconds_between(decided, created) > -WATCH_SKEW_SECONDS
-                            && created < deleting
-                    })
-                };
-                Some((decided, vec![lives.iter().find(is_new)?]))
-            }
-        }
     }
 
     fn time_deletion(&mut self, deleting: Timestamp) {
@@ -179,21 +137,24 @@ impl<'a> Stopwatch<'a> {
             (self.at(Milestone::InstanceTerminated), self.at(Milestone::ClaimGone));
         let requested = self.termination_requested();
         let evicted: Vec<_> = self.evicted_pods(deleting).collect();
-        let first_eviction = evicted.iter().filter_map(|pod| pod.evicted).min();
-        let drained = evicted.iter().try_fold(deleting, |last, pod| Some(last.max(pod.left?)));
+        let first_eviction = evicted.iter().filter_map(|pod| pod.deleted_at()).min();
+        let drained =
+            evicted.iter().try_fold(deleting, |last, pod| Some(last.max(pod.ended()?.at)));
         self.add(Phase::Deletion, Some(deleting), gone);
         self.add(Phase::FirstEviction, Some(deleting), first_eviction);
         self.add(Phase::Drain, first_eviction, drained);
-        if self.scene.is_watched && self.was_alive_at(deleting) {
+        if self.history.is_live() && self.was_alive_at(deleting) {
             self.add(Phase::TerminationRequest, drained, requested);
             self.add(Phase::Shutdown, requested, terminated);
             self.add(Phase::Finalizer, terminated, gone);
         }
-        if let Some(warning) = self.scene.causes.warning(self.life).filter(|w| w.at <= deleting) {
+        let warning = self.timeline.notices.iter().find(|it| notice_reason(it).is_some());
+        if let Some(warning) = warning.filter(|it| it.at <= deleting) {
+            let is_spot = notice_reason(warning) == Some(Removal::SpotInterruption);
             let drained = drained.filter(|_| first_eviction.is_some());
             self.add(Phase::NoticeToTaint, Some(warning.at), self.at(Milestone::Draining));
             self.add(Phase::NoticeToDrained, Some(warning.at), drained);
-            self.timings.spot_margin_seconds = (drained.filter(|_| warning.is_spot))
+            self.timings.spot_margin_seconds = (drained.filter(|_| is_spot))
                 .map(|drained| SPOT_WARNING_SECONDS - seconds_between(warning.at, drained));
         }
     }
@@ -203,55 +164,102 @@ impl<'a> Stopwatch<'a> {
     }
 
     fn termination_requested(&self) -> Time {
-        let activity = &self.scene.activity;
-        let call = self.life.instance.as_ref().and_then(|id| activity.terminations.get(id));
-        let said =
-            self.life.claim.as_deref().and_then(|claim| activity.said_terminating.get(claim));
-        let signs =
-            [call.map(|call| call.sent), said.copied(), self.at(Milestone::InstanceTerminating)];
-        signs.into_iter().flatten().min()
+        let sent = self.first_call("TerminateInstances").map(|call| call.sent);
+        let marked =
+            self.timeline.claim.find(|it| it.conditions.is_true(Conditions::INSTANCE_TERMINATING));
+        let times = [sent, marked.map(|it| it.at), self.at(Milestone::InstanceTerminating)];
+        times.into_iter().flatten().min()
+    }
+
+    /// A refused one counts too: the controller had asked by then.
+    fn first_call(&self, action: &str) -> Option<Seen<'a, CloudCall>> {
+        self.timeline.calls.iter().copied().find(|call| call.action == action)
     }
 
     /// Pods that go once the Node has gone are collected, not drained.
-    fn evicted_pods(&self, deleting: Timestamp) -> impl Iterator<Item = &'a PodStay> {
+    fn evicted_pods(&self, deleting: Timestamp) -> impl Iterator<Item = &'a BoundPod<'a>> {
         let end = self.at(Milestone::NodeGone).unwrap_or(Timestamp::MAX);
-        self.pods().filter(move |pod| {
-            pod.evicted
-                .is_some_and(|at| seconds_between(deleting, at) > -WATCH_SKEW_SECONDS && at < end)
-        })
+        let is_drain = move |at| seconds_between(deleting, at) > -WATCH_SKEW_SECONDS && at < end;
+        self.pods().filter(move |pod| pod.deleted_at().is_some_and(is_drain))
     }
 
-    fn pods(&self) -> impl Iterator<Item = &'a PodStay> + use<'a> {
-        let lifetime = self.born()..=self.at(Milestone::NodeGone).unwrap_or(Timestamp::MAX);
-        let pods = self.node.into_iter().flat_map(|node| &node.pods);
-        pods.filter(move |pod| lifetime.contains(&pod.bound))
+    /// None for dumps, whose states all bear the time of their capture.
+    fn pods(&self) -> impl Iterator<Item = &'a BoundPod<'a>> + use<'a> {
+        let lifetime = self.created()..=self.at(Milestone::NodeGone).unwrap_or(Timestamp::MAX);
+        let is_live = self.history.is_live();
+        self.timeline.pods.iter().filter(move |pod| is_live && lifetime.contains(&pod.bound.at))
     }
 
-    fn taints(&self) -> impl Iterator<Item = Timestamp> {
-        let taints = self.node.into_iter().flat_map(|node| node.tainted.iter().copied());
-        taints.filter(|at| *at >= self.born())
+    fn start(&self) -> Timestamp {
+        self.history.records.first().map_or(Timestamp::MIN, |record| record.at)
     }
 
-    fn born(&self) -> Timestamp {
-        self.at(Milestone::Created).unwrap_or(self.scene.start)
+    fn created(&self) -> Timestamp {
+        self.at(Milestone::Created).unwrap_or(self.start())
     }
 
     fn at(&self, milestone: Milestone) -> Time {
-        self.scene.at(self.life, milestone)
+        self.exact(self.timeline, milestone)
+    }
+
+    fn exact(&self, timeline: &NodeTimeline, milestone: Milestone) -> Time {
+        let moment = timeline.reached(milestone)?;
+        self.history.is_exact(milestone, moment).then_some(moment.at)
     }
 
     fn add(&mut self, phase: Phase, from: Time, to: Time) {
-        self.add_for(phase, from, to, &[self.life]);
+        self.add_for(phase, from, to, &[self.timeline]);
     }
 
-    fn add_for(&mut self, phase: Phase, from: Time, to: Time, lives: &[&Lifecycle]) {
+    /// `nodes` are those whose progress the span waits for.
+    fn add_for(&mut self, phase: Phase, from: Time, to: Time, nodes: &[&NodeTimeline]) {
         let Some((start, end)) = from.zip(to) else { return };
         let seconds = seconds_between(start, end);
         if seconds > -WATCH_SKEW_SECONDS {
-            let basis = self.scene.disturbances.basis(phase, start, end.max(start), lives);
+            let basis = self.basis(phase, analysis::Span::new(start, end.max(start)), nodes);
             self.timings.spans.push(Span { phase, start, seconds: seconds.max(0.0), basis });
         }
     }
+
+    fn basis(&self, phase: Phase, span: analysis::Span, nodes: &[&NodeTimeline]) -> Basis {
+        let IndexedHistory { header, faults, clock, .. } = self.history;
+        let mut steps = nodes.iter().flat_map(|node| &node.script);
+        let names = || nodes.iter().flat_map(|node| node.lifecycle.names());
+        let mut slowing = faults.iter().filter(|it| slows(it.fault, phase));
+        let is_simulated = header.environment.as_ref().is_some_and(|info| info.simulated);
+        if steps.any(|it| matches!(it.value, Script::Backdate { .. }) && span.contains(it.at)) {
+            Basis::Backdated
+        } else if clock.disturbed.touch(span) || slowing.any(|it| names().any(|name| it.hit(name)))
+        {
+            Basis::Disturbed
+        } else if is_simulated && phase.owner() != Owner::Controller {
+            Basis::Simulated
+        } else {
+            Basis::Real
+        }
+    }
+}
+
+/// Whether a fault that hits one instance lengthens this phase of its node.
+fn slows(fault: &Fault, phase: Phase) -> bool {
+    use Phase::*;
+    match fault {
+        Fault::Boot(self::Boot::WithoutUnregisteredTaint) => false,
+        Fault::Boot(_) | Fault::StaleReads => matches!(
+            phase,
+            PendingToReady | Registration | Boot | Initialization | NodeStartup | Replacement
+        ),
+        Fault::HangInShutdown => matches!(phase, Deletion | Shutdown | Finalizer),
+        _ => false,
+    }
+}
+
+/// Whether the Node turned Ready, or lost a taint that is not Karpenter's.
+fn is_unblocked(old: Option<&Node>, new: &Node) -> bool {
+    let mut taints = old.iter().flat_map(|old| old.taints.iter());
+    let lost_taint =
+        taints.any(|it| it.key != keys::UNREGISTERED_TAINT && !new.taints.contains(it));
+    new.is_ready() && (lost_taint || !old.is_some_and(Node::is_ready))
 }
 
 fn later(one: Time, another: Time) -> Time {

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
-use plumbline_history::{ControllerEvent, Event, History, Source};
+use plumbline_history::{ControllerEvent, Source};
+use plumbline_invariants::analysis::IndexedHistory;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,15 +14,15 @@ pub struct ControllerUsage {
 }
 
 impl ControllerUsage {
-    pub(super) fn of(history: &History) -> Option<Self> {
+    pub(super) fn of(history: &IndexedHistory) -> Option<Self> {
         let mut total: Option<Self> = None;
         let mut counted = BTreeMap::new();
-        for record in &history.records {
-            match &record.event {
-                Event::Controller(ControllerEvent::Started { replica, .. }) => {
+        for event in &history.all.controller {
+            match event.value {
+                ControllerEvent::Started { replica, .. } => {
                     counted.remove(replica);
                 }
-                Event::Controller(ControllerEvent::Usage { replica, cpu, peak_memory_bytes }) => {
+                ControllerEvent::Usage { replica, cpu, peak_memory_bytes } => {
                     let (total, cpu) = (total.get_or_insert_default(), cpu.as_secs_f64());
                     total.cpu_seconds += cpu - counted.insert(replica, cpu).unwrap_or(0.0);
                     total.peak_memory_bytes = total.peak_memory_bytes.max(*peak_memory_bytes);
@@ -33,12 +34,10 @@ impl ControllerUsage {
     }
 }
 
-pub(super) fn aws_calls(history: &History) -> Option<BTreeMap<String, u64>> {
+pub(super) fn aws_calls(history: &IndexedHistory) -> Option<BTreeMap<String, u64>> {
     let mut calls = BTreeMap::new();
-    for record in &history.records {
-        if let Event::CloudCall(call) = &record.event {
-            *calls.entry(format!("{}:{}", call.service, call.action)).or_default() += 1;
-        }
+    for call in &history.all.calls {
+        *calls.entry(format!("{}:{}", call.service, call.action)).or_default() += 1;
     }
-    history.header.coverage.contains(&Source::CloudCalls).then_some(calls)
+    history.covers(&[Source::CloudCalls]).then_some(calls)
 }

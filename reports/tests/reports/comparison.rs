@@ -1,7 +1,7 @@
 use plumbline_reports::{Comparison, Format, Planned, Report, terminal};
 use serde_json::Value;
 
-use crate::{play, runs::*};
+use crate::{builder, runs::*};
 
 #[test]
 fn a_comparison_shows_changes_and_flakes() {
@@ -26,9 +26,9 @@ fn a_verdict_that_changes_with_the_version_is_not_a_flake() {
 #[test]
 fn a_trend_is_given_only_between_like_runs() {
     let run = |deleted, environment: &str| {
-        let mut play = play::replacement("s", "old", deleted);
-        play.header.environment.as_mut().unwrap().name = environment.into();
-        named("run", Report::of_history("s", &play.end(60.0)))
+        let mut builder = builder::replacement("s", "old", deleted);
+        builder.header.environment.as_mut().unwrap().name = environment.into();
+        named("run", Report::of_history("s", &builder.end(60.0)))
     };
     let handover = |environment| {
         let json =

@@ -5,7 +5,7 @@ use plumbline_invariants::Verdict::{self, *};
 use plumbline_reports::{Planned, ProfileResult, Report, RunError, RunFolder};
 use tempfile::tempdir;
 
-use crate::{play::info, runs::*};
+use crate::{builder::info, runs::*};
 
 fn verdicts(report: &Report) -> Vec<(String, Verdict)> {
     report.scenarios.iter().map(|scenario| (scenario.label(), scenario.verdict)).collect()

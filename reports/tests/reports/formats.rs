@@ -2,7 +2,7 @@ use plumbline_history::History;
 use plumbline_reports::{Format, Report, terminal};
 use serde_json::Value;
 
-use crate::{play, runs::*};
+use crate::{builder, runs::*};
 
 /// Markup of every format, a terminal's escape, and characters that XML refuses.
 pub const AWKWARD: &str = "<script>\"&`|```*x*\\\u{1b}[31m\u{0}\u{ffff}]]>";
@@ -21,7 +21,7 @@ fn the_terminal_summary() {
 
 #[test]
 fn the_timelines_of_each_node() {
-    let history = play::replacement("s", "old", 28.0).end(60.0);
+    let history = builder::replacement("s", "old", 28.0).end(60.0);
     insta::assert_snapshot!(terminal::unstyled(&terminal::timelines(&history)));
 }
 

@@ -7,7 +7,7 @@ use plumbline_reports::{
     terminal,
 };
 
-use crate::{play::info, runs::*};
+use crate::{builder::info, runs::*};
 
 pub fn gate<'a>(policy: &'a Policy, baselines: &'a [NamedRun]) -> Gate<'a> {
     let today = jiff::civil::date(2027, 1, 10);

@@ -1,25 +1,30 @@
 use std::collections::BTreeSet;
 
+use plumbline_invariants::REPLACEMENT_BEFORE_DRAIN;
 use plumbline_reports::Report;
 
-use crate::{play::Play, runs::*};
+use crate::{builder::Builder, runs::*};
 
 fn attribute_values<'a>(page: &'a str, name: &str) -> Vec<&'a str> {
     page.split(&format!(" {name}=\"")).skip(1).filter_map(|rest| rest.split('"').next()).collect()
 }
 
 fn fleet(nodes: usize) -> Report {
-    let mut play = Play::new("scale::fleet");
+    let mut builder = Builder::new("scale::fleet");
     for number in 0..nodes {
-        let machine = play.join(1.0 + number as f64 * 0.2, &format!("m{number}"));
-        play.remove(300.0 + number as f64 * 0.1, machine);
+        let machine = builder.join(1.0 + number as f64 * 0.2, &format!("m{number}"));
+        builder.remove(300.0 + number as f64 * 0.1, machine);
     }
-    Report::of_history("scale::fleet", &play.end(450.0))
+    Report::of_history("scale::fleet", &builder.end(450.0))
 }
 
 #[test]
 fn the_page_fetches_nothing_and_every_link_leads_somewhere() {
     let page = written(&mixed("old"), "report.html");
+    // The finding's link is the one way out of the page, and only a click follows it.
+    let anchor = format!("<a href=\"{}\">", REPLACEMENT_BEFORE_DRAIN.link().unwrap());
+    assert!(page.contains(&anchor));
+    let page = page.replace(&anchor, "<a>");
     assert!(
         ["<script", " src=", "url(", "@import", "http:", "https:"]
             .iter()

@@ -1,9 +1,9 @@
+mod builder;
 mod comparison;
 mod folder;
 mod formats;
 mod gate;
 mod html;
-mod play;
 mod policy;
 mod runs;
 mod simulation;

@@ -9,10 +9,10 @@ use plumbline_reports::{
     ScenarioReport, Span,
 };
 
-use crate::play::{self, Play, info, time};
+use crate::builder::{self, Builder, info, time};
 
 pub fn planned(name: &str) -> Planned {
-    let header = Play::new(name).header;
+    let header = Builder::new(name).header;
     Planned {
         scenario: info(name),
         repetition: 1,
@@ -31,10 +31,10 @@ pub fn skipped(name: &str) -> Planned {
 
 /// A history that holds or is violated by the scenario's own check alone.
 pub fn checked(name: &str, met: bool) -> History {
-    let mut play = Play::new(name);
+    let mut builder = Builder::new(name);
     let (what, seen) = ("the node is arm64".into(), "amd64".into());
-    play.script(1.0, Script::Check { what, met, subjects: vec!["a".into()], seen });
-    play.end(2.0)
+    builder.script(1.0, Script::Check { what, met, subjects: vec!["a".into()], seen });
+    builder.end(2.0)
 }
 
 pub fn record(run: &RunFolder, planned: &Planned, history: &History) -> ScenarioFolder {
@@ -90,9 +90,9 @@ pub fn node(spans: impl IntoIterator<Item = (Phase, f64)>) -> NodeTimings {
 /// here, so that snapshots do not change with an invariant's wording.
 pub fn mixed(old: &str) -> Report {
     const NAME: &str = "replacement::drift";
-    let mut play = play::replacement(NAME, old, 22.0);
-    play.log(21.9, old, plumbline_history::Fact::TerminationStarted);
-    let history = play.end(40.0);
+    let mut builder = builder::replacement(NAME, old, 22.0);
+    builder.log(21.9, old, plumbline_history::Fact::TerminationStarted);
+    let history = builder.end(40.0);
     let mut report = report_of(&[("join::one_pod", true)], |run| {
         let folder = record(run, &planned(NAME), &history);
         std::fs::write(folder.path().join("diagnosis.txt"), format!("Look at {old}.\n")).unwrap();

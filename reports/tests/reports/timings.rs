@@ -2,7 +2,7 @@ use jiff::SignedDuration;
 use plumbline_history::*;
 use plumbline_reports::{Basis, NodeTimings, Phase, Phase::*, Removal, Timings};
 
-use crate::play::{Play, replacement, time};
+use crate::builder::{Builder, replacement, time};
 
 const SECOND: SignedDuration = SignedDuration::from_secs(1);
 
@@ -18,11 +18,11 @@ fn with_basis(node: &NodeTimings, basis: Basis) -> Vec<Phase> {
     node.spans.iter().filter(|span| span.basis == basis).map(|span| span.phase).collect()
 }
 
-fn joined(more: impl FnOnce(&mut Play)) -> Timings {
-    let mut play = Play::new("s");
-    play.join(1.0, "a");
-    more(&mut play);
-    Timings::of(&play.end(60.0))
+fn joined(more: impl FnOnce(&mut Builder)) -> Timings {
+    let mut builder = Builder::new("s");
+    builder.join(1.0, "a");
+    more(&mut builder);
+    Timings::of(&builder.end(60.0))
 }
 
 #[test]
@@ -70,15 +70,15 @@ fn a_phase_whose_ends_came_in_the_wrong_order_has_no_sample() {
 fn only_the_controllers_own_time_is_real_on_a_fake_cloud() {
     let real = with_basis(&joined(|_| {}).nodes[0], Basis::Real);
     assert_eq!(real, [PendingToClaim, LaunchRequest, NodeToRegistered, ReadyToInitialized]);
-    let on_aws = joined(|play| play.header.environment.as_mut().unwrap().simulated = false);
+    let on_aws = joined(|builder| builder.header.environment.as_mut().unwrap().simulated = false);
     assert!(on_aws.spans().all(|span| span.basis == Basis::Real));
 }
 
 #[test]
 fn a_boot_fault_marks_only_the_startup_of_the_instance_that_it_struck() {
-    let timings = joined(|play| {
-        play.join(1.0, "b");
-        play.strike(2.6, Fault::Boot(plumbline_history::Boot::Delayed(SECOND)), "i-a");
+    let timings = joined(|builder| {
+        builder.join(1.0, "b");
+        builder.fault_hits(2.6, Fault::Boot(plumbline_history::Boot::Delayed(SECOND)), "i-a");
     });
     let startup = [PendingToReady, Registration, Phase::Boot, Initialization, NodeStartup];
     assert_eq!(with_basis(&timings.nodes[0], Basis::Disturbed), startup);
@@ -87,21 +87,25 @@ fn a_boot_fault_marks_only_the_startup_of_the_instance_that_it_struck() {
 
 #[test]
 fn a_held_call_a_stopped_controller_a_gap_and_a_stall_mark_what_they_overlap() {
-    let causes: [fn(&mut Play); 4] = [
-        |play| {
-            let (action, effect) = ("DescribeImages".into(), Disturbance::HoldReply);
-            let id = play.strike(0.5, Fault::CloudCall { action, dry_run: false, effect }, "call");
-            play.add(1.5, Event::Fault(FaultEvent::Healed { id }));
+    let causes: [fn(&mut Builder); 4] = [
+        |builder| {
+            let (action, effect) = ("DescribeImages".into(), FaultEffect::HoldReply);
+            let id = builder.fault_hits(
+                0.5,
+                Fault::CloudCall { action, dry_run: false, effect },
+                "call",
+            );
+            builder.add(1.5, Event::Fault(FaultEvent::Healed { id }));
         },
-        |play| {
-            play.add(0.5, Event::Controller(ControllerEvent::Stopped { replica: "r".into() }));
-            play.add(
+        |builder| {
+            builder.add(0.5, Event::Controller(ControllerEvent::Stopped { replica: "r".into() }));
+            builder.add(
                 1.5,
                 Event::Controller(ControllerEvent::Started { replica: "r".into(), version: None }),
             );
         },
-        |play| play.add(1.5, Event::Gap { source: Source::Pods, since: time(0.5) }),
-        |play| play.add(1.5, Event::Stall(SECOND)),
+        |builder| builder.add(1.5, Event::Gap { source: Source::Pods, since: time(0.5) }),
+        |builder| builder.add(1.5, Event::Stall(SECOND)),
     ];
     for cause in causes {
         assert_eq!(
@@ -114,7 +118,7 @@ fn a_held_call_a_stopped_controller_a_gap_and_a_stall_mark_what_they_overlap() {
 #[test]
 fn back_dating_marks_the_spans_that_it_cut_short() {
     let backdate = Script::Backdate { kind: Kind::Claim, name: "a".into(), by: SECOND };
-    let timings = joined(|play| play.script(4.0, backdate));
+    let timings = joined(|builder| builder.script(4.0, backdate));
     assert_eq!(
         with_basis(&timings.nodes[0], Basis::Backdated),
         [PendingToReady, Registration, Phase::Boot]
@@ -123,23 +127,23 @@ fn back_dating_marks_the_spans_that_it_cut_short() {
 
 #[test]
 fn the_wait_for_a_claim_that_failed_is_not_charged_to_the_next() {
-    let timings = joined(|play| {
+    let timings = joined(|builder| {
         let claim =
             Claim { meta: Meta { name: "failed".into(), ..Meta::default() }, ..Claim::default() };
-        play.add(1.1, Event::Claim(Change::seen(claim.clone())));
-        play.add(2.0, Event::Claim(Change::gone(claim)));
+        builder.add(1.1, Event::Claim(Change::seen(claim.clone())));
+        builder.add(2.0, Event::Claim(Change::gone(claim)));
     });
     assert_eq!(seconds(&timings.nodes[1], PendingToClaim), Some(0.2));
 }
 
 #[test]
 fn a_spot_warning_is_timed_to_the_taint_and_the_drain() {
-    let mut play = Play::new("s");
-    let machine = play.join(1.0, "a");
+    let mut builder = Builder::new("s");
+    let machine = builder.join(1.0, "a");
     let notice = Notice::SpotWarning(InstanceId("i-a".into()));
-    play.add(20.0, Event::Queue(QueueEvent::Sent { message: "m".into(), notice }));
-    play.remove(21.0, machine);
-    let node = &Timings::of(&play.end(60.0)).nodes[0];
+    builder.add(20.0, Event::Queue(QueueEvent::Sent { message: "m".into(), notice }));
+    builder.remove(21.0, machine);
+    let node = &Timings::of(&builder.end(60.0)).nodes[0];
     assert_eq!(
         [NoticeToTaint, NoticeToDrained].map(|phase| seconds(node, phase)),
         [Some(1.2), Some(3.6)]
@@ -152,18 +156,22 @@ fn a_spot_warning_is_timed_to_the_taint_and_the_drain() {
 
 #[test]
 fn a_log_alone_gives_the_coarse_phases_and_the_reason_for_a_removal() {
-    let mut play = Play::new("s");
-    play.header = Header::default();
+    let mut builder = Builder::new("s");
+    builder.header = Header::default();
     let candidates = vec![Candidate { node: "n".into(), claim: Some("old".into()) }];
     let reason = Some(DisruptionReason::Drifted);
-    play.log(1.0, "old", Fact::Decided(Command { id: None, reason, candidates, replacements: 1 }));
-    play.log(2.0, "new", Fact::Created { replacement: true });
-    play.log(4.0, "new", Fact::Launched { replacement: true });
-    play.log(34.0, "new", Fact::Registered);
-    play.log(44.0, "new", Fact::Initialized);
-    play.log(45.0, "old", Fact::TerminationStarted);
-    play.log(95.0, "old", Fact::ClaimReleased { launched: None, registered: None });
-    let timings = Timings::of(&play.end(100.0));
+    builder.log(
+        1.0,
+        "old",
+        Fact::Decided(Command { id: None, reason, candidates, replacements: 1 }),
+    );
+    builder.log(2.0, "new", Fact::Created { replacement: true });
+    builder.log(4.0, "new", Fact::Launched { replacement: true });
+    builder.log(34.0, "new", Fact::Registered);
+    builder.log(44.0, "new", Fact::Initialized);
+    builder.log(45.0, "old", Fact::TerminationStarted);
+    builder.log(95.0, "old", Fact::ClaimReleased { launched: None, registered: None });
+    let timings = Timings::of(&builder.end(100.0));
     assert_eq!(times(&timings.nodes[0]), [(Replacement, 43.0), (Handover, 1.0), (Deletion, 50.0)]);
     assert_eq!(
         times(&timings.nodes[1]),
@@ -174,20 +182,20 @@ fn a_log_alone_gives_the_coarse_phases_and_the_reason_for_a_removal() {
 
 #[test]
 fn downtime_leaves_out_the_start_and_a_scale_up() {
-    let mut play = Play::new("s");
-    play.workload(0.0, 1);
-    let first = play.join(1.0, "a");
-    play.workload(15.0, 2);
-    let second = play.join(15.0, "b");
-    play.remove(29.4, first);
-    play.remove(39.4, second);
-    let workload = &Timings::of(&play.end(60.0)).workloads[0];
+    let mut builder = Builder::new("s");
+    builder.workload(0.0, 1);
+    let first = builder.join(1.0, "a");
+    builder.workload(15.0, 2);
+    let second = builder.join(15.0, "b");
+    builder.remove(29.4, first);
+    builder.remove(39.4, second);
+    let workload = &Timings::of(&builder.end(60.0)).workloads[0];
     assert_eq!((workload.downtime_seconds, workload.outage_seconds), (Some(30.0), Some(20.0)));
 }
 
 #[test]
 fn a_workload_that_never_came_up_has_no_downtime_rather_than_none_at_all() {
-    assert_eq!(joined(|play| play.workload(0.0, 2)).workloads[0].downtime_seconds, None);
+    assert_eq!(joined(|builder| builder.workload(0.0, 2)).workloads[0].downtime_seconds, None);
 }
 
 #[test]
@@ -199,8 +207,8 @@ fn the_controllers_cpu_adds_up_over_a_restart() {
     };
     let restart = ControllerEvent::Started { replica: "r".into(), version: None };
     let events = [usage(1, 5), usage(3, 9), restart, usage(2, 7)];
-    let total = joined(|play| {
-        events.into_iter().for_each(|event| play.add(30.0, Event::Controller(event)))
+    let total = joined(|builder| {
+        events.into_iter().for_each(|event| builder.add(30.0, Event::Controller(event)))
     });
     let total = total.controller.unwrap();
     assert_eq!((total.cpu_seconds, total.peak_memory_bytes), (5.0, 9));
@@ -222,6 +230,6 @@ fn a_dump_gives_spans_only_between_the_times_that_it_states() {
     let records = vec![Record { at: time(0.0), event: Event::Claim(Change::seen(claim)) }];
     let history = History { header: Header::default(), records };
     assert_eq!(times(&Timings::of(&history).nodes[0]), [(Launch, 3.0)]);
-    let told = plumbline_reports::terminal::timelines(&history);
-    assert!(told.contains("a launched\n") && told.contains("a registered by then"), "{told}");
+    let text = plumbline_reports::terminal::timelines(&history);
+    assert!(text.contains("a launched\n") && text.contains("a registered by then"), "{text}");
 }

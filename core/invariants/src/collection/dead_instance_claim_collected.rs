@@ -14,35 +14,37 @@ pub const DEAD_INSTANCE_CLAIM_COLLECTED: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/garbagecollection/controller.go#L64-L122",
+);
+
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(SOURCES, check)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(registered) = life.reached(Milestone::Registered) else { return };
-    let Some(ended) = life.reached(Milestone::InstanceTerminating) else { return };
-    let deleted = life.claim_deleted();
-    let is_own_doing = life.terminate_call().is_some_and(|call| call.record < ended.record);
-    if is_own_doing || deleted.is_some_and(|deleted| deleted.record < ended.record) {
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(registered) = timeline.reached(Milestone::Registered) else { return };
+    let Some(ended) = timeline.reached(Milestone::InstanceTerminating) else { return };
+    let deleted = timeline.claim_deleted();
+    let by_controller = timeline.terminate_call().is_some_and(|call| call.record < ended.record);
+    if by_controller || deleted.is_some_and(|deleted| deleted.record < ended.record) {
         return;
     }
     let done = deleted.map(|deleted| deleted.at);
-    let timing = case.clock.timing(&Duty {
-        from: ended.at.max(registered.at),
-        within: COLLECTION_POLL.saturating_add(case.limits().reaction),
-        done,
-        seen_until: case.end,
-        waits: &[&life.node.spans(Node::is_ready)],
-        sources: SOURCES,
-    });
-    let until = done.unwrap_or(case.end);
+    let within = COLLECTION_POLL.saturating_add(history.limits.reaction);
+    let waits = [&timeline.node.spans(Node::is_ready)];
+    let timing = history.timing(ended.at.max(registered.at), within, done, &waits, SOURCES);
+    let until = done.unwrap_or(history.end);
     let note = |state| {
-        let (name, age, instance) = (life.name(), between(ended.at, until), life.instance_name());
-        let note = Note::on(life, format!("{name} was {state} {age} after {instance} ended."));
-        note.cite(ended).cite(life.node.at(until)).cite(deleted)
+        let (name, age, instance) =
+            (timeline.name(), between(ended.at, until), timeline.instance_name());
+        let note = timeline.note(format!("{name} was {state} {age} after {instance} ended."));
+        note.cite(ended).cite(timeline.node.at(until)).cite(deleted)
     };
-    if timing == Timing::Kept {
-        notes.held(note("deleted"));
+    if timing == Timing::Met {
+        findings.held(note("deleted"));
     }
-    notes.unless_kept(timing, || note("not deleting"));
+    findings.unless_met(timing, || note("not deleting"));
 }

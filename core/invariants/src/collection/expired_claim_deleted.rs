@@ -10,29 +10,35 @@ pub const EXPIRED_CLAIM_DELETED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L196-L199",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(claim) = life.claim.find(|it| is_whole(it) && it.expire_after.is_some()) else {
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(claim) = timeline.claim.find(|it| is_complete(it) && it.expire_after.is_some()) else {
         return;
     };
     let Some((created, lifetime)) = claim.meta.created.zip(claim.expire_after) else {
         return;
     };
-    let due = created.plus(lifetime).max(if case.is_live() { claim.at } else { Timestamp::MIN });
-    let deleted = life.reached(Milestone::Deleting);
+    let due = created.plus(lifetime).max(if history.is_live() { claim.at } else { Timestamp::MIN });
+    let deleted = timeline.reached(Milestone::Deleting);
     let done = deleted.map(|deleted| deleted.at);
-    let until = done.unwrap_or(case.seen_until(life));
+    let until = done.unwrap_or(history.seen_until(timeline));
     if done.map_or(until, |done| done.plus(SKEW)) < due {
         return;
     }
-    let timing = case.claim_timing(life, due, case.limits().reaction, done);
-    let expired = format!("{} expired after {}", life.name(), format_duration(lifetime));
-    let note = |message| Note::on(life, message).cite(claim).cite(deleted);
-    if timing == Timing::Kept {
-        notes.held(note(format!("{expired}, and was deleted.")));
+    let timing = history.claim_timing(timeline, due, history.limits.reaction, done);
+    let expired = format!("{} expired after {}", timeline.name(), format_duration(lifetime));
+    let note = |message| timeline.note(message).cite(claim).cite(deleted);
+    if timing == Timing::Met {
+        findings.held(note(format!("{expired}, and was deleted.")));
     }
-    notes.unless_kept(timing, || {
+    findings.unless_met(timing, || {
         note(format!("{expired}, and {} later it was not deleting.", between(due, until)))
     });
 }

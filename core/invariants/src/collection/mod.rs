@@ -1,7 +1,9 @@
 //! Removing what has expired, died or been left over.
 
-pub mod dead_instance_claim_collected;
-pub mod expired_claim_deleted;
-pub mod stray_instance_collected;
-
 const TOPIC: &str = "collection";
+
+crate::catalog::invariants! {
+    expired_claim_deleted::EXPIRED_CLAIM_DELETED,
+    dead_instance_claim_collected::DEAD_INSTANCE_CLAIM_COLLECTED,
+    stray_instance_collected::STRAY_INSTANCE_COLLECTED,
+}

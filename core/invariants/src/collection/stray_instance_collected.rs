@@ -14,24 +14,30 @@ pub const STRAY_INSTANCE_COLLECTED: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/pkg/controllers/nodeclaim/garbagecollection/controller.go#L55-L91",
+);
+
 const SOURCES: &[Source] = &[Source::Claims, Source::Instances];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(history, it, findings));
+}
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(tagged) = life.instance.find(|it| has_our_tags(it) && !it.state.is_terminating())
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(tagged) = timeline.instance.find(|it| has_our_tags(it) && !it.state.is_terminating())
     else {
         return;
     };
-    if case.covers(SOURCES) {
-        judge_stray(case, life, tagged, notes);
-    } else if !case.is_live() && life.cycle.claim.is_none() {
+    if history.covers(SOURCES) {
+        check_stray(history, timeline, tagged, findings);
+    } else if !history.is_live() && timeline.lifecycle.claim.is_none() {
         let message = format!(
             "{} has Karpenter's tags, and no claim in the input names it. \
              If {GET_CLAIMS} does not either, it has leaked.",
-            life.name()
+            timeline.name()
         );
-        notes.inconclusive(Note::on(life, message).cite(tagged));
+        findings.inconclusive(timeline.note(message).cite(tagged));
     }
 }
 
@@ -42,33 +48,35 @@ fn has_our_tags(instance: &Instance) -> bool {
         && tags.any(|key| key == keys::CLUSTER_TAG || key.starts_with("kubernetes.io/cluster/"))
 }
 
-fn judge_stray(case: &Case, life: &Life, tagged: Seen<Instance>, notes: &mut Notes) {
-    let unclaimed = if life.bound().is_some() { life.claim.gone } else { Some(tagged.moment()) };
+fn check_stray(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    tagged: Seen<Instance>,
+    findings: &mut Findings,
+) {
+    let unclaimed =
+        if timeline.launched().is_some() { timeline.claim.gone } else { Some(tagged.moment()) };
     let Some(unclaimed) = unclaimed else { return };
-    let ended = life.reached(Milestone::InstanceTerminating);
+    let ended = timeline.reached(Milestone::InstanceTerminating);
     let done = ended.map(|ended| ended.at);
-    if life.bound().is_some() && done.is_some_and(|at| at <= unclaimed.at.plus(case.cloud_lag())) {
+    if timeline.launched().is_some()
+        && done.is_some_and(|at| at <= unclaimed.at.plus(history.cloud_lag()))
+    {
         return;
     }
     let from = unclaimed.at.max(tagged.launched.unwrap_or(tagged.at).plus(STRAY_AGE));
-    let within = COLLECTION_POLL.saturating_add(case.limits().reaction);
-    let timing = case.clock.timing(&Duty {
-        from,
-        within,
-        done,
-        seen_until: case.end,
-        waits: &[],
-        sources: SOURCES,
-    });
-    let (instance, age) = (life.instance_name(), between(unclaimed.at, done.unwrap_or(case.end)));
+    let within = COLLECTION_POLL.saturating_add(history.limits.reaction);
+    let timing = history.timing(from, within, done, &[], SOURCES);
+    let (instance, age) =
+        (timeline.instance_name(), between(unclaimed.at, done.unwrap_or(history.end)));
     let note = |state| {
-        let note = Note::on(life, format!("{instance} was {state} after {age} without a claim."));
+        let note = timeline.note(format!("{instance} was {state} after {age} without a claim."));
         note.cite(tagged).cite(unclaimed).cite(ended)
     };
-    if timing == Timing::Kept
-        && (life.terminate_call().is_some() || !case.covers(&[Source::CloudCalls]))
+    if timing == Timing::Met
+        && (timeline.terminate_call().is_some() || !history.covers(&[Source::CloudCalls]))
     {
-        notes.held(note("collected"));
+        findings.held(note("collected"));
     }
-    notes.unless_kept(timing, || note("still there"));
+    findings.unless_met(timing, || note("still there"));
 }

@@ -10,34 +10,33 @@ pub const CONTROLLER_STAYS_UP: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/operator/operator.go#L241-L267",
+);
+
 /// A leader that cannot renew its lease for this long exits on purpose.
 const LEASE: SignedDuration = secs(15);
 
-pub const CHECKS: &[Check] = &[Check::Whole(check)];
-
-fn check(case: &Case, notes: &mut Notes) {
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     let mut crashed = false;
-    for event in &case.sorted.controller {
+    for event in &history.all.controller {
         let ControllerEvent::Crashed { replica, status } = event.value else { continue };
         crashed = true;
         let before = Span::new(event.at.minus(LEASE), event.at);
-        if !case.clock.faulted.touch(before) {
-            let mut errors = case.sorted.lines.iter().filter(|line| line.level == Level::Error);
+        if !history.clock.faulted.touch(before) {
+            let mut errors = history.all.lines.iter().filter(|line| line.level == Level::Error);
             let last_error = errors.rfind(|line| before.contains(line.at)).copied();
             let note = Note::new(format!("{replica} ended by itself: {}.", one_line(status)));
-            notes.violated_unless_missed(
-                before,
-                &[],
-                note.naming(replica).cite(last_error).cite(*event),
-            );
+            let note = note.naming(replica).cite(last_error).cite(*event);
+            findings.violated_unless_missed(before, &[], note);
         }
     }
     let mut replicas = foldhash::HashSet::default();
-    for event in case.sorted.controller.iter().filter(|_| !crashed) {
+    for event in history.all.controller.iter().filter(|_| !crashed) {
         if let ControllerEvent::Started { replica, .. } = event.value
             && replicas.insert(replica)
         {
-            notes.held(Note::new(format!("{replica} stayed up.")).naming(replica).cite(*event));
+            findings.held(Note::new(format!("{replica} stayed up.")).naming(replica).cite(*event));
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The controller as a whole, and what a scenario alone demands of it.
 
-pub mod controller_stays_up;
-pub mod scaling_resumes;
-pub mod scenario_checks;
-pub mod upgrade_leaves_nodes_alone;
-
 const TOPIC: &str = "controller";
+
+crate::catalog::invariants! {
+    controller_stays_up::CONTROLLER_STAYS_UP,
+    scaling_resumes::SCALING_RESUMES,
+    upgrade_leaves_nodes_alone::UPGRADE_LEAVES_NODES_ALONE,
+    scenario_checks::SCENARIO_CHECKS,
+}

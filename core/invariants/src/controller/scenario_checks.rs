@@ -13,19 +13,19 @@ pub const SCENARIO_CHECKS: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::Whole(check)];
+pub const LINK: Option<&str> = None;
 
-fn check(case: &Case, notes: &mut Notes) {
-    for step in &case.sorted.script {
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    for step in &history.all.script {
         let Script::Check { what, met, subjects, seen } = step.value else { continue };
         let note = |message| subjects.iter().fold(Note::new(message), |note, it| note.naming(it));
         if *met {
-            notes.held(note(format!("As expected, {what}.")).cite(*step));
+            findings.held(note(format!("As expected, {what}.")).cite(*step));
         } else {
             let note = note(format!("Expected that {what}, but saw {seen}.")).cite(*step);
-            let sources = Vec::from_iter(case.history.header.coverage.iter().copied());
-            let lately = Span::new(step.at.minus(case.limits().reaction), step.at);
-            notes.violated_unless_missed(lately, &sources, note);
+            let sources = Vec::from_iter(history.header.coverage.iter().copied());
+            let lately = Span::new(step.at.minus(history.limits.reaction), step.at);
+            findings.violated_unless_missed(lately, &sources, note);
         }
     }
 }

@@ -38,7 +38,7 @@ pub fn describe(record: &Record) -> String {
                 "instance {} is {}{}",
                 it.id,
                 it.state.name(),
-                aside(it.state_reason.as_deref())
+                in_parens(it.state_reason.as_deref())
             )
         }
         Event::CloudCall(call) => cloud_call(call),
@@ -46,7 +46,7 @@ pub fn describe(record: &Record) -> String {
         Event::Queue(QueueEvent::Received { message }) => format!("message {message} received"),
         Event::Queue(QueueEvent::Deleted { message }) => format!("message {message} deleted"),
         Event::Log(line) => {
-            let about = aside(line.claim.as_deref().or(line.node.as_deref()));
+            let about = in_parens(line.claim.as_deref().or(line.node.as_deref()));
             let error = line.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
             format!("log: {}{about}{error}", line.message)
         }
@@ -71,7 +71,7 @@ pub(crate) fn one_line(text: &str) -> String {
     line
 }
 
-pub(crate) fn aside(text: Option<&str>) -> String {
+pub(crate) fn in_parens(text: Option<&str>) -> String {
     text.filter(|text| !text.is_empty()).map(|text| format!(" ({text})")).unwrap_or_default()
 }
 
@@ -99,16 +99,16 @@ fn object<T>(
     kind: &str,
     change: &Change<T>,
     meta: fn(&T) -> &Meta,
-    traits: fn(&T) -> Vec<String>,
+    details: fn(&T) -> Vec<String>,
 ) -> String {
     let meta = meta(change.object());
     if change.is_gone() {
         return format!("{kind} {} is gone", meta.name);
     }
-    let mut traits = traits(change.object());
-    traits.extend(meta.annotation(keys::DO_NOT_DISRUPT).map(|_| "do-not-disrupt".into()));
-    traits.extend(meta.deleting.map(|_| "deleting".into()));
-    format!("{kind} {}: {}", meta.name, traits.join(", "))
+    let mut details = details(change.object());
+    details.extend(meta.annotation(keys::DO_NOT_DISRUPT).map(|_| "do-not-disrupt".into()));
+    details.extend(meta.deleting.map(|_| "deleting".into()));
+    format!("{kind} {}: {}", meta.name, details.join(", "))
 }
 
 fn readiness(ready: bool) -> String {
@@ -120,12 +120,12 @@ fn claim(claim: &Claim) -> Vec<String> {
     let reached = steps.into_iter().rfind(|step| claim.conditions.is_true(step));
     let lacking = steps.into_iter().find_map(|step| {
         let condition = claim.conditions.get(step).filter(|it| it.status != Status::True)?;
-        Some(format!("not {step}{}", aside(Some(&condition.reason))))
+        Some(format!("not {step}{}", in_parens(Some(&condition.reason))))
     });
-    let mut traits: Vec<_> = reached.map(str::to_owned).into_iter().chain(lacking).collect();
-    if traits.is_empty() {
+    let mut details: Vec<_> = reached.map(str::to_owned).into_iter().chain(lacking).collect();
+    if details.is_empty() {
         let ready = claim.conditions.get(Conditions::READY);
-        traits.push(ready.map_or("created".into(), |it| readiness(it.status == Status::True)));
+        details.push(ready.map_or("created".into(), |it| readiness(it.status == Status::True)));
     }
     let marks = [
         Conditions::DRIFTED,
@@ -133,9 +133,9 @@ fn claim(claim: &Claim) -> Vec<String> {
         Conditions::DISRUPTION_REASON,
         Conditions::INSTANCE_TERMINATING,
     ];
-    traits
+    details
         .extend(marks.into_iter().filter(|mark| claim.conditions.is_true(mark)).map(str::to_owned));
-    traits
+    details
 }
 
 fn node(node: &Node) -> Vec<String> {
@@ -162,7 +162,7 @@ fn api_write(write: &ApiWrite) -> String {
     let verb = format!("{:?}", write.verb).to_lowercase();
     let grace =
         write.grace_seconds.map(|seconds| format!(" with {seconds}s of grace")).unwrap_or_default();
-    let error = aside(if write.injected { Some("injected") } else { write.error.as_deref() });
+    let error = in_parens(if write.injected { Some("injected") } else { write.error.as_deref() });
     format!(
         "controller: {verb} {} {}{grace}: {}{error}",
         write.resource, write.object, write.status
@@ -184,14 +184,14 @@ fn cloud_call(call: &CloudCall) -> String {
     format!(
         "controller: {}{}{about}{outcome}",
         call.action,
-        aside(call.dry_run.then_some("dry run"))
+        in_parens(call.dry_run.then_some("dry run"))
     )
 }
 
 fn controller(event: &ControllerEvent) -> String {
     match event {
         ControllerEvent::Started { replica, version } => {
-            format!("{replica} started{}", aside(version.map(String::from).as_deref()))
+            format!("{replica} started{}", in_parens(version.map(String::from).as_deref()))
         }
         ControllerEvent::Stopped { replica } => format!("{replica} was stopped"),
         ControllerEvent::Crashed { replica, status } => format!("{replica} crashed: {status}"),

@@ -2,7 +2,7 @@
 
 use plumbline_history::*;
 
-use super::{aside, notice};
+use super::{in_parens, notice};
 
 pub fn step(step: &Script) -> String {
     let text = match step {
@@ -15,7 +15,9 @@ pub fn step(step: &Script) -> String {
         Script::ExpectExercised { invariant } => format!("expects to exercise {invariant}"),
         Script::ExpectFailure { invariant, .. } => format!("expects {invariant} to fail"),
         Script::Check { what, met: true, .. } => format!("checked that {what}"),
-        Script::Check { what, seen, .. } => format!("expected that {what}{}", aside(Some(seen))),
+        Script::Check { what, seen, .. } => {
+            format!("expected that {what}{}", in_parens(Some(seen)))
+        }
         Script::Settled => "the cluster has had time to settle".into(),
         Script::End(Ending::Completed) => "completed".into(),
         Script::End(Ending::GaveUp { waiting_for }) => format!("gave up waiting for {waiting_for}"),
@@ -65,9 +67,9 @@ fn fault(fault: &Fault) -> String {
         Fault::Boot(Boot::NotReady) => "Nodes stay not Ready".into(),
         Fault::Boot(Boot::WithoutUnregisteredTaint) => "Nodes lack the unregistered taint".into(),
         Fault::Boot(Boot::Dies) => "instances die at boot".into(),
-        Fault::CloudCall { action, effect, .. } => format!("{action} {}", disturbance(effect)),
+        Fault::CloudCall { action, effect, .. } => format!("{action} {}", fault_effect(effect)),
         Fault::ApiRequest { verb, resource, effect } => {
-            format!("{} {resource} {}", format!("{verb:?}").to_lowercase(), disturbance(effect))
+            format!("{} {resource} {}", format!("{verb:?}").to_lowercase(), fault_effect(effect))
         }
         Fault::NoCapacity { .. } => "no capacity".into(),
         Fault::PartialFleet { launched } => format!("fleets launch at most {launched}"),
@@ -78,12 +80,12 @@ fn fault(fault: &Fault) -> String {
     }
 }
 
-fn disturbance(effect: &Disturbance) -> String {
+fn fault_effect(effect: &FaultEffect) -> String {
     match effect {
-        Disturbance::Refuse { status, code } => format!("is refused with {status} {code}"),
-        Disturbance::Delay(by) => format!("is delayed by {}", format_duration(*by)),
-        Disturbance::HoldRequest => "is held".into(),
-        Disturbance::HoldReply => "has its reply held".into(),
-        Disturbance::LoseReply => "loses its reply".into(),
+        FaultEffect::Refuse { status, code } => format!("is refused with {status} {code}"),
+        FaultEffect::Delay(by) => format!("is delayed by {}", format_duration(*by)),
+        FaultEffect::HoldRequest => "is held".into(),
+        FaultEffect::HoldReply => "has its reply held".into(),
+        FaultEffect::LoseReply => "loses its reply".into(),
     }
 }

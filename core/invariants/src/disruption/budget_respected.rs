@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::spared;
+use super::left_alone;
 use crate::prelude::*;
 
 pub const BUDGET_RESPECTED: Invariant = Invariant {
@@ -18,56 +18,46 @@ pub const BUDGET_RESPECTED: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L315-L325",
+);
+
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pools];
 /// Budgets are read before the search for candidates, and again after a wait of 15 seconds.
 const LOOK_BACK: SignedDuration = secs(30);
 
-pub const CHECKS: &[Check] = &[
-    Check::EachLife(SOURCES, judge_restraint),
-    Check::Fleet(SOURCES, |_| Box::new(Pools::default())),
-];
-
-#[derive(Default)]
-struct Pools<'a>(BTreeMap<Option<&'a str>, Members<'a>>);
-
-impl<'a> Tally<'a> for Pools<'a> {
-    fn add(&mut self, case: &'a Case<'a>, life: &'a Life<'a>, _: &[Tenant]) {
-        let members = self.0.entry(life.pool()).or_default();
-        if let Some(counted) = counted(life) {
-            members.counted.push(counted);
-            members.disrupting.extend(disrupting(case, life, counted));
-        }
-        for &command in &life.commands {
-            members.picks.entry(command).or_default().push(life);
-        }
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    let mut pools = BTreeMap::<_, Vec<_>>::new();
+    for timeline in history.timelines_with(SOURCES) {
+        check_zero_budget(history, timeline, findings);
+        pools.entry(timeline.pool()).or_default().push(timeline);
     }
-
-    fn judge(self: Box<Self>, case: &Case, notes: &mut Notes) {
-        for members in self.0.into_values() {
-            let (size, disrupting) = (Census::of(members.counted), Census::of(members.disrupting));
-            for (index, candidates) in members.picks {
-                judge_command(case, &case.commands[index], &candidates, &size, &disrupting, notes);
-            }
-        }
-    }
+    pools.values().for_each(|members| check_pool(history, members, findings));
 }
 
-/// What the nodes of one pool went through.
-#[derive(Default)]
-struct Members<'a> {
-    counted: Vec<Span>,
-    disrupting: Vec<Span>,
-    /// The candidates of each command.
-    picks: BTreeMap<usize, Vec<&'a Life<'a>>>,
+fn check_pool(history: &IndexedHistory, members: &[&NodeTimeline], findings: &mut Findings) {
+    let (mut present, mut disrupted) = (Vec::new(), Vec::new());
+    let mut candidates = BTreeMap::<_, Vec<_>>::new();
+    for &timeline in members {
+        if let Some(counted) = counted(timeline) {
+            present.push(counted);
+            disrupted.extend(disrupting(history, timeline, counted));
+        }
+        timeline.commands.iter().for_each(|&it| candidates.entry(it).or_default().push(timeline));
+    }
+    let (size, disrupting) = (SpanCounter::of(present), SpanCounter::of(disrupted));
+    for (index, candidates) in candidates {
+        check_command(history, &history.commands[index], &candidates, &size, &disrupting, findings);
+    }
 }
 
 /// Counts spans in logarithmic time.
-struct Census {
+struct SpanCounter {
     starts: Vec<Timestamp>,
     ends: Vec<Timestamp>,
 }
 
-impl Census {
+impl SpanCounter {
     fn of(spans: Vec<Span>) -> Self {
         let (mut starts, mut ends): (Vec<_>, Vec<_>) =
             spans.iter().filter(|it| it.from < it.to).map(|it| (it.from, it.to)).unzip();
@@ -84,48 +74,51 @@ impl Census {
 }
 
 /// While a node may have counted towards its pool's size.
-fn counted(life: &Life) -> Option<Span> {
-    let initialized = life.node.find(|node| node.meta.label(keys::INITIALIZED) == Some("true"))?;
-    Some(Span::until(initialized.at.minus(SKEW), life.node.gone.map(|gone| gone.at)))
+fn counted(timeline: &NodeTimeline) -> Option<Span> {
+    let initialized =
+        timeline.node.find(|node| node.meta.label(keys::INITIALIZED) == Some("true"))?;
+    Some(Span::until(initialized.at.minus(SKEW), timeline.node.gone.map(|gone| gone.at)))
 }
 
 /// While a node was sure to use up budget, for a command that started then.
-fn disrupting(case: &Case, life: &Life, counted: Span) -> Spans {
+fn disrupting(history: &IndexedHistory, timeline: &NodeTimeline, counted: Span) -> Spans {
     let terminating =
-        life.claim.find(|claim| claim.conditions.is_true(Conditions::INSTANCE_TERMINATING));
+        timeline.claim.find(|claim| claim.conditions.is_true(Conditions::INSTANCE_TERMINATING));
     let ends = [
         terminating.map(|it| it.at),
-        life.when(Milestone::InstanceTerminating),
-        life.when(Milestone::ClaimGone),
+        timeline.when(Milestone::InstanceTerminating),
+        timeline.when(Milestone::ClaimGone),
     ];
     let released = ends.into_iter().flatten().fold(counted.to, Timestamp::min);
-    let unwell = life.node.spans(|node| !node.is_ready()).into_iter();
-    let unwell = unwell.chain(life.when(Milestone::Deleting).map(|began| Span::until(began, None)));
-    let unwell = unwell.map(|span| Span::new(span.from.max(counted.from).plus(LOOK_BACK), span.to));
-    let tainted = life.tainted();
-    let picked = case.commands_of(life).filter_map(|command| {
+    let unavailable = timeline.node.spans(|node| !node.is_ready()).into_iter();
+    let unavailable =
+        unavailable.chain(timeline.when(Milestone::Deleting).map(|began| Span::until(began, None)));
+    let unavailable =
+        unavailable.map(|span| Span::new(span.from.max(counted.from).plus(LOOK_BACK), span.to));
+    let tainted = timeline.tainted();
+    let picked = history.commands_of(timeline).filter_map(|command| {
         let untainted =
             tainted.interrupt(Span::new(command.start.at, command.start.at.plus(LOOK_BACK)))?;
-        let failed = case.failure_of(command).map_or(Timestamp::MAX, |failure| failure.at);
+        let failed = history.failure_of(command).map_or(Timestamp::MAX, |failure| failure.at);
         Some(Span::new(command.start.at, untainted.min(failed)))
     });
-    unwell
+    unavailable
         .chain(picked)
         .map(|span| Span::new(span.from, span.to.min(released).minus(SKEW)))
         .collect()
 }
 
-fn judge_command(
-    case: &Case,
+fn check_command(
+    history: &IndexedHistory,
     command: &Disruption,
-    candidates: &[&Life],
-    size: &Census,
-    disrupting: &Census,
-    notes: &mut Notes,
+    candidates: &[&NodeTimeline],
+    size: &SpanCounter,
+    disrupting: &SpanCounter,
+    findings: &mut Findings,
 ) {
     let at = command.start.at;
-    let window = Span::new(case.as_read_at(at).from.minus(LOOK_BACK), at.plus(SKEW));
-    let Some(pool) = case.pool_of(candidates[0]) else { return };
+    let window = Span::new(history.as_read_at(at).from.minus(LOOK_BACK), at.plus(SKEW));
+    let Some(pool) = history.pool_of(candidates[0]) else { return };
     let nodes = size.during(window);
     let limits = pool
         .during(window)
@@ -149,29 +142,31 @@ fn judge_command(
         .cite(state)
         .cite(command.start);
     if picked + used <= limit {
-        notes.held(note)
+        findings.held(note)
     } else {
-        notes.violated_unless_missed(Span::around(at), SOURCES, note)
+        findings.violated_unless_missed(Span::around(at), SOURCES, note)
     }
 }
 
 /// A budget that lets no command start is exercised by the node that it holds back.
-fn judge_restraint(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(pool) = case.pool_of(life) else { return };
+fn check_zero_budget(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(pool) = history.pool_of(timeline) else { return };
     let reasons =
         [DisruptionReason::Drifted, DisruptionReason::Empty, DisruptionReason::Underutilized];
     let is_closed = |pool: &Pool, at: Timestamp| {
         let first_pass = Span::new(at, at.plus(DISRUPTION_POLL));
         reasons.iter().any(|&it| budgets::limit(pool, Some(it), 1, first_pass) == Some(0))
     };
-    let closed = life.eligible().flat_map(|eligible| {
+    let closed = timeline.eligible().flat_map(|eligible| {
         let periods = pool
             .periods()
             .filter(move |(state, span)| is_closed(state, span.from.max(eligible.from)));
         periods.map(|(_, span)| span)
     });
-    if let Some(span) = spared(case, life, &closed.collect()) {
-        let message = format!("A budget of zero held {} back.", life.name());
-        notes.held(Note::on(life, message).cite(pool.at(span.from)).cite(life.claim.at(span.from)));
+    if let Some(span) = left_alone(history, timeline, &closed.collect()) {
+        let message = format!("A budget of zero held {} back.", timeline.name());
+        findings.held(
+            timeline.note(message).cite(pool.at(span.from)).cite(timeline.claim.at(span.from)),
+        );
     }
 }

@@ -15,42 +15,47 @@ pub const ONLY_ELIGIBLE_DISRUPTED: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L65-L96",
+);
+
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];
 
-pub const CHECKS: &[Check] = &[Check::WithPods(SOURCES, check)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
 
-fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
-    for command in case.commands_of(life) {
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    for command in history.commands_of(timeline) {
         let Some(reason) = command.reason else { continue };
-        let (name, at) = (life.name(), command.start.at);
-        let note = |message| Note::on(life, message).cite(life.claim.at(at)).cite(command.start);
-        match flaw(case, life, pods, reason, at) {
-            Some(flaw) => {
-                let note = note(format!("{name} was picked as {reason:?}, although {flaw}."));
-                notes.violated_unless_missed(Span::around(at), SOURCES, note);
+        let (name, at) = (timeline.name(), command.start.at);
+        let note = |message| timeline.note(message).cite(timeline.claim.at(at)).cite(command.start);
+        match problem(history, timeline, reason, at) {
+            Some(problem) => {
+                let note = note(format!("{name} was picked as {reason:?}, although {problem}."));
+                findings.violated_unless_missed(Span::around(at), SOURCES, note);
             }
-            None => {
-                notes.held(note(format!("{name} was eligible when it was picked as {reason:?}.")))
-            }
+            None => findings
+                .held(note(format!("{name} was eligible when it was picked as {reason:?}."))),
         }
     }
 }
 
-fn flaw(
-    case: &Case,
-    life: &Life,
-    pods: &[Tenant],
+fn problem(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
     reason: DisruptionReason,
     at: Timestamp,
 ) -> Option<String> {
-    let last_check = case.as_read_at(at);
+    let last_check = history.as_read_at(at);
     let deciding = Span::new(last_check.from.minus(LONGEST_DECISION), last_check.to);
     let lacks = |kind| {
-        (!life.claim.ever(deciding, |claim| claim.conditions.is_true(kind)))
+        (!timeline.claim.ever(deciding, |claim| claim.conditions.is_true(kind)))
             .then(|| format!("it was not {kind}"))
     };
     let policy = |is_set: fn(&Pool) -> bool, says: &str| {
-        case.pool_of(life)
+        history
+            .pool_of(timeline)
             .filter(|pool| !pool.ever(deciding, |it| !is_set(it)))
             .map(|_| format!("its pool {says}"))
     };
@@ -64,7 +69,9 @@ fn flaw(
             .or_else(|| policy(|it| it.consolidates_only_empty, "consolidates only empty nodes")),
         DisruptionReason::Empty => consolidation().or_else(|| {
             let until_picked = Span::new(last_check.from, at);
-            pods.iter()
+            timeline
+                .pods
+                .iter()
                 .find(|pod| pod.occupies(until_picked))
                 .map(|pod| format!("{} ran on it", pod.name()))
         }),

@@ -1,4 +1,4 @@
-use super::spared;
+use super::left_alone;
 use crate::prelude::*;
 
 pub const PROTECTED_NODE_SPARED: Invariant = Invariant {
@@ -14,33 +14,47 @@ pub const PROTECTED_NODE_SPARED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/state/statenode.go#L212-L237",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let opted_out = life.opted_out();
-    let uninitialized = life.node.spans(|node| node.meta.label(keys::INITIALIZED) != Some("true"));
-    let protections = [(&opted_out, "had do-not-disrupt"), (&uninitialized, "was not initialized")];
-    let breach = case.commands_of(life).find_map(|command| {
-        let window = case.as_read_at(command.start.at);
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let do_not_disrupt = timeline.do_not_disrupt();
+    let uninitialized =
+        timeline.node.spans(|node| node.meta.label(keys::INITIALIZED) != Some("true"));
+    let protections =
+        [(&do_not_disrupt, "had do-not-disrupt"), (&uninitialized, "was not initialized")];
+    let breach = history.commands_of(timeline).find_map(|command| {
+        let window = history.as_read_at(command.start.at);
         // A Node may well be gone before the look-ahead is over.
-        let alive = window.ending_by(life.node.gone.map_or(Timestamp::MAX, |gone| gone.at));
+        let alive = window.ending_by(timeline.node.gone.map_or(Timestamp::MAX, |gone| gone.at));
         protections
             .iter()
             .find(|(spans, _)| spans.cover(alive))
             .map(|(_, why)| (command, window, why))
     });
-    let node = life.node_name();
+    let node = timeline.node_name();
     if let Some((command, window, why)) = breach {
-        let note = Note::on(life, format!("A command picked {node}, which {why}."))
-            .cite(life.node.at(window.from));
-        notes.violated_unless_missed(window, &[Source::Nodes], note.cite(command.start));
-    } else if let Some(span) = spared(case, life, &opted_out) {
+        let note = timeline
+            .note(format!("A command picked {node}, which {why}."))
+            .cite(timeline.node.at(window.from));
+        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(command.start));
+    } else if let Some(span) = left_alone(history, timeline, &do_not_disrupt) {
         let message = format!(
             "{node} had do-not-disrupt, and was left alone for {}.",
             format_duration(span.length())
         );
-        notes.held(
-            Note::on(life, message).cite(life.node.at(span.from)).cite(life.claim.at(span.from)),
+        findings.held(
+            timeline
+                .note(message)
+                .cite(timeline.node.at(span.from))
+                .cite(timeline.claim.at(span.from)),
         );
     }
 }

@@ -1,4 +1,4 @@
-use super::spared;
+use super::left_alone;
 use crate::prelude::*;
 
 pub const PROTECTED_POD_SPARES_NODE: Invariant = Invariant {
@@ -17,53 +17,61 @@ pub const PROTECTED_POD_SPARES_NODE: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L376-L409",
+);
+
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
 
-pub const CHECKS: &[Check] = &[Check::WithPods(SOURCES, check)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
 
-fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
-    if life.commands.is_empty() && life.eligible().next().is_none() {
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    if timeline.commands.is_empty() && timeline.eligible().next().is_none() {
         return;
     }
-    let protections: Vec<_> = pods
+    let protections: Vec<_> = timeline
+        .pods
         .iter()
         .flat_map(|pod| {
-            let by_budget = pod.held_by_budget(&case.sorted.pod_budgets);
+            let by_budget = pod.held_by_budget(&history.all.pod_budgets);
             [
-                (pod, "has do-not-disrupt", pod.opted_out()),
+                (pod, "has do-not-disrupt", pod.do_not_disrupt()),
                 (pod, "has a budget that allows nothing", by_budget),
             ]
         })
         .collect();
-    let has_deadline = life.has_termination_grace();
+    let has_deadline = timeline.has_termination_grace();
     let is_bound = |command: &&Disruption| {
         !has_deadline || command.reason.is_some_and(|it| it != DisruptionReason::Drifted)
     };
-    let breach = case.commands_of(life).filter(is_bound).find_map(|command| {
-        let window = case.as_read_at(command.start.at);
+    let breach = history.commands_of(timeline).filter(is_bound).find_map(|command| {
+        let window = history.as_read_at(command.start.at);
         Some((command, window, protections.iter().find(|(_, _, spans)| spans.cover(window))?))
     });
-    let node = life.node_name();
+    let node = timeline.node_name();
     if let Some((command, window, (pod, why, _))) = breach {
-        let note =
-            Note::on(life, format!("A command picked {node}, although {} {why}.", pod.name()))
-                .naming(pod.name());
-        let note = note.cite(pod.track.at(window.from)).cite(command.start);
-        notes.violated_unless_missed(window, &[Source::Pods, Source::PodBudgets], note);
+        let note = timeline
+            .note(format!("A command picked {node}, although {} {why}.", pod.name()))
+            .naming(pod.name());
+        let note = note.cite(pod.object.at(window.from)).cite(command.start);
+        findings.violated_unless_missed(window, &[Source::Pods, Source::PodBudgets], note);
     } else if let Some((pod, why, span)) = protections
         .iter()
-        .find_map(|(pod, why, spans)| Some((pod, why, spared(case, life, spans)?)))
+        .find_map(|(pod, why, spans)| Some((pod, why, left_alone(history, timeline, spans)?)))
     {
         let message = format!(
             "{} {why}, and {node} was left alone for {}.",
             pod.name(),
             format_duration(span.length())
         );
-        notes.held(
-            Note::on(life, message)
+        findings.held(
+            timeline
+                .note(message)
                 .naming(pod.name())
-                .cite(pod.track.at(span.from))
-                .cite(life.claim.at(span.from)),
+                .cite(pod.object.at(span.from))
+                .cite(timeline.claim.at(span.from)),
         );
     }
 }

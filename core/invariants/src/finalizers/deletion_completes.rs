@@ -13,56 +13,63 @@ pub const DELETION_COMPLETES: Invariant = Invariant {
     needs: &[],
 };
 
-/// A little longer than old releases waited for a node to go before they complained.
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L29-L37",
+);
+
+/// A little longer than old releases waited for a node to go before they warned.
 const DELETION_WAIT: SignedDuration = mins(11);
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_other_lines)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(history, it, findings));
+    check_other_lines(history, findings);
+}
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    match life.reached(Milestone::Deleting) {
-        Some(began) => judge_deletion(case, life, began, notes),
-        None if !case.is_live() => from_events(case, life, notes),
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    match timeline.reached(Milestone::Deleting) {
+        Some(began) => check_deletion(history, timeline, began, findings),
+        None if !history.is_live() => from_events(history, timeline, findings),
         None => {}
     }
 }
 
-fn check_other_lines(case: &Case, notes: &mut Notes) {
-    from_complaints(case, notes);
-    let mut nameless = case.sorted.lines.iter().filter(|line| is_nameless(line));
+fn check_other_lines(history: &IndexedHistory, findings: &mut Findings) {
+    from_wait_warnings(history, findings);
+    let mut nameless = history.all.lines.iter().filter(|line| names_no_node(line));
     if let Some(line) =
         nameless.find(|it| matches!(it.fact, Some(Fact::NodeReleased | Fact::ClaimReleased { .. })))
     {
         let note = Note::new("A node was removed, but the line does not say which.");
-        notes.inconclusive(note.adding(ASK_FOR_NAMES).cite(*line));
+        findings.inconclusive(note.adding(ASK_FOR_NAMES).cite(*line));
     }
 }
 
-fn judge_deletion(case: &Case, life: &Life, began: Moment, notes: &mut Notes) {
-    let node_gone = life.reached(Milestone::NodeGone).filter(|_| life.claim.first().is_none());
-    let gone = life.reached(Milestone::ClaimGone).or(node_gone);
-    let sightings = [
-        life.claim.last().map(|it| it.moment()),
-        life.node.last().map(|it| it.moment()),
-        life.lines.last().map(Seen::moment),
+fn check_deletion(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    began: Moment,
+    findings: &mut Findings,
+) {
+    let node_gone =
+        timeline.reached(Milestone::NodeGone).filter(|_| timeline.claim.first().is_none());
+    let gone = timeline.reached(Milestone::ClaimGone).or(node_gone);
+    let observations = [
+        timeline.claim.last().map(|it| it.moment()),
+        timeline.node.last().map(|it| it.moment()),
+        timeline.lines.last().map(Seen::moment),
     ];
-    let last_seen = sightings.into_iter().flatten().fold(began, Moment::max);
-    let seen_until = if case.is_live() { case.end } else { last_seen.at };
-    let (limit, done) = (case.limits().deletion, gone.map(|gone| gone.at));
-    let sources = &[Source::Claims, Source::Nodes];
-    let timing = case.clock.timing(&Duty {
-        from: began.at,
-        within: limit,
-        done,
-        seen_until,
-        waits: &[],
-        sources,
-    });
-    let (name, took) = (life.name(), between(began.at, done.unwrap_or(seen_until)));
-    let note = |message| Note::on(life, message).cite(began).cite(gone.unwrap_or(last_seen));
-    if timing == Timing::Kept {
-        notes.held(note(format!("{name} was gone {took} after its deletion began.")));
+    let last_seen = observations.into_iter().flatten().fold(began, Moment::max);
+    let seen_until = if history.is_live() { history.end } else { last_seen.at };
+    let (limit, done) = (history.limits.deletion, gone.map(|gone| gone.at));
+    let (from, sources) = (began.at, &[Source::Claims, Source::Nodes]);
+    let deadline = Deadline { from, within: limit, done, seen_until, waits: &[], sources };
+    let timing = history.clock.timing(&deadline);
+    let (name, took) = (timeline.name(), between(began.at, done.unwrap_or(seen_until)));
+    let note = |message| timeline.note(message).cite(began).cite(gone.unwrap_or(last_seen));
+    if timing == Timing::Met {
+        findings.held(note(format!("{name} was gone {took} after its deletion began.")));
     }
-    notes.unless_kept(timing, || match gone {
+    findings.unless_met(timing, || match gone {
         Some(_) => note(format!(
             "The deletion of {name} took {took}; the limit is {}.",
             format_duration(limit)
@@ -71,34 +78,35 @@ fn judge_deletion(case: &Case, life: &Life, began: Moment, notes: &mut Notes) {
             note(format!("{name} is deleting, and is not seen to go."))
         }
         None => {
-            let blocker = life.events.iter().copied().rfind(|it| {
+            let blocker = timeline.events.iter().copied().rfind(|it| {
                 matches!(it.reason.as_str(), "FailedDraining" | "AwaitingVolumeDetachment")
             });
             let blocker =
-                blocker.filter(|_| life.reached(Milestone::InstanceTerminating).is_none());
-            let why = aside(blocker.map(|event| one_line(&event.message)).as_deref());
+                blocker.filter(|_| timeline.reached(Milestone::InstanceTerminating).is_none());
+            let why = in_parens(blocker.map(|event| one_line(&event.message)).as_deref());
             note(format!("{name} was still there {took} after its deletion began{why}."))
                 .cite(blocker)
         }
     });
 }
 
-fn from_events(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some((event, span)) = life.repeated(|event| event.reason == "FailedDraining") else {
+fn from_events(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some((event, span)) = timeline.repeated(|event| event.reason == "FailedDraining") else {
         return;
     };
-    let (name, age, why) = (life.name(), format_duration(span.length()), one_line(&event.message));
-    let note = Note::on(life, format!("{name} had been draining for {age} ({why}).")).cite(event);
-    if span.length() > case.limits().deletion {
-        notes.violated(note)
+    let (name, age, why) =
+        (timeline.name(), format_duration(span.length()), one_line(&event.message));
+    let note = timeline.note(format!("{name} had been draining for {age} ({why}).")).cite(event);
+    if span.length() > history.limits.deletion {
+        findings.violated(note)
     } else {
-        notes.unfinished(note)
+        findings.unfinished(note)
     }
 }
 
 /// An unbroken run of these lines is a controller that waits for one node again and again.
-fn from_complaints(case: &Case, notes: &mut Notes) {
-    let lines = case.sorted.lines.iter();
+fn from_wait_warnings(history: &IndexedHistory, findings: &mut Findings) {
+    let lines = history.all.lines.iter();
     let lines: Vec<_> =
         lines.filter(|line| line.fact == Some(Fact::DeletionWaitExceeded)).collect();
     let runs = lines.chunk_by(|earlier, later| later.at <= earlier.at.plus(DELETION_WAIT));
@@ -118,5 +126,9 @@ fn from_complaints(case: &Case, notes: &mut Notes) {
     };
     let note = note.adding("A PodDisruptionBudget may hold it: see `kubectl get pdb -A`.");
     let note = note.cite(first).cite(last);
-    if length > case.limits().deletion { notes.violated(note) } else { notes.inconclusive(note) }
+    if length > history.limits.deletion {
+        findings.violated(note)
+    } else {
+        findings.inconclusive(note)
+    }
 }

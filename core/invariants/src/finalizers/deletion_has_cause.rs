@@ -12,29 +12,36 @@ pub const DELETION_HAS_CAUSE: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L9-L12",
+);
+
 const SOURCES: &[Source] =
     &[Source::Claims, Source::Nodes, Source::Pools, Source::Instances, Source::Log];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    let timelines = history.timelines_with(&[Source::Claims, Source::Nodes]);
+    timelines.for_each(|it| check_node(history, it, findings));
+}
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(deleted) = life.claim_deleted() else { return };
-    let name = life.name();
-    let note = |message| Note::on(life, message).cite(deleted);
-    if let Some((cause, sign)) = case.cause_of(life) {
-        notes.held(note(format!("{name} was deleted {cause}.")).cite(sign));
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(deleted) = timeline.claim_deleted() else { return };
+    let name = timeline.name();
+    let note = |message| timeline.note(message).cite(deleted);
+    if let Some((cause, evidence)) = timeline.cause {
+        findings.held(note(format!("{name} was deleted {cause}.")).cite(evidence));
         return;
     }
-    let request = life.writes_to("nodeclaims").find(|write| write.verb == Verb::Delete);
-    let was_unlaunched = life.bound().is_none_or(|bound| bound.record > deleted.record);
+    let request = timeline.writes_to("nodeclaims").find(|write| write.verb == Verb::Delete);
+    let was_unlaunched = timeline.launched().is_none_or(|bound| bound.record > deleted.record);
     let note = note(format!("{name} was deleted for no cause that the history shows."));
     let note = note
-        .cite(life.claim.first())
+        .cite(timeline.claim.first())
         .cite(request)
-        .like(&EMPTY_PROVIDER_ID_MATCHES, was_unlaunched);
-    if case.covers(&[Source::ApiWrites]) {
-        notes.violated_unless_missed(Span::around(deleted.at), SOURCES, note);
+        .known_bug(&EMPTY_PROVIDER_ID_MATCHES, was_unlaunched);
+    if history.covers(&[Source::ApiWrites]) {
+        findings.violated_unless_missed(Span::around(deleted.at), SOURCES, note);
     } else {
-        notes.inconclusive(note.adding("The API server's audit log tells who deleted it."));
+        findings.inconclusive(note.adding("The API server's audit log tells who deleted it."));
     }
 }

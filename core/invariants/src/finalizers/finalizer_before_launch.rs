@@ -10,23 +10,36 @@ pub const FINALIZER_BEFORE_LAUNCH: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L148-L162",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(bound) = life.bound().filter(|claim| is_whole(claim)) else { return };
-    let (name, instance) = (life.name(), life.instance_name());
-    let guarded = life.claim.find(|claim| claim.meta.has_termination_finalizer());
-    if let Some(guarded) = guarded.filter(|guarded| guarded.record <= bound.record) {
-        let note = Note::on(life, format!("{name} had its finalizer by its launch."));
-        notes.held(note.cite(guarded).cite(bound));
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(bound) = timeline.launched().filter(|claim| is_complete(claim)) else { return };
+    let (name, instance) = (timeline.name(), timeline.instance_name());
+    let finalized = timeline.claim.find(|claim| claim.meta.has_termination_finalizer());
+    if let Some(finalized) = finalized.filter(|finalized| finalized.record <= bound.record) {
+        let note = timeline.note(format!("{name} had its finalizer by its launch."));
+        findings.held(note.cite(finalized).cite(bound));
     } else if bound.meta.deleting.is_none() {
-        let note = Note::on(life, format!("{name} has {instance} but no termination finalizer."))
+        let note = timeline
+            .note(format!("{name} has {instance} but no termination finalizer."))
             .cite(bound);
-        match life.claim.first().filter(|first| case.is_live() && first.record < bound.record) {
-            Some(first) => {
-                notes.violated_unless_missed(Span::new(first.at, bound.at), &[Source::Claims], note)
-            }
-            None => notes.inconclusive(note.adding(
+        match timeline
+            .claim
+            .first()
+            .filter(|first| history.is_live() && first.record < bound.record)
+        {
+            Some(first) => findings.violated_unless_missed(
+                Span::new(first.at, bound.at),
+                &[Source::Claims],
+                note,
+            ),
+            None => findings.inconclusive(note.adding(
                 "Someone may have stripped it: see \
                  `kubectl get nodeclaims -o yaml --show-managed-fields`.",
             )),

@@ -17,52 +17,57 @@ pub const INSTANCE_ENDS_BEFORE_CLAIM: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check), Check::Whole(check_orphans)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L233-L263",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(gone) = life.reached(Milestone::ClaimGone) else { return };
-    if life.instance.first().is_none()
-        || stripped_claim(case, life)
-        || case.denial_of(life).is_some()
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(history, it, findings));
+    check_orphans(history, findings);
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(gone) = timeline.reached(Milestone::ClaimGone) else { return };
+    if timeline.instance.first().is_none()
+        || stripped_claim(history, timeline)
+        || history.not_found_error(timeline).is_some()
     {
         return;
     }
-    let (name, instance) = (life.name(), life.instance_name());
-    if let Some((window, state)) = outlives(case, life, gone) {
+    let (name, instance) = (timeline.name(), timeline.instance_name());
+    if let Some((window, state)) = outlives(history, timeline, gone) {
         let message = format!("{name} is gone, but {instance} was still {}.", state.state.name());
-        notes.violated_unless_missed(
-            window,
-            &[Source::Instances],
-            Note::on(life, message).cite(gone).cite(state),
-        );
-    } else if let Some(ended) = life.reached(Milestone::InstanceTerminated) {
-        let note = Note::on(life, format!("{instance} was terminated before {name} went."));
-        notes.held(note.cite(ended).cite(gone));
+        let note = timeline.note(message).cite(gone).cite(state);
+        findings.violated_unless_missed(window, &[Source::Instances], note);
+    } else if let Some(ended) = timeline.reached(Milestone::InstanceTerminated) {
+        let note = timeline.note(format!("{instance} was terminated before {name} went."));
+        findings.held(note.cite(ended).cite(gone));
     }
 }
 
-fn check_orphans(case: &Case, notes: &mut Notes) {
-    for (window, note) in orphans(case).filter_map(|orphan| abandoned_launch(case, &orphan)) {
-        notes.violated_unless_missed(window, &[Source::Claims, Source::Instances], note);
+fn check_orphans(history: &IndexedHistory, findings: &mut Findings) {
+    for (window, note) in orphans(history).filter_map(|orphan| abandoned_launch(history, &orphan)) {
+        findings.violated_unless_missed(window, &[Source::Claims, Source::Instances], note);
     }
 }
 
 /// A claim went without ever naming an instance, and one launched meanwhile lived on.
-fn abandoned_launch(case: &Case, orphan: &Orphan) -> Option<(Span, Note)> {
-    let unbound = orphan.owners.iter().filter(|owner| owner.bound().is_none());
+fn abandoned_launch(history: &IndexedHistory, orphan: &Orphan) -> Option<(Span, Note)> {
+    let unbound = orphan.owners.iter().filter(|owner| owner.launched().is_none());
     let (gone, owner) =
         unbound.filter_map(|owner| Some((owner.claim.gone?, *owner))).max_by_key(|it| it.0)?;
     let meanwhile = Span::new(orphan.launch.sent, gone.at.max(orphan.launch.at));
     let could_not_store_it = owner.writes.iter().any(|it| it.injected && meanwhile.contains(it.at));
-    if could_not_store_it || stripped_claim(case, owner) || case.may_have_missed_a_launch(meanwhile)
+    if could_not_store_it
+        || stripped_claim(history, owner)
+        || history.may_have_missed_a_launch(meanwhile)
     {
         return None;
     }
-    let (window, state) = outlives(case, orphan.life, gone)?;
-    let (name, instance) = (owner.name(), orphan.life.instance_name());
-    let note =
-        Note::on(owner, format!("{name} went during its launch, and left {instance} behind."));
-    let note = note.about(orphan.life).like(&FINALIZED_DURING_LAUNCH, true);
+    let (window, state) = outlives(history, orphan.timeline, gone)?;
+    let (name, instance) = (owner.name(), orphan.timeline.instance_name());
+    let note = owner.note(format!("{name} went during its launch, and left {instance} behind."));
+    let note = note.about(orphan.timeline).known_bug(&FINALIZED_DURING_LAUNCH, true);
     let window = Span::new(window.from, window.to.max(orphan.launch.sent.plus(SKEW)));
     Some((window, note.cite(orphan.launch).cite(owner.claim_deleted()).cite(gone).cite(state)))
 }

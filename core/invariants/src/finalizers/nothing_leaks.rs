@@ -15,25 +15,29 @@ pub const NOTHING_LEAKS: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L61-L62",
+);
+
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];
 
-pub const CHECKS: &[Check] = &[Check::Whole(check)];
-
-fn check(case: &Case, notes: &mut Notes) {
-    let settled = case.sorted.script.iter().filter(|step| *step.value == Script::Settled);
-    for settled in settled.filter(|_| case.covers(&[Source::Claims, Source::Nodes])) {
-        let groups = Groups::as_of(case, settled.record).groups;
-        let leaks: Vec<_> = groups.iter().filter_map(|group| group.leak(case)).collect();
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    let settled = history.all.script.iter().filter(|step| *step.value == Script::Settled);
+    for settled in settled.filter(|_| history.covers(&[Source::Claims, Source::Nodes])) {
+        let groups = Groups::as_of(history, settled.record).groups;
+        let leaks: Vec<_> = groups.iter().filter_map(|group| group.leak(history)).collect();
         if leaks.is_empty() {
             let message = match groups.iter().filter(|group| !group.claims.is_empty()).count() {
                 0 => "No claim, Node or instance is left.".into(),
                 count => format!("Claims, Nodes and instances match one to one: {count} of each."),
             };
-            notes.held(case.lives.iter().fold(Note::new(message), Note::about).cite(*settled));
+            findings.held(
+                history.timelines.iter().fold(Note::new(message), Note::about).cite(*settled),
+            );
         }
         let window = Span::new(settled.at.minus(SKEW), settled.at);
         for leak in leaks {
-            notes.violated_unless_missed(window, SOURCES, leak.cite(*settled));
+            findings.violated_unless_missed(window, SOURCES, leak.cite(*settled));
         }
     }
 }
@@ -53,15 +57,15 @@ struct Group<'h> {
 }
 
 impl<'h> Groups<'h> {
-    fn as_of(case: &Case<'h>, record: usize) -> Self {
+    fn as_of(history: &IndexedHistory<'h>, record: usize) -> Self {
         let mut groups = Self::default();
-        for claim in case.sorted.claims.as_of(record) {
+        for claim in history.all.claims.as_of(record) {
             groups.naming(claim.instance()).claims.push(claim);
         }
-        for node in case.sorted.nodes.as_of(record) {
+        for node in history.all.nodes.as_of(record) {
             groups.naming(node.instance()).nodes.push(node);
         }
-        for instance in case.sorted.instances.as_of(record) {
+        for instance in history.all.instances.as_of(record) {
             groups.naming(Some(instance.id.clone())).instance = Some(instance);
         }
         groups
@@ -78,9 +82,11 @@ impl<'h> Groups<'h> {
 }
 
 impl Group<'_> {
-    fn leak(&self, case: &Case) -> Option<Note> {
+    fn leak(&self, history: &IndexedHistory) -> Option<Note> {
         let note = Note::new(match self.claims.first() {
-            Some(claim) => format!("The claim {} {}.", claim.meta.name, self.flaw(case, claim)?),
+            Some(claim) => {
+                format!("The claim {} {}.", claim.meta.name, self.problem(history, claim)?)
+            }
             None => self.leftover()?,
         });
         let note = self.claims.iter().fold(note, |note, it| note.naming(&it.meta.name).cite(*it));
@@ -88,17 +94,17 @@ impl Group<'_> {
         Some(self.instance.iter().fold(note, |note, it| note.naming(&it.id.0).cite(*it)))
     }
 
-    fn flaw(&self, case: &Case, claim: &Claim) -> Option<&'static str> {
+    fn problem(&self, history: &IndexedHistory, claim: &Claim) -> Option<&'static str> {
         let ended = self.instance.is_none_or(|it| it.state == InstanceState::Terminated);
         let lacks_instance =
-            claim.provider_id.is_none() || ended && case.covers(&[Source::Instances]);
-        let flaws = [
+            claim.provider_id.is_none() || ended && history.covers(&[Source::Instances]);
+        let problems = [
             (self.claims.len() > 1, "shares its instance with another claim"),
             (lacks_instance, "has no instance"),
             (self.nodes.is_empty(), "has no Node"),
             (self.nodes.len() > 1, "has several Nodes"),
         ];
-        flaws.into_iter().find_map(|(flawed, flaw)| flawed.then_some(flaw))
+        problems.into_iter().find_map(|(applies, problem)| applies.then_some(problem))
     }
 
     fn leftover(&self) -> Option<String> {

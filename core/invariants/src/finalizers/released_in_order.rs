@@ -14,33 +14,41 @@ pub const RELEASED_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L209-L263",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let is_bound_by_it = life.was_deleted_once_registered() && life.node.first().is_some();
-    if !is_bound_by_it || stripped_claim(case, life) || stripped_node(case, life) {
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let applies = timeline.was_deleted_once_registered() && timeline.node.first().is_some();
+    if !applies || stripped_claim(history, timeline) || stripped_node(history, timeline) {
         return;
     }
-    let (name, node, instance) = (life.name(), life.node_name(), life.instance_name());
-    let survivor = life.node.gone.and_then(|gone| outlives(case, life, gone));
-    if let Some((window, state)) = survivor.filter(|_| case.denial_of(life).is_none()) {
+    let (name, node, instance) = (timeline.name(), timeline.node_name(), timeline.instance_name());
+    let still_running = timeline.node.gone.and_then(|gone| outlives(history, timeline, gone));
+    if let Some((window, state)) =
+        still_running.filter(|_| history.not_found_error(timeline).is_none())
+    {
         let message = format!("{node} is gone, but {instance} was still {}.", state.state.name());
-        let note = Note::on(life, message).cite(life.node.gone).cite(state);
-        notes.violated_unless_missed(window, &[Source::Instances], note);
-    } else if let Some(gone) = life.claim.gone {
+        let note = timeline.note(message).cite(timeline.node.gone).cite(state);
+        findings.violated_unless_missed(window, &[Source::Instances], note);
+    } else if let Some(gone) = timeline.claim.gone {
         let window = Span::around(gone.at);
-        let note = |message| Note::on(life, message).cite(gone);
-        if life.node.gone.is_some_and(|node| node.at <= window.to) {
-            let ended = life.reached(Milestone::InstanceTerminated);
-            notes
-                .held(note(format!("{node} went before {name}.")).cite(ended).cite(life.node.gone));
+        let note = |message| timeline.note(message).cite(gone);
+        if timeline.node.gone.is_some_and(|node| node.at <= window.to) {
+            let ended = timeline.reached(Milestone::InstanceTerminated);
+            findings.held(
+                note(format!("{node} went before {name}.")).cite(ended).cite(timeline.node.gone),
+            );
         } else {
             let note = note(format!("{name} is gone, but {node} was still there."));
-            notes.violated_unless_missed(
-                window,
-                &[Source::Nodes],
-                note.cite(life.node.at(gone.at)),
-            );
+            let note = note.cite(timeline.node.at(gone.at));
+            findings.violated_unless_missed(window, &[Source::Nodes], note);
         }
     }
 }

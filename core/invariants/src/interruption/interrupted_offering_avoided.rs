@@ -16,49 +16,55 @@ pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {
     needs: &[Source::CloudCalls],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::CloudCalls], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/pkg/controllers/interruption/utils.go#L133-L143",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some((Cause::Interrupted, sign)) = case.cause_of(life) else { return };
-    let mut warnings = life.notices.iter().filter(|it| matches!(it.value, Notice::SpotWarning(_)));
-    let Some(warning) = warnings.find(|it| it.record == sign.record) else { return };
+const SOURCES: &[Source] = &[Source::Claims, Source::CloudCalls];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some((Cause::Interrupted, evidence)) = timeline.cause else { return };
+    let mut warnings =
+        timeline.notices.iter().filter(|it| matches!(it.value, Notice::SpotWarning(_)));
+    let Some(warning) = warnings.find(|it| it.record == evidence.record) else { return };
     // The offering is marked before the claim is deleted.
-    let (Some(handled), Some(instance)) = (life.claim_deleted(), life.instance.first()) else {
+    let (Some(handled), Some(instance)) = (timeline.claim_deleted(), timeline.instance.first())
+    else {
         return;
     };
-    let mut later = life.notices.iter().filter(|it| it.record > warning.record);
-    if may_be_lost(case, life, warning.at)
+    let mut later = timeline.notices.iter().filter(|it| it.record > warning.record);
+    if may_be_lost(history, timeline, warning.at)
         && later.any(|it| it.at < handled.at && is_actionable(it))
     {
         return;
     }
-    let blocked = blocked(case, warning.at, handled.at);
-    let mut fleets = case.fleets_during(blocked).iter().filter(|it| it.sent > blocked.from);
+    let blocked = blocked(history, warning.at, handled.at);
+    let mut fleets = history.fleets_during(blocked).iter().filter(|it| it.sent > blocked.from);
     let Some(first) = fleets.clone().next() else { return };
     let offering = Offering { capacity_type: CapacityType::Spot, ..instance.offering.clone() };
     let what = format!("spot {} in {}", offering.instance_type, offering.zone);
-    let note = |message| Note::on(life, message).cite(*warning).cite(handled);
+    let note = |message| timeline.note(message).cite(*warning).cite(handled);
     match fleets.find(|fleet| fleet.offerings.contains(&offering)) {
         Some(fleet) => {
             let age = between(warning.at, fleet.sent);
             let note = note(format!("A fleet asked for {what} {age} after its warning."));
-            notes.violated_unless_missed(
-                Span::around(handled.at),
-                &[Source::Claims],
-                note.cite(*fleet),
-            );
+            let note = note.cite(*fleet);
+            findings.violated_unless_missed(Span::around(handled.at), &[Source::Claims], note);
         }
-        None => {
-            notes.held(note(format!("No fleet asked for {what} after its warning.")).cite(*first))
-        }
+        None => findings
+            .held(note(format!("No fleet asked for {what} after its warning.")).cite(*first)),
     }
 }
 
 /// From when the launches then in flight had landed, until the mark lapsed or was forgotten.
-fn blocked(case: &Case, warned: Timestamp, handled: Timestamp) -> Span {
-    let launches = case.launches().iter().map(|(launch, _)| launch);
+fn blocked(history: &IndexedHistory, warned: Timestamp, handled: Timestamp) -> Span {
+    let launches = history.launches.iter().map(|(launch, _)| launch);
     let in_flight = launches.take_while(|it| it.to >= handled).find(|it| it.from <= handled);
     let span = Span::new(in_flight.map_or(handled, |it| it.to), warned.plus(OFFERING_BLOCK));
-    let forgotten = case.clock.stop_during(Span::until(warned, None));
+    let forgotten = history.clock.stop_during(Span::until(warned, None));
     forgotten.map_or(span, |stop| span.ending_by(stop.at))
 }

@@ -16,84 +16,103 @@ pub const INTERRUPTION_HANDLED: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L217-L232",
+);
+
 /// How soon after an interruption a new claim is taken to be for its pods.
 const RESCHEDULING: SignedDuration = secs(15);
 
-pub const CHECKS: &[Check] = &[Check::Whole(check)];
-
-fn check(case: &Case, notes: &mut Notes) {
-    if !case.is_live() {
-        return from_log(case, notes);
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    if !history.is_live() {
+        return from_log(history, findings);
     }
-    let messages = Message::all(case);
+    let messages = Message::all(history);
     let has_queue = messages.iter().any(|it| it.received.is_some())
-        || case.sorted.calls.iter().any(|call| call.service == "sqs");
-    if case.covers(&[Source::Queue]) && !has_queue {
+        || history.all.calls.iter().any(|call| call.service == "sqs");
+    if history.covers(&[Source::Queue]) && !has_queue {
         return;
     }
     for message in &messages {
-        let lives = message.notice.instances().iter().filter_map(|id| case.life_of(id));
-        let lives: Vec<_> = lives.filter(|life| life.claim.first().is_some()).collect();
-        for life in lives.iter().filter(|life| is_news(case, life, message.notice)) {
+        let timelines = message.notice.instances().iter().filter_map(|id| history.timeline_of(id));
+        let timelines: Vec<_> =
+            timelines.filter(|timeline| timeline.claim.first().is_some()).collect();
+        for timeline in
+            timelines.iter().filter(|timeline| is_first_notice(timeline, message.notice))
+        {
             match is_actionable(&message.notice) {
-                true => judge_reaction(case, life, message, notes),
-                false => judge_restraint(case, life, message, notes),
+                true => check_reaction(history, timeline, message, findings),
+                false => check_ignored(history, timeline, message, findings),
             }
         }
-        if case.covers(&[Source::Queue]) {
-            judge_consumption(case, message, lives.is_empty(), notes);
+        if history.covers(&[Source::Queue]) {
+            check_consumption(history, message, timelines.is_empty(), findings);
         }
     }
 }
 
-fn is_news(case: &Case, life: &Life, notice: Seen<Notice>) -> bool {
+fn is_first_notice(timeline: &NodeTimeline, notice: Seen<Notice>) -> bool {
     // A real cloud's notices can be recorded after the reaction to them.
-    let first = life.notices.iter().find(|it| is_actionable(it));
-    let caused_it = matches!(case.cause_of(life), Some((Cause::Interrupted, _)))
+    let first = timeline.notices.iter().find(|it| is_actionable(it));
+    let caused_it = matches!(timeline.cause, Some((Cause::Interrupted, _)))
         && first.is_some_and(|it| it.record == notice.record);
-    life.terminate_call().is_none_or(|call| call.record > notice.record)
-        && (caused_it || life.claim_deleted().is_none_or(|deleted| deleted.record > notice.record))
+    timeline.terminate_call().is_none_or(|call| call.record > notice.record)
+        && (caused_it
+            || timeline.claim_deleted().is_none_or(|deleted| deleted.record > notice.record))
 }
 
-fn judge_reaction(case: &Case, life: &Life, message: &Message, notes: &mut Notes) {
-    let (sent, deleted) = (message.notice, life.claim_deleted());
-    let age = between(sent.at, deleted.map_or(case.end, |deleted| deleted.at));
+fn check_reaction(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    message: &Message,
+    findings: &mut Findings,
+) {
+    let (sent, deleted) = (message.notice, timeline.claim_deleted());
+    let age = between(sent.at, deleted.map_or(history.end, |deleted| deleted.at));
     let note = |state| {
-        let text = format!("{} was {state} {age} after {}.", life.name(), describe::notice(&sent));
-        Note::on(life, text).cite(sent).cite(message.received)
+        let text =
+            format!("{} was {state} {age} after {}.", timeline.name(), describe::notice(&sent));
+        timeline.note(text).cite(sent).cite(message.received)
     };
-    match message.timing(case, case.limits().reaction, deleted) {
-        Timing::Kept => notes.held(note("deleting").cite(deleted)),
-        _ if may_be_lost(case, life, sent.at) => {}
-        timing => notes.unless_kept(timing, || note("not deleting").cite(message.deleted)),
+    match message.timing(history, history.limits.reaction, deleted) {
+        Timing::Met => findings.held(note("deleting").cite(deleted)),
+        _ if may_be_lost(history, timeline, sent.at) => {}
+        timing => findings.unless_met(timing, || note("not deleting").cite(message.deleted)),
     }
 }
 
-fn judge_restraint(case: &Case, life: &Life, message: &Message, notes: &mut Notes) {
-    let (name, sent) = (life.name(), message.notice);
+fn check_ignored(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    message: &Message,
+    findings: &mut Findings,
+) {
+    let (name, sent) = (timeline.name(), message.notice);
     let note = |what| {
-        Note::on(life, format!("{name} was {what} after {}.", describe::notice(&sent))).cite(sent)
+        timeline.note(format!("{name} was {what} after {}.", describe::notice(&sent))).cite(sent)
     };
-    let soon_after = |deleted: &Moment| deleted.at <= sent.at.plus(case.limits().reaction);
+    let soon_after = |deleted: &Moment| deleted.at <= sent.at.plus(history.limits.reaction);
     if !matches!(sent.value, Notice::Rebalance(_)) {
         return;
     }
     if let Some(deleted) =
-        life.claim_deleted().filter(|it| case.cause_of(life).is_none() && soon_after(it))
+        timeline.claim_deleted().filter(|it| timeline.cause.is_none() && soon_after(it))
     {
         let note = note("deleted").adding("That calls for no action.").cite(deleted);
-        notes.violated_unless_missed(
-            Span::around(deleted.at),
-            &[Source::Claims, Source::Nodes],
-            note,
-        );
-    } else if message.deleted.is_some() || !case.covers(&[Source::Queue]) {
-        notes.held(note("left alone").cite(message.deleted));
+        let window = Span::around(deleted.at);
+        findings.violated_unless_missed(window, &[Source::Claims, Source::Nodes], note);
+    } else if message.deleted.is_some() || !history.covers(&[Source::Queue]) {
+        findings.held(note("left alone").cite(message.deleted));
     }
 }
 
 /// The notices that every launch and termination causes do not count as exercising this.
-fn judge_consumption(case: &Case, message: &Message, names_no_claim: bool, notes: &mut Notes) {
+fn check_consumption(
+    history: &IndexedHistory,
+    message: &Message,
+    names_no_claim: bool,
+    findings: &mut Findings,
+) {
     let notice = || describe::notice(&message.notice);
     let note = |text| {
         Note::new(text)
@@ -103,34 +122,37 @@ fn judge_consumption(case: &Case, message: &Message, names_no_claim: bool, notes
             .cite(message.deleted)
     };
     let is_routine = match message.notice.value {
-        Notice::StateChange { instance, .. } => case.life_of(instance).is_some(),
+        Notice::StateChange { instance, .. } => history.timeline_of(instance).is_some(),
         _ => false,
     };
-    let within = case.limits().reaction.saturating_add(MESSAGE_VISIBILITY);
-    match message.timing(case, within, message.deleted) {
-        Timing::Kept if names_no_claim && !is_routine => {
-            notes.held(note(format!("The controller consumed {}.", notice())))
+    let within = history.limits.reaction.saturating_add(MESSAGE_VISIBILITY);
+    match message.timing(history, within, message.deleted) {
+        Timing::Met if names_no_claim && !is_routine => {
+            findings.held(note(format!("The controller consumed {}.", notice())))
         }
         Timing::NotYetDue if is_routine => {}
-        timing => notes.unless_kept(timing, || {
-            let age = between(message.notice.at, message.deleted.map_or(case.end, |it| it.at));
+        timing => findings.unless_met(timing, || {
+            let age = between(message.notice.at, message.deleted.map_or(history.end, |it| it.at));
             note(format!("After {age} the queue still held {}.", notice()))
         }),
     }
 }
 
-fn from_log(case: &Case, notes: &mut Notes) {
-    let created = case.lives.iter().filter_map(|life| {
-        Some((life.logged(|fact| *fact == Fact::Created { replacement: false })?.at, life))
+fn from_log(history: &IndexedHistory, findings: &mut Findings) {
+    let created = history.timelines.iter().filter_map(|timeline| {
+        Some((timeline.logged(|fact| *fact == Fact::Created { replacement: false })?.at, timeline))
     });
     let mut created: Vec<_> = created.collect();
     created.sort_by_key(|(at, _)| *at);
-    for life in &case.lives {
-        let Some(line) = life.logged(|fact| matches!(fact, Fact::Interrupted(_))) else { continue };
+    for timeline in &history.timelines {
+        let Some(line) = timeline.logged(|fact| matches!(fact, Fact::Interrupted(_))) else {
+            continue;
+        };
         let next = created.get(created.partition_point(|(at, _)| *at < line.at));
         let note = |outcome: String| {
-            let note = Note::on(life, format!("{} was interrupted, and {outcome}.", life.name()));
-            let note = note.cite(line).cite(life.reached(Milestone::Draining));
+            let note =
+                timeline.note(format!("{} was interrupted, and {outcome}.", timeline.name()));
+            let note = note.cite(line).cite(timeline.reached(Milestone::Draining));
             match next.filter(|(at, _)| *at <= line.at.plus(RESCHEDULING)) {
                 Some((_, new)) => note.about(new).adding(&format!(
                     "{} came next; an interruption waits for no replacement.",
@@ -139,11 +161,10 @@ fn from_log(case: &Case, notes: &mut Notes) {
                 None => note,
             }
         };
-        match life.reached(Milestone::NodeGone).or(life.reached(Milestone::ClaimGone)) {
-            Some(gone) => {
-                notes.held(note(format!("was gone {} later", between(line.at, gone.at))).cite(gone))
-            }
-            None => notes.unfinished(note("the log does not show it gone".into())),
+        match timeline.reached(Milestone::NodeGone).or(timeline.reached(Milestone::ClaimGone)) {
+            Some(gone) => findings
+                .held(note(format!("was gone {} later", between(line.at, gone.at))).cite(gone)),
+            None => findings.unfinished(note("the log does not show it gone".into())),
         }
     }
 }

@@ -12,10 +12,10 @@ pub struct Message<'h> {
 }
 
 impl<'h> Message<'h> {
-    pub fn all(case: &Case<'h>) -> Vec<Self> {
+    pub fn all(history: &IndexedHistory<'h>) -> Vec<Self> {
         let (mut sent, mut received, mut deleted) =
             (Vec::new(), HashMap::default(), HashMap::default());
-        for event in &case.sorted.queue {
+        for event in &history.all.queue {
             let now = event.moment();
             match event.value {
                 QueueEvent::Sent { message, notice } => {
@@ -35,24 +35,22 @@ impl<'h> Message<'h> {
     }
 
     /// Does not count the time for which a fault kept the message back, or brought it back.
-    pub fn timing(&self, case: &Case, within: SignedDuration, done: Option<Moment>) -> Timing {
+    pub fn timing(
+        &self,
+        history: &IndexedHistory,
+        within: SignedDuration,
+        done: Option<Moment>,
+    ) -> Timing {
         let from = self.notice.at;
-        let struck = case.strikes.iter().any(|strikes| strikes.struck(self.id));
+        let hit = history.faults.iter().any(|faults| faults.hit(self.id));
         let delivered = self.received.map(|received| received.at.plus(MESSAGE_VISIBILITY));
-        let delayed = Spans::from_iter(struck.then(|| Span::until(from, delivered)));
+        let delayed = Spans::from_iter(hit.then(|| Span::until(from, delivered)));
         let (done, sources) = (done.map(|done| done.at), &[Source::Claims, Source::Queue]);
-        case.clock.timing(&Duty {
-            from,
-            within,
-            done,
-            seen_until: case.end,
-            waits: &[&delayed],
-            sources,
-        })
+        history.timing(from, within, done, &[&delayed], sources)
     }
 }
 
 /// The controller drops a notice for an instance that no claim in its cache names.
-pub fn may_be_lost(case: &Case, life: &Life, sent: Timestamp) -> bool {
-    life.bound().is_none_or(|bound| bound.at > case.as_read_at(sent).from)
+pub fn may_be_lost(history: &IndexedHistory, timeline: &NodeTimeline, sent: Timestamp) -> bool {
+    timeline.launched().is_none_or(|bound| bound.at > history.as_read_at(sent).from)
 }

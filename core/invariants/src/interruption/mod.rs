@@ -1,7 +1,10 @@
 //! Notices from EC2.
 
-pub mod interrupted_offering_avoided;
-pub mod interruption_handled;
 mod messages;
 
 const TOPIC: &str = "interruption";
+
+crate::catalog::invariants! {
+    interruption_handled::INTERRUPTION_HANDLED,
+    interrupted_offering_avoided::INTERRUPTED_OFFERING_AVOIDED,
+}

@@ -11,21 +11,28 @@ pub const CONDITIONS_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L167-L176",
+);
 
-fn check(_: &Case, life: &Life, notes: &mut Notes) {
-    let name = life.name();
-    let disorder = life.claim.states.iter().find_map(|claim| Some((*claim, skipped_step(claim)?)));
-    if let Some((claim, (later, earlier, reason))) = disorder {
-        let message = format!("{name} is {later} but not {earlier}{}.", aside(Some(reason)));
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(it, findings));
+}
+
+fn check_node(timeline: &NodeTimeline, findings: &mut Findings) {
+    let name = timeline.name();
+    let out_of_order =
+        timeline.claim.states.iter().find_map(|claim| Some((*claim, skipped_step(claim)?)));
+    if let Some((claim, (later, earlier, reason))) = out_of_order {
+        let message = format!("{name} is {later} but not {earlier}{}.", in_parens(Some(reason)));
         let untainted = reason == "UnregisteredTaintNotFound";
-        notes.violated(
-            Note::on(life, message).cite(claim).like(&UNTAINTED_NODE_NOT_REGISTERED, untainted),
+        findings.violated(
+            timeline.note(message).cite(claim).known_bug(&UNTAINTED_NODE_NOT_REGISTERED, untainted),
         );
     } else if let Some(claim) =
-        life.claim.find(|it| is_whole(it) && it.conditions.is_true(Conditions::REGISTERED))
+        timeline.claim.find(|it| is_complete(it) && it.conditions.is_true(Conditions::REGISTERED))
     {
-        notes.held(Note::on(life, format!("The conditions of {name} are in order.")).cite(claim));
+        findings.held(timeline.note(format!("The conditions of {name} are in order.")).cite(claim));
     }
 }
 
@@ -41,6 +48,6 @@ fn skipped_step<'h>(claim: &Seen<'h, Claim>) -> Option<(&'static str, &'static s
         .filter(|(later, earlier)| conditions.is_true(later) && !conditions.is_true(earlier));
     skipped.find_map(|(later, earlier)| match conditions.get(earlier) {
         Some(condition) => Some((later, earlier, condition.reason.as_str())),
-        None => is_whole(claim).then_some((later, earlier, "")),
+        None => is_complete(claim).then_some((later, earlier, "")),
     })
 }

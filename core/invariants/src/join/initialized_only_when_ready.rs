@@ -14,28 +14,38 @@ pub const INITIALIZED_ONLY_WHEN_READY: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/initialization.go#L48-L102",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(claim) = life.claim.turned(|it| it.conditions.is_true(Conditions::INITIALIZED)) else {
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(claim) = timeline.claim.turned(|it| it.conditions.is_true(Conditions::INITIALIZED))
+    else {
         return;
     };
-    let registered = life.when(Milestone::Registered).unwrap_or(claim.at).min(claim.at);
-    let window = Span::new(case.as_read_at(registered).from, claim.at.plus(SKEW));
-    let states = life.node.during(window);
-    let name = life.name();
-    if let Some(ready) = states.iter().find(|node| flaw(case, node, claim).is_none()) {
-        let message = format!("{} was Ready before {name} was Initialized.", life.node_name());
-        notes.held(Note::on(life, message).cite(*ready).cite(claim));
+    let registered = timeline.when(Milestone::Registered).unwrap_or(claim.at).min(claim.at);
+    let window = Span::new(history.as_read_at(registered).from, claim.at.plus(SKEW));
+    let states = timeline.node.during(window);
+    let name = timeline.name();
+    if let Some(ready) = states.iter().find(|node| problem(history, node, claim).is_none()) {
+        let message = format!("{} was Ready before {name} was Initialized.", timeline.node_name());
+        findings.held(timeline.note(message).cite(*ready).cite(claim));
     } else {
         let node = states.last().copied();
-        let flaw = node.and_then(|node| flaw(case, &node, claim)).unwrap_or("did not exist".into());
-        let note = Note::on(life, format!("{name} turned Initialized while its Node {flaw}."));
-        notes.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(claim));
+        let problem =
+            node.and_then(|node| problem(history, &node, claim)).unwrap_or("did not exist".into());
+        let note = timeline.note(format!("{name} turned Initialized while its Node {problem}."));
+        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(claim));
     }
 }
 
-fn flaw(case: &Case, node: &Node, claim: Seen<Claim>) -> Option<String> {
+fn problem(history: &IndexedHistory, node: &Node, claim: Seen<Claim>) -> Option<String> {
     if !node.is_ready() {
         return Some("was not Ready".into());
     }
@@ -45,13 +55,13 @@ fn flaw(case: &Case, node: &Node, claim: Seen<Claim>) -> Option<String> {
     let taint = node
         .taints
         .iter()
-        .find(|taint| is_startup(taint) || is_ephemeral(case, taint, claim.at))?;
+        .find(|taint| is_startup(taint) || is_ephemeral(history, taint, claim.at))?;
     Some(format!("had the taint {}", taint.key))
 }
 
-fn is_ephemeral(case: &Case, taint: &Taint, at: Timestamp) -> bool {
+fn is_ephemeral(history: &IndexedHistory, taint: &Taint, at: Timestamp) -> bool {
     match (taint.key.as_str(), taint.effect) {
-        ("node.kubernetes.io/not-ready", TaintEffect::NoExecute) => case.runs_at_least(7, at),
+        ("node.kubernetes.io/not-ready", TaintEffect::NoExecute) => history.runs_at_least(7, at),
         (
             "node.kubernetes.io/not-ready"
             | "node.kubernetes.io/unreachable"
@@ -59,6 +69,6 @@ fn is_ephemeral(case: &Case, taint: &Taint, at: Timestamp) -> bool {
             TaintEffect::NoSchedule,
         )
         | (keys::UNREGISTERED_TAINT, TaintEffect::NoExecute) => true,
-        (key, _) => key.starts_with("readiness.k8s.io/") && case.runs_at_least(13, at),
+        (key, _) => key.starts_with("readiness.k8s.io/") && history.runs_at_least(13, at),
     }
 }

@@ -15,151 +15,182 @@ pub const INSTANCE_JOINS: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/nodeclaims.md?plain=1#L14-L17",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    if life.cycle.claim.is_none() {
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    if timeline.lifecycle.claim.is_none() {
         return;
     }
-    let launched = life.reached(Milestone::Launched).or(life.bound().map(|claim| claim.moment()));
-    match (launched, life.claim.last()) {
-        (Some(launched), Some(claim)) => from_claim(case, life, launched, claim, notes),
-        (launched, None) => from_log(case, life, launched, notes),
+    let launched =
+        timeline.reached(Milestone::Launched).or(timeline.launched().map(|claim| claim.moment()));
+    match (launched, timeline.claim.last()) {
+        (Some(launched), Some(claim)) => from_claim(history, timeline, launched, claim, findings),
+        (launched, None) => from_log(history, timeline, launched, findings),
         (None, Some(claim))
-            if !case.is_live() && claim.meta.deleting.is_none() && claim.node.is_none() =>
+            if !history.is_live() && claim.meta.deleting.is_none() && claim.node.is_none() =>
         {
             let reason = claim.conditions.get(Conditions::LAUNCHED).map(|it| one_line(&it.message));
             let message =
-                format!("{} has no instance yet{}.", life.name(), aside(reason.as_deref()));
-            notes.unfinished(Note::on(life, message).cite(claim));
+                format!("{} has no instance yet{}.", timeline.name(), in_parens(reason.as_deref()));
+            findings.unfinished(timeline.note(message).cite(claim));
         }
         (None, Some(_)) => {}
     }
-    if !case.is_live() && launched.is_none() && life.cycle.node.is_none() {
-        from_events(life, notes);
+    if !history.is_live() && launched.is_none() && timeline.lifecycle.node.is_none() {
+        from_events(timeline, findings);
     }
 }
 
-fn from_claim(case: &Case, life: &Life, launched: Moment, claim: Seen<Claim>, notes: &mut Notes) {
-    if let Some(registered) = life.reached(Milestone::Registered) {
-        return joined(case, life, launched, registered, notes);
+fn from_claim(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    launched: Moment,
+    claim: Seen<Claim>,
+    findings: &mut Findings,
+) {
+    if let Some(registered) = timeline.reached(Milestone::Registered) {
+        return joined(history, timeline, launched, registered, findings);
     }
     let shows_no_node =
         claim.conditions.get(Conditions::REGISTERED).is_some() || claim.node.is_none();
     if !shows_no_node || claim.conditions.is_true(Conditions::READY) {
         return;
     }
-    let from = life.stated_time(Conditions::LAUNCHED, launched);
-    let deleted = life.reached(Milestone::Deleting);
-    let until = deleted.map_or(case.seen_until(life), |deleted| deleted.at);
+    let from = timeline.stated_time(Conditions::LAUNCHED, launched);
+    let deleted = timeline.reached(Milestone::Deleting);
+    let until = deleted.map_or(history.seen_until(timeline), |deleted| deleted.at);
     let note = || {
-        let (instance, name, age) = (life.instance_name(), life.name(), between(from, until));
-        let stage = stage(case, life, until);
+        let (instance, name, age) =
+            (timeline.instance_name(), timeline.name(), between(from, until));
+        let stage = stage(history, timeline, until);
         let message =
             format!("{name} had not joined {age} after the launch of {instance}: {stage}.");
-        let untainted = registration_reason(life, until) == Some("UnregisteredTaintNotFound");
-        let note = Note::on(life, message).like(&UNTAINTED_NODE_NOT_REGISTERED, untainted);
-        let note = note.cite(launched).cite(life.instance.at(until)).cite(life.node.at(until));
+        let untainted = registration_reason(timeline, until) == Some("UnregisteredTaintNotFound");
+        let note = timeline.note(message).known_bug(&UNTAINTED_NODE_NOT_REGISTERED, untainted);
+        let note =
+            note.cite(launched).cite(timeline.instance.at(until)).cite(timeline.node.at(until));
         note.cite(deleted.unwrap_or(claim.moment()))
     };
-    match case.claim_timing(life, from, case.limits().join, deleted.map(|deleted| deleted.at)) {
-        Timing::Kept | Timing::Blurred if given_up(case, life, INSTANCE_JOINS) => {
-            notes.violated(note())
+    match history.claim_timing(
+        timeline,
+        from,
+        history.limits.join,
+        deleted.map(|deleted| deleted.at),
+    ) {
+        Timing::Met | Timing::Uncertain if given_up(history, timeline, INSTANCE_JOINS) => {
+            findings.violated(note())
         }
-        timing => notes.unless_kept(timing, note),
+        timing => findings.unless_met(timing, note),
     }
 }
 
-fn joined(case: &Case, life: &Life, launched: Moment, registered: Moment, notes: &mut Notes) {
-    let name = life.name();
-    let note = |message| Note::on(life, message).cite(launched).cite(registered);
-    if !life.is_timed(Conditions::LAUNCHED) || !life.is_timed(Conditions::REGISTERED) {
-        return notes.held(note(format!("{name} has joined.")));
+fn joined(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    launched: Moment,
+    registered: Moment,
+    findings: &mut Findings,
+) {
+    let name = timeline.name();
+    let note = |message| timeline.note(message).cite(launched).cite(registered);
+    if !timeline.is_timed(Conditions::LAUNCHED) || !timeline.is_timed(Conditions::REGISTERED) {
+        return findings.held(note(format!("{name} has joined.")));
     }
-    let (took, limit) = (between(launched.at, registered.at), case.limits().join);
-    match case.claim_timing(life, launched.at, limit, Some(registered.at)) {
-        Timing::Kept => notes.held(note(format!("{name} joined {took} after its launch."))),
-        late => notes.unless_kept(late, || {
+    let (took, limit) = (between(launched.at, registered.at), history.limits.join);
+    match history.claim_timing(timeline, launched.at, limit, Some(registered.at)) {
+        Timing::Met => findings.held(note(format!("{name} joined {took} after its launch."))),
+        late => findings.unless_met(late, || {
             note(format!("{name} took {took} to join; the limit is {}.", format_duration(limit)))
         }),
     }
 }
 
 /// Where the join stopped.
-fn stage(case: &Case, life: &Life, at: Timestamp) -> String {
-    let reason = aside(registration_reason(life, at));
-    if life.node.at(at).is_some() {
+fn stage(history: &IndexedHistory, timeline: &NodeTimeline, at: Timestamp) -> String {
+    let reason = in_parens(registration_reason(timeline, at));
+    if timeline.node.at(at).is_some() {
         return format!("its Node appeared, but was not registered{reason}");
     }
-    let terminated = life.terminate_call().map_or(usize::MAX, |call| call.record);
-    match life.instance.states.iter().rfind(|it| it.at <= at && it.record < terminated) {
-        Some(it) if it.state == InstanceState::Running && case.covers(&[Source::Nodes]) => {
+    let terminated = timeline.terminate_call().map_or(usize::MAX, |call| call.record);
+    match timeline.instance.states.iter().rfind(|it| it.at <= at && it.record < terminated) {
+        Some(it) if it.state == InstanceState::Running && history.covers(&[Source::Nodes]) => {
             "the instance ran, but its kubelet made no Node".into()
         }
         Some(it) => {
-            format!("the instance was {}{}", it.state.name(), aside(it.state_reason.as_deref()))
+            format!("the instance was {}{}", it.state.name(), in_parens(it.state_reason.as_deref()))
         }
         None => format!("no Node was registered{reason}"),
     }
 }
 
-fn registration_reason<'h>(life: &Life<'h>, at: Timestamp) -> Option<&'h str> {
-    let claim = life.claim.at(at).or(life.claim.last())?;
+fn registration_reason<'h>(timeline: &NodeTimeline<'h>, at: Timestamp) -> Option<&'h str> {
+    let claim = timeline.claim.at(at).or(timeline.claim.last())?;
     Some(&claim.value.conditions.get(Conditions::REGISTERED)?.reason)
 }
 
-/// Not every release logs a registration at INFO, so only the claim's end can accuse.
-fn from_log(case: &Case, life: &Life, launched: Option<Moment>, notes: &mut Notes) {
-    let name = life.name();
-    let unregistered = life.logged(|fact| {
+/// Not every release logs a registration at INFO, so only the claim's end can prove a violation.
+fn from_log(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    launched: Option<Moment>,
+    findings: &mut Findings,
+) {
+    let name = timeline.name();
+    let unregistered = timeline.logged(|fact| {
         *fact == Fact::ClaimReleased { launched: Some(true), registered: Some(false) }
     });
-    let timed_out = life
+    let timed_out = timeline
         .logged(|fact| *fact == Fact::TimedOut)
         .filter(|_| launched.is_some() || unregistered.is_some());
     if let Some(ended) = timed_out.or(unregistered) {
-        let start = life.reached(Milestone::Created).or(launched);
+        let start = timeline.reached(Milestone::Created).or(launched);
         let age = start.map(|start| ended.at.duration_since(start.at));
         let after = age.map(|age| format!(" after {}", format_duration(age))).unwrap_or_default();
-        let instance = life.instance_name();
+        let instance = timeline.instance_name();
         let message =
             format!("{name} was deleted{after}: {instance} was launched, but no Node registered.");
-        let note = Note::on(life, message).cite(start).cite(launched).cite(ended);
+        let note = timeline.note(message).cite(start).cite(launched).cite(ended);
         // The timeout counts from a time that is cut to the second.
-        let limit = case.limits().join.min(REGISTRATION_TIMEOUT.saturating_sub(SKEW));
+        let limit = history.limits.join.min(REGISTRATION_TIMEOUT.saturating_sub(SKEW));
         if timed_out.is_some() || age.is_some_and(|age| age >= limit) {
-            notes.violated(note);
+            findings.violated(note);
         } else {
             let note = note.adding("The log does not show that it timed out.");
-            notes.inconclusive(note.adding(&format!("Get more of it with {GET_LOG}.")));
+            findings.inconclusive(note.adding(&format!("Get more of it with {GET_LOG}.")));
         }
     } else if let Some(launched) = launched {
-        match life.reached(Milestone::Registered) {
-            Some(registered) => joined(case, life, launched, registered, notes),
-            None if life.cycle.node.is_some() => {
-                let named = life.lines.iter().find(|line| line.node.is_some()).copied();
-                notes
-                    .held(Note::on(life, format!("{name} has joined.")).cite(launched).cite(named));
+        match timeline.reached(Milestone::Registered) {
+            Some(registered) => joined(history, timeline, launched, registered, findings),
+            None if timeline.lifecycle.node.is_some() => {
+                let named = timeline.lines.iter().find(|line| line.node.is_some()).copied();
+                findings
+                    .held(timeline.note(format!("{name} has joined.")).cite(launched).cite(named));
             }
             None => {
-                let rest = between(launched.at, case.log_end);
+                let rest = between(launched.at, history.log_end);
                 let message = format!(
                     "{name} was launched, and the {rest} of log after that show no Node for it."
                 );
-                notes.unfinished(Note::on(life, message).cite(launched));
+                findings.unfinished(timeline.note(message).cite(launched));
             }
         }
     }
 }
 
 /// Karpenter repeats this event while a claim has no Node, but also once its Node has gone.
-fn from_events(life: &Life, notes: &mut Notes) {
+fn from_events(timeline: &NodeTimeline, findings: &mut Findings) {
     const NO_NODE: [&str; 2] =
         ["doesn't contain both a node and a nodeclaim", "does not have an associated node"];
     let says_so = |event: &KubeEvent| NO_NODE.iter().any(|it| event.message.contains(it));
-    let Some((event, span)) = life.repeated(says_so) else { return };
-    let (name, age) = (life.name(), format_duration(span.length()));
+    let Some((event, span)) = timeline.repeated(says_so) else { return };
+    let (name, age) = (timeline.name(), format_duration(span.length()));
     let message =
         format!("{name} had no Node for {age}. See whether it ever had one with {GET_CLAIMS}.");
-    notes.inconclusive(Note::on(life, message).cite(event));
+    findings.inconclusive(timeline.note(message).cite(event));
 }

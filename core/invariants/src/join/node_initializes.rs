@@ -16,41 +16,57 @@ pub const NODE_INITIALIZES: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/troubleshooting.md?plain=1#L524-L551",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let with_node = life.claim.find(|claim| claim.node.is_some()).filter(|_| !case.is_live());
-    let Some(registered) = life.reached(Milestone::Registered).or(with_node.map(|it| it.moment()))
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let with_node =
+        timeline.claim.find(|claim| claim.node.is_some()).filter(|_| !history.is_live());
+    let Some(registered) =
+        timeline.reached(Milestone::Registered).or(with_node.map(|it| it.moment()))
     else {
         return;
     };
-    match (life.reached(Milestone::Initialized), life.claim.last()) {
-        (Some(initialized), _) => finished(case, life, registered, initialized, notes),
-        (None, Some(claim)) => waiting(case, life, registered, claim, notes),
-        (None, None) if life.reached(Milestone::Deleting).is_none() => {
-            let message =
-                format!("{} registered, and the log does not show it initialized.", life.name());
-            notes.unfinished(Note::on(life, message).cite(registered));
+    match (timeline.reached(Milestone::Initialized), timeline.claim.last()) {
+        (Some(initialized), _) => finished(history, timeline, registered, initialized, findings),
+        (None, Some(claim)) => waiting(history, timeline, registered, claim, findings),
+        (None, None) if timeline.reached(Milestone::Deleting).is_none() => {
+            let message = format!(
+                "{} registered, and the log does not show it initialized.",
+                timeline.name()
+            );
+            findings.unfinished(timeline.note(message).cite(registered));
         }
         (None, None) => {}
     }
 }
 
-fn finished(case: &Case, life: &Life, registered: Moment, initialized: Moment, notes: &mut Notes) {
-    let name = life.name();
-    let note = |message| Note::on(life, message).cite(registered).cite(initialized);
+fn finished(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    registered: Moment,
+    initialized: Moment,
+    findings: &mut Findings,
+) {
+    let name = timeline.name();
+    let note = |message| timeline.note(message).cite(registered).cite(initialized);
     if registered.at == initialized.at
-        || !life.is_timed(Conditions::REGISTERED)
-        || !life.is_timed(Conditions::INITIALIZED)
+        || !timeline.is_timed(Conditions::REGISTERED)
+        || !timeline.is_timed(Conditions::INITIALIZED)
     {
-        return notes.held(note(format!("{name} is initialized.")));
+        return findings.held(note(format!("{name} is initialized.")));
     }
-    let (took, limit) = (between(registered.at, initialized.at), case.limits().initialize);
-    match case.claim_timing(life, registered.at, limit, Some(initialized.at)) {
-        Timing::Kept => {
-            notes.held(note(format!("{name} was initialized {took} after it registered.")))
+    let (took, limit) = (between(registered.at, initialized.at), history.limits.initialize);
+    match history.claim_timing(timeline, registered.at, limit, Some(initialized.at)) {
+        Timing::Met => {
+            findings.held(note(format!("{name} was initialized {took} after it registered.")))
         }
-        late => notes.unless_kept(late, || {
+        late => findings.unless_met(late, || {
             note(format!(
                 "{name} took {took} to initialize; the limit is {}.",
                 format_duration(limit)
@@ -59,9 +75,15 @@ fn finished(case: &Case, life: &Life, registered: Moment, initialized: Moment, n
     }
 }
 
-fn waiting(case: &Case, life: &Life, registered: Moment, claim: Seen<Claim>, notes: &mut Notes) {
-    let deleted = life.reached(Milestone::Deleting);
-    let claim = deleted.and_then(|deleted| life.claim.at(deleted.at)).unwrap_or(claim);
+fn waiting(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    registered: Moment,
+    claim: Seen<Claim>,
+    findings: &mut Findings,
+) {
+    let deleted = timeline.reached(Milestone::Deleting);
+    let claim = deleted.and_then(|deleted| timeline.claim.at(deleted.at)).unwrap_or(claim);
     let condition =
         claim.conditions.get(Conditions::INITIALIZED).or(claim.conditions.get(Conditions::READY));
     let Some(condition) = condition.filter(|condition| condition.status != Status::True) else {
@@ -73,28 +95,29 @@ fn waiting(case: &Case, life: &Life, registered: Moment, claim: Seen<Claim>, not
         let message = format!(
             "{} has a Node and is not Ready, as when it is starting or being deleted. \
              See which with {GET_CLAIMS}.",
-            life.name()
+            timeline.name()
         );
-        return notes.inconclusive(Note::on(life, message).cite(claim));
+        return findings.inconclusive(timeline.note(message).cite(claim));
     }
-    let from = life.stated_time(Conditions::REGISTERED, registered);
-    let (origin, limit) = match life.is_timed(Conditions::REGISTERED) {
-        true => ("it registered", case.limits().initialize),
-        false => ("its creation", case.limits().initialize.saturating_add(case.limits().join)),
+    let from = timeline.stated_time(Conditions::REGISTERED, registered);
+    let (origin, limit) = match timeline.is_timed(Conditions::REGISTERED) {
+        true => ("it registered", history.limits.initialize),
+        false => ("its creation", history.limits.initialize.saturating_add(history.limits.join)),
     };
-    let until = deleted.map_or(case.seen_until(life), |deleted| deleted.at);
+    let until = deleted.map_or(history.seen_until(timeline), |deleted| deleted.at);
     let note = || {
         let why = if condition.message.is_empty() { &condition.reason } else { &condition.message };
-        let (name, age, why) = (life.name(), between(from, until), aside(Some(&one_line(why))));
-        let note = Note::on(life, format!("{name} was not initialized {age} after {origin}{why}."));
-        note.cite(registered).cite(life.node.at(until)).cite(claim).cite(deleted)
+        let (name, age, why) =
+            (timeline.name(), between(from, until), in_parens(Some(&one_line(why))));
+        let note = timeline.note(format!("{name} was not initialized {age} after {origin}{why}."));
+        note.cite(registered).cite(timeline.node.at(until)).cite(claim).cite(deleted)
     };
-    match case.claim_timing(life, from, limit, deleted.map(|deleted| deleted.at)) {
-        Timing::Kept | Timing::Blurred
-            if case.is_live() && given_up(case, life, NODE_INITIALIZES) =>
+    match history.claim_timing(timeline, from, limit, deleted.map(|deleted| deleted.at)) {
+        Timing::Met | Timing::Uncertain
+            if history.is_live() && given_up(history, timeline, NODE_INITIALIZES) =>
         {
-            notes.violated(note())
+            findings.violated(note())
         }
-        timing => notes.unless_kept(timing, note),
+        timing => findings.unless_met(timing, note),
     }
 }

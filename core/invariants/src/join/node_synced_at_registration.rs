@@ -11,32 +11,41 @@ pub const NODE_SYNCED_AT_REGISTRATION: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/registration.go#L59-L133",
+);
 
-fn check(_: &Case, life: &Life, notes: &mut Notes) {
-    let Some(registered) = life.claim.turned(|it| it.conditions.is_true(Conditions::REGISTERED))
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(it, findings));
+}
+
+fn check_node(timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(registered) =
+        timeline.claim.turned(|it| it.conditions.is_true(Conditions::REGISTERED))
     else {
         return;
     };
-    let (name, window) = (life.name(), Span::around(registered.at));
-    let states = life.node.during(Span::new(Timestamp::MIN, window.to));
-    if let Some(synced) = states.iter().find(|node| flaw(node, name).is_none()) {
-        let message = format!("{} was synced when {name} registered.", life.node_name());
-        notes.held(Note::on(life, message).cite(*synced).cite(registered));
+    let (name, window) = (timeline.name(), Span::around(registered.at));
+    let states = timeline.node.during(Span::new(Timestamp::MIN, window.to));
+    if let Some(synced) = states.iter().find(|node| problem(node, name).is_none()) {
+        let message = format!("{} was synced when {name} registered.", timeline.node_name());
+        findings.held(timeline.note(message).cite(*synced).cite(registered));
     } else {
         let node = states.last().copied();
-        let flaw = node.and_then(|node| flaw(&node, name)).unwrap_or("did not exist");
-        let note = Note::on(life, format!("{name} is Registered, but its Node {flaw}."));
-        notes.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(registered));
+        let problem = node.and_then(|node| problem(&node, name)).unwrap_or("did not exist");
+        let note = timeline.note(format!("{name} is Registered, but its Node {problem}."));
+        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(registered));
     }
 }
 
-fn flaw(node: &Node, claim: &str) -> Option<&'static str> {
-    let flaws = [
+fn problem(node: &Node, claim: &str) -> Option<&'static str> {
+    let problems = [
         (!node.meta.has_termination_finalizer(), "lacks the termination finalizer"),
         (!node.meta.owners.iter().any(|owner| owner.name == claim), "is not owned by it"),
         (node.meta.label(keys::REGISTERED) != Some("true"), "lacks the registered label"),
         (node.has_taint(keys::UNREGISTERED_TAINT), "still has the unregistered taint"),
     ];
-    flaws.into_iter().find_map(|(flawed, flaw)| flawed.then_some(flaw))
+    problems.into_iter().find_map(|(applies, problem)| applies.then_some(problem))
 }

@@ -14,6 +14,10 @@ pub const PROGRESS_IS_KEPT: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/launch.go#L47-L56",
+);
+
 type Progress = fn(&Claim) -> Option<&str>;
 
 const PROGRESS: [(&str, Progress); 5] = [
@@ -24,25 +28,29 @@ const PROGRESS: [(&str, Progress); 5] = [
     ("the Node that it had named", |claim| claim.node.as_deref()),
 ];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims], check)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    let timelines = history.timelines_with(&[Source::Claims]);
+    timelines.for_each(|it| check_node(history, it, findings));
+}
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(bound) = life.bound() else { return };
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(bound) = timeline.launched() else { return };
     let mut kept = true;
     for (what, value) in PROGRESS {
-        let Some(gained) = life.claim.find(|claim| value(claim).is_some()) else { continue };
-        let losses = life.claim.spans(|claim| value(claim) != value(&gained));
+        let Some(gained) = timeline.claim.find(|claim| value(claim).is_some()) else { continue };
+        let losses = timeline.claim.spans(|claim| value(claim) != value(&gained));
         for loss in losses.iter().filter(|loss| loss.from > gained.at) {
-            let timing = case.claim_timing(life, loss.from, case.limits().reaction, loss.end());
-            kept &= timing == Timing::Kept;
-            notes.unless_kept(timing, || {
-                let note = Note::on(life, format!("{} lost {what}.", life.name()));
-                note.cite(gained).cite(life.claim.at(loss.from))
+            let timing =
+                history.claim_timing(timeline, loss.from, history.limits.reaction, loss.end());
+            kept &= timing == Timing::Met;
+            findings.unless_met(timing, || {
+                let note = timeline.note(format!("{} lost {what}.", timeline.name()));
+                note.cite(gained).cite(timeline.claim.at(loss.from))
             });
         }
     }
     if kept {
-        notes.held(Note::on(life, format!("{} kept its progress.", life.name())).cite(bound));
+        findings.held(timeline.note(format!("{} kept its progress.", timeline.name())).cite(bound));
     }
 }
 

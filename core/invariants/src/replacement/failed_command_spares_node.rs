@@ -15,58 +15,66 @@ pub const FAILED_COMMAND_SPARES_NODE: Invariant = Invariant {
     needs: &[],
 };
 
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L24-L25",
+);
+
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 
-pub const CHECKS: &[Check] = &[Check::EachLife(SOURCES, check)];
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
 
-fn check(case: &Case, old: &Life, notes: &mut Notes) {
-    let commands: Vec<_> = case.commands_of(old).collect();
+fn check_node(history: &IndexedHistory, old: &NodeTimeline, findings: &mut Findings) {
+    let commands: Vec<_> = history.commands_of(old).collect();
     for (index, command) in commands.iter().enumerate() {
         let next = commands.get(index + 1).map(|next| next.start.at);
         let over = next.or(old.when(Milestone::Deleting)).unwrap_or(Timestamp::MAX);
-        let Some(failed) = case.failure_of(command).filter(|failed| failed.at < over) else {
+        let Some(failed) = history.failure_of(command).filter(|failed| failed.at < over) else {
             continue;
         };
-        let failure = Failure { case, old, command, failed };
-        match (next, old.reached(Milestone::Deleting), case.cause_of(old)) {
+        let failure = Failure { history, old, command, failed };
+        match (next, old.reached(Milestone::Deleting), old.cause) {
             (None, Some(deleted), Some((Cause::Command, _))) => {
-                failure.judge_deletion(deleted, notes)
+                failure.check_deletion(deleted, findings)
             }
-            _ => failure.judge_release(next, notes),
+            _ => failure.check_release(next, findings),
         }
     }
 }
 
 struct Failure<'a> {
-    case: &'a Case<'a>,
-    old: &'a Life<'a>,
+    history: &'a IndexedHistory<'a>,
+    old: &'a NodeTimeline<'a>,
     command: &'a Disruption,
     failed: Moment,
 }
 
 impl Failure<'_> {
     /// A command whose replacements are ready can go through just as it times out or is killed.
-    fn judge_deletion(&self, deleted: Moment, notes: &mut Notes) {
-        let was_ready =
-            |new: &Life| new.when(Milestone::Initialized).is_some_and(|it| it <= deleted.at);
+    fn check_deletion(&self, deleted: Moment, findings: &mut Findings) {
+        let was_ready = |new: &NodeTimeline| {
+            new.when(Milestone::Initialized).is_some_and(|it| it <= deleted.at)
+        };
         if deleted.at > self.failed.at.plus(SKEW)
-            || !self.case.replacements(self.command).all(was_ready)
+            || !self.history.replacements(self.command).all(was_ready)
         {
             let old = self.old.node_name();
             let note = self.note(format!(
                 "The command for {old} failed, and the node was deleted all the same."
             ));
             let window = Span::new(self.failed.at, deleted.at.plus(SKEW));
-            notes.violated_unless_missed(
+            let note = note.cite(deleted);
+            findings.violated_unless_missed(
                 window,
                 &[Source::Claims, Source::Nodes, Source::Log],
-                note.cite(deleted),
+                note,
             );
         }
     }
 
-    fn judge_release(&self, picked_again: Option<Timestamp>, notes: &mut Notes) {
-        let (case, old, from) = (self.case, self.old, self.failed.at);
+    fn check_release(&self, picked_again: Option<Timestamp>, findings: &mut Findings) {
+        let (history, old, from) = (self.history, self.old, self.failed.at);
         let has_reason =
             old.claim.spans(|claim| claim.conditions.is_true(Conditions::DISRUPTION_REASON));
         let marked: Spans = old.tainted().into_iter().chain(has_reason).collect();
@@ -74,27 +82,20 @@ impl Failure<'_> {
             Span::new(from, marked.interrupt(Span::new(from, from.plus(SKEW))).unwrap_or(from));
         let released = cleared.end().into_iter().chain(picked_again).min();
         let done = released.into_iter().chain(old.when(Milestone::Deleting)).min();
-        let within = case.limits().reaction.saturating_add(DISRUPTION_POLL);
-        let timing = case.clock.timing(&Duty {
-            from,
-            within,
-            done,
-            seen_until: case.end,
-            waits: &[case.unsynced()],
-            sources: SOURCES,
-        });
-        let (name, until) = (old.node_name(), done.unwrap_or(case.end));
+        let within = history.limits.reaction.saturating_add(DISRUPTION_POLL);
+        let timing = history.timing(from, within, done, &[&history.unsynced], SOURCES);
+        let (name, until) = (old.node_name(), done.unwrap_or(history.end));
         let note = |message| self.note(message).cite(old.node.at(until));
-        if timing == Timing::Kept && done == released {
-            notes.held(note(format!("The command for {name} failed, and the node was spared.")));
+        if timing == Timing::Met && done == released {
+            findings.held(note(format!("The command for {name} failed, and the node was spared.")));
         }
         let age = between(from, until);
-        notes.unless_kept(timing, || {
+        findings.unless_met(timing, || {
             note(format!("{name} was still marked for disruption {age} after its command failed."))
         });
     }
 
     fn note(&self, message: String) -> Note {
-        Note::on(self.old, message).with_command(self.case, self.command).cite(self.failed)
+        self.old.note(message).with_command(self.history, self.command).cite(self.failed)
     }
 }

@@ -11,35 +11,39 @@ pub const REPLACEMENT_READY_AT_EVICTION: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] =
-    &[Check::WithPods(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L24-L26",
+);
 
-fn check(case: &Case, old: &Life, pods: &[Tenant], notes: &mut Notes) {
-    let (Some((Cause::Command, _)), Some(command)) =
-        (case.cause_of(old), case.commands_of(old).last())
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, old: &NodeTimeline, findings: &mut Findings) {
+    let (Some((Cause::Command, _)), Some(command)) = (old.cause, history.commands_of(old).last())
     else {
         return;
     };
-    let evictions = pods.iter().filter_map(|pod| Some((pod.eviction(case)?, pod.name())));
+    let evictions = old.pods.iter().filter_map(|pod| Some((pod.eviction(history)?, pod.name())));
     let Some((eviction, pod)) = evictions.filter(|(it, _)| it.at >= command.start.at).min() else {
         return;
     };
     let window = Span::new(eviction.at, eviction.at.plus(SKEW));
     let (ready, unready): (Vec<_>, Vec<_>) =
-        case.replacements(command).partition(|new| new.node.ever(window, Node::is_ready));
-    let note = |new: &Life, state| {
+        history.replacements(command).partition(|new| new.node.ever(window, Node::is_ready));
+    let note = |new: &NodeTimeline, state| {
         let (new_node, old_node) = (new.node_name(), old.node_name());
-        let note = Note::on(
-            old,
-            format!("{new_node} was {state} when {pod} was evicted from {old_node}."),
-        );
+        let note =
+            old.note(format!("{new_node} was {state} when {pod} was evicted from {old_node}."));
         note.about(new).naming(pod).cite(new.node.at(eviction.at)).cite(eviction)
     };
     match (unready.first(), ready.first()) {
-        (Some(new), _) if !command.shares_replacements || ready.len() < command.owed => {
-            notes.violated_unless_missed(window, &[Source::Nodes], note(new, "not Ready"));
+        (Some(new), _) if !command.shares_replacements || ready.len() < command.required => {
+            findings.violated_unless_missed(window, &[Source::Nodes], note(new, "not Ready"));
         }
-        (_, Some(new)) => notes.held(note(new, "Ready")),
+        (_, Some(new)) => findings.held(note(new, "Ready")),
         _ => {}
     }
 }

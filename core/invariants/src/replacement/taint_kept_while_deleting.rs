@@ -10,26 +10,33 @@ pub const TAINT_KEPT_WHILE_DELETING: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::EachLife(&[Source::Claims, Source::Nodes], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/disruption/controller.go#L147-L158",
+);
 
-fn check(case: &Case, life: &Life, notes: &mut Notes) {
-    let Some(deleted) = life.claim_deleted() else { return };
-    let Some(end) = life.tainted().interrupt(Span::until(deleted.at, None)) else { return };
-    let (name, node) = (life.name(), life.node_name());
-    match life.node.at(end).filter(|node| !node.has_taint(keys::DISRUPTED_TAINT)) {
-        Some(bare) if deleted.at < case.as_read_at(bare.at).from => {
-            let age = between(deleted.at, bare.at);
-            let note = Note::on(
-                life,
-                format!("{node} lost its taint {age} after the deletion of {name} began."),
-            );
-            let note = note.cite(deleted).cite(bare).like(&DOOMED_NODE_UNTAINTED, true);
-            notes.violated_unless_missed(Span::new(deleted.at, bare.at), &[Source::Nodes], note);
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(deleted) = timeline.claim_deleted() else { return };
+    let Some(end) = timeline.tainted().interrupt(Span::until(deleted.at, None)) else { return };
+    let (name, node) = (timeline.name(), timeline.node_name());
+    match timeline.node.at(end).filter(|node| !node.has_taint(keys::DISRUPTED_TAINT)) {
+        Some(untainted) if deleted.at < history.as_read_at(untainted.at).from => {
+            let age = between(deleted.at, untainted.at);
+            let note = timeline
+                .note(format!("{node} lost its taint {age} after the deletion of {name} began."));
+            let note = note.cite(deleted).cite(untainted).known_bug(&DELETING_NODE_UNTAINTED, true);
+            let window = Span::new(deleted.at, untainted.at);
+            findings.violated_unless_missed(window, &[Source::Nodes], note);
         }
         Some(_) => {}
         None => {
             let message = format!("{node} kept its taint while {name} was deleting.");
-            notes.held(Note::on(life, message).cite(deleted).cite(life.node.last()));
+            findings.held(timeline.note(message).cite(deleted).cite(timeline.node.last()));
         }
     }
 }

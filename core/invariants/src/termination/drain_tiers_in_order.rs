@@ -15,49 +15,54 @@ pub const DRAIN_TIERS_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::WithPods(&[Source::Nodes, Source::Pods], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/node/termination/terminator/terminator.go#L96-L138",
+);
 
-fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
-    let Some(draining) = life.reached(Milestone::Draining) else { return };
-    let start = case.as_read_at(draining.at);
-    let evicted = pods.iter().filter(|pod| pod.tier() > 0);
-    let evictions =
-        evicted.filter_map(|pod| Some((pod, pod.eviction(case).filter(|it| it.at >= start.from)?)));
-    let residents = pods.iter().map(|pod| (pod, pod.awaited()));
-    let residents: Vec<_> = residents.filter(|(_, awaited)| awaited.touch(start)).collect();
+const SOURCES: &[Source] = &[Source::Nodes, Source::Pods];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(draining) = timeline.reached(Milestone::Draining) else { return };
+    let start = history.as_read_at(draining.at);
+    let evicted = timeline.pods.iter().filter(|pod| pod.tier() > 0);
+    let evictions = evicted
+        .filter_map(|pod| Some((pod, pod.eviction(history).filter(|it| it.at >= start.from)?)));
+    let present = timeline.pods.iter().map(|pod| (pod, pod.awaited()));
+    let present: Vec<_> = present.filter(|(_, awaited)| awaited.touch(start)).collect();
     let mut pairs = evictions
         .flat_map(|(later, eviction)| {
-            let earlier = residents.iter().filter(move |(pod, _)| pod.tier() < later.tier());
+            let earlier = present.iter().filter(move |(pod, _)| pod.tier() < later.tier());
             earlier.map(move |(earlier, awaited)| Pair { earlier, awaited, later, eviction })
         })
         .peekable();
     let first = pairs.peek().copied();
     if let Some(pair) =
-        pairs.find(|pair| pair.earlier.bound.at <= start.from && pair.overlaps(case))
+        pairs.find(|pair| pair.earlier.bound.at <= start.from && pair.overlaps(history))
     {
-        let (earlier, later, node) = (pair.earlier.name(), pair.later.name(), life.node_name());
+        let (earlier, later, node) = (pair.earlier.name(), pair.later.name(), timeline.node_name());
         let message = format!(
             "{later} was evicted while {earlier}, of an earlier tier, was still on {node}."
         );
-        let note = pair.note(life, message).cite(pair.earlier.track.at(pair.eviction.at));
-        notes.violated_unless_missed(
-            pair.window(),
-            &[Source::Pods],
-            note.like(&TIERS_OVERLAP, true),
-        );
+        let note = pair.note(timeline, message).cite(pair.earlier.object.at(pair.eviction.at));
+        let note = note.known_bug(&TIERS_OVERLAP, true);
+        findings.violated_unless_missed(pair.window(), &[Source::Pods], note);
     } else if let Some(pair) = first {
         let message =
             format!("{} was evicted only after {}.", pair.later.name(), pair.earlier.name());
-        notes.held(pair.note(life, message));
+        findings.held(pair.note(timeline, message));
     }
 }
 
 /// An evicted pod, and one that had to go before it.
 #[derive(Clone, Copy)]
 struct Pair<'a> {
-    earlier: &'a Tenant<'a>,
+    earlier: &'a BoundPod<'a>,
     awaited: &'a Spans,
-    later: &'a Tenant<'a>,
+    later: &'a BoundPod<'a>,
     eviction: Moment,
 }
 
@@ -66,14 +71,14 @@ impl Pair<'_> {
         Span::new(self.eviction.at, self.eviction.at.plus(SKEW))
     }
 
-    fn overlaps(&self, case: &Case) -> bool {
+    fn overlaps(&self, history: &IndexedHistory) -> bool {
         self.awaited.cover(self.window())
-            && (case.runs_at_least(1, self.eviction.at)
-                || !self.earlier.opted_out().touch(self.window()))
+            && (history.runs_at_least(1, self.eviction.at)
+                || !self.earlier.do_not_disrupt().touch(self.window()))
     }
 
-    fn note(&self, life: &Life, message: String) -> Note {
-        let note = Note::on(life, message).naming(self.earlier.name()).naming(self.later.name());
-        note.cite(self.earlier.track.gone).cite(self.eviction)
+    fn note(&self, timeline: &NodeTimeline, message: String) -> Note {
+        let note = timeline.note(message).naming(self.earlier.name()).naming(self.later.name());
+        note.cite(self.earlier.object.gone).cite(self.eviction)
     }
 }

@@ -17,65 +17,71 @@ pub const DRAINED_BEFORE_TERMINATE: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
-pub const CHECKS: &[Check] =
-    &[Check::WithPods(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L33-L36",
+);
 
-fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
-    let Some(call) = termination(case, life) else { return };
-    let has_node = life.node.at(call.at).is_some_and(|it| it.meta.has_termination_finalizer());
-    if !life.was_deleted_once_registered() || !has_node {
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(call) = termination(history, timeline) else { return };
+    let has_node = timeline.node.at(call.at).is_some_and(|it| it.meta.has_termination_finalizer());
+    if !timeline.was_deleted_once_registered() || !has_node {
         return;
     }
-    let (instance, node) = (life.instance_name(), life.node_name());
+    let (instance, node) = (timeline.instance_name(), timeline.node_name());
     let window =
-        Span::new(case.as_read_at(call.at).from.minus(case.cloud_lag()), call.at.plus(SKEW));
+        Span::new(history.as_read_at(call.at).from.minus(history.cloud_lag()), call.at.plus(SKEW));
     let left = |what: &str| {
         let message = format!("{instance} was terminated while {what} was still on {node}.");
-        Note::on(life, message).naming(what).cite(call)
+        timeline.note(message).naming(what).cite(call)
     };
-    if let Some(pod) = pods.iter().find(|pod| pod.awaited().cover(window)) {
-        notes.violated_unless_missed(
-            window,
-            &[Source::Pods],
-            left(pod.name()).cite(pod.track.at(call.at)),
-        );
-    } else if let Some(volume) = blocking_volume(life, pods, window) {
-        notes.violated_unless_missed(
-            window,
-            &[Source::VolumeAttachments],
-            left(&volume.meta.name).cite(volume),
-        );
+    if let Some(pod) = timeline.pods.iter().find(|pod| pod.awaited().cover(window)) {
+        let note = left(pod.name()).cite(pod.object.at(call.at));
+        findings.violated_unless_missed(window, &[Source::Pods], note);
+    } else if let Some(volume) = blocking_volume(timeline, window) {
+        let note = left(&volume.meta.name).cite(volume);
+        findings.violated_unless_missed(window, &[Source::VolumeAttachments], note);
     } else {
-        let note = Note::on(life, format!("{node} was drained before {instance} was terminated."));
-        notes.held(note.cite(life.reached(Milestone::Draining)).cite(call));
+        let note = timeline.note(format!("{node} was drained before {instance} was terminated."));
+        findings.held(note.cite(timeline.reached(Milestone::Draining)).cite(call));
     }
 }
 
 /// The controller's ending of the instance. Where calls are not recorded, that is an end which
 /// nothing else explains.
-fn termination(case: &Case, life: &Life) -> Option<Moment> {
-    let ended = life.reached(Milestone::InstanceTerminating);
-    if case.covers(&[Source::CloudCalls]) {
-        let call =
-            life.terminate_call().filter(|call| ended.is_none_or(|it| it.record > call.record))?;
+fn termination(history: &IndexedHistory, timeline: &NodeTimeline) -> Option<Moment> {
+    let ended = timeline.reached(Milestone::InstanceTerminating);
+    if history.covers(&[Source::CloudCalls]) {
+        let call = timeline
+            .terminate_call()
+            .filter(|call| ended.is_none_or(|it| it.record > call.record))?;
         return Some(Moment { at: call.sent, record: call.record });
     }
-    let by_ec2 = matches!(case.cause_of(life), Some((Cause::Interrupted | Cause::InstanceGone, _)));
-    ended
-        .filter(|_| !by_ec2 && !life.script.iter().any(|step| matches!(step.value, Script::Act(_))))
+    let by_ec2 = matches!(timeline.cause, Some((Cause::Interrupted | Cause::InstanceGone, _)));
+    ended.filter(|_| {
+        !by_ec2 && !timeline.script.iter().any(|step| matches!(step.value, Script::Act(_)))
+    })
 }
 
 fn blocking_volume<'h>(
-    life: &Life<'h>,
-    pods: &[Tenant],
+    timeline: &NodeTimeline<'h>,
     window: Span,
 ) -> Option<Seen<'h, VolumeAttachment>> {
     let may_hold_one =
-        |pod: &Tenant| pod.track.at(window.to).is_some_and(|it| it.mounts_volume_claims);
-    if life.deadline().is_some_and(|deadline| deadline <= window.to)
-        || pods.iter().any(may_hold_one)
+        |pod: &BoundPod| pod.object.at(window.to).is_some_and(|it| it.mounts_volume_claims);
+    if timeline.deadline().is_some_and(|deadline| deadline <= window.to)
+        || timeline.pods.iter().any(may_hold_one)
     {
         return None;
     }
-    life.volumes.iter().find(|track| track.throughout(window, |it| it.volume.is_some()))?.first()
+    timeline
+        .volumes
+        .iter()
+        .find(|object| object.throughout(window, |it| it.volume.is_some()))?
+        .first()
 }

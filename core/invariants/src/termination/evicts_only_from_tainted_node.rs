@@ -11,25 +11,33 @@ pub const EVICTS_ONLY_FROM_TAINTED_NODE: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] = &[Check::WithPods(&[Source::Nodes, Source::Pods], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L31-L33",
+);
 
-fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
-    let removals = pods.iter().filter_map(|pod| {
+const SOURCES: &[Source] = &[Source::Nodes, Source::Pods];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let removals = timeline.pods.iter().filter_map(|pod| {
         let deleted = pod.deletes().find(|write| write.succeeded()).map(|write| write.moment());
-        Some((pod.eviction(case).into_iter().chain(deleted).min()?, pod.name()))
+        Some((pod.eviction(history).into_iter().chain(deleted).min()?, pod.name()))
     });
-    let Some((removal, pod)) = removals.min().filter(|_| life.node.first().is_some()) else {
+    let Some((removal, pod)) = removals.min().filter(|_| timeline.node.first().is_some()) else {
         return;
     };
-    let (node, window) = (life.node_name(), Span::around(removal.at));
-    if let Some(draining) = life.reached(Milestone::Draining).filter(|it| it.at <= window.to) {
+    let (node, window) = (timeline.node_name(), Span::around(removal.at));
+    if let Some(draining) = timeline.reached(Milestone::Draining).filter(|it| it.at <= window.to) {
         let message = format!("{node} was deleting and tainted before {pod} was removed.");
-        notes.held(Note::on(life, message).cite(draining).cite(removal));
-    } else if case.covers(&[Source::ApiWrites]) {
-        let state = life.node.at(removal.at);
+        findings.held(timeline.note(message).cite(draining).cite(removal));
+    } else if history.covers(&[Source::ApiWrites]) {
+        let state = timeline.node.at(removal.at);
         let was_deleting = state.is_some_and(|node| node.meta.deleting.is_some());
-        let flaw = if was_deleting { "had no taint" } else { "was not deleting" };
-        let note = Note::on(life, format!("{pod} was removed while {node} {flaw}.")).naming(pod);
-        notes.violated_unless_missed(window, &[Source::Nodes], note.cite(state).cite(removal));
+        let problem = if was_deleting { "had no taint" } else { "was not deleting" };
+        let note = timeline.note(format!("{pod} was removed while {node} {problem}.")).naming(pod);
+        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(state).cite(removal));
     }
 }

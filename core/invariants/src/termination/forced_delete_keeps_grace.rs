@@ -11,14 +11,24 @@ pub const FORCED_DELETE_KEEPS_GRACE: Invariant = Invariant {
     needs: &[Source::ApiWrites],
 };
 
-pub const CHECKS: &[Check] = &[Check::WithPods(&[], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/node/termination/terminator/terminator.go#L145-L148",
+);
 
-fn check(_: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
-    for pod in pods {
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines.iter().for_each(|it| check_node(it, findings));
+}
+
+fn check_node(timeline: &NodeTimeline, findings: &mut Findings) {
+    for pod in &timeline.pods {
         let graces = pod.deletes().filter_map(|delete| Some((delete.grace_seconds?, delete)));
         let Some((grace, delete)) = graces.min_by_key(|(grace, _)| *grace) else { continue };
         let message = format!("{} was deleted with {grace}s of grace.", pod.name());
-        let note = Note::on(life, message).naming(pod.name()).cite(delete);
-        if grace >= 1 { notes.held(note) } else { notes.violated(note.like(&NO_GRACE_LEFT, true)) }
+        let note = timeline.note(message).naming(pod.name()).cite(delete);
+        if grace >= 1 {
+            findings.held(note)
+        } else {
+            findings.violated(note.known_bug(&NO_GRACE_LEFT, true))
+        }
     }
 }

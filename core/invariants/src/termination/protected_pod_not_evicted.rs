@@ -14,52 +14,72 @@ pub const PROTECTED_POD_NOT_EVICTED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const CHECKS: &[Check] =
-    &[Check::WithPods(&[Source::Claims, Source::Nodes, Source::Pods], check)];
+pub const LINK: Option<&str> = Some(
+    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L406-L414",
+);
 
-fn check(case: &Case, life: &Life, pods: &[Tenant], notes: &mut Notes) {
-    let Some(draining) = life.reached(Milestone::Draining) else { return };
-    for pod in pods {
-        judge_eviction(case, life, pod, draining, notes);
+const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
+
+pub fn check(history: &IndexedHistory, findings: &mut Findings) {
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
+}
+
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
+    let Some(draining) = timeline.reached(Milestone::Draining) else { return };
+    for pod in &timeline.pods {
+        check_eviction(history, timeline, pod, draining, findings);
         if let Some(delete) = pod.deletes().find(|write| write.succeeded()) {
-            judge_delete(life, pod, delete, notes);
+            check_delete(timeline, pod, delete, findings);
         }
     }
 }
 
-fn judge_eviction(case: &Case, life: &Life, pod: &Tenant, draining: Moment, notes: &mut Notes) {
+fn check_eviction(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    pod: &BoundPod,
+    draining: Moment,
+    findings: &mut Findings,
+) {
     let name = pod.name();
     let note = |message| {
-        Note::on(life, message).naming(name).cite(pod.track.at(draining.at)).cite(draining)
+        timeline.note(message).naming(name).cite(pod.object.at(draining.at)).cite(draining)
     };
     let was_protected = |eviction: &Moment| {
-        let window = Span::new(case.as_read_at(draining.at).from, eviction.at.plus(SKEW));
-        let is_exposed = |pod: &Pod| opted_out_until(pod).is_none_or(|until| until < window.to);
-        window.contains(eviction.at) && !pod.track.ever(window, is_exposed)
+        let window = Span::new(history.as_read_at(draining.at).from, eviction.at.plus(SKEW));
+        let is_exposed =
+            |pod: &Pod| do_not_disrupt_until(pod).is_none_or(|until| until < window.to);
+        window.contains(eviction.at) && !pod.object.ever(window, is_exposed)
     };
     let first_passes = Span::new(draining.at, draining.at.plus(SKEW));
-    if let Some(eviction) = pod.eviction(case).filter(was_protected) {
+    if let Some(eviction) = pod.eviction(history).filter(was_protected) {
         let note = note(format!("{name} was evicted in spite of do-not-disrupt.")).cite(eviction);
-        notes.violated_unless_missed(Span::around(eviction.at), &[Source::Pods], note);
-    } else if first_passes.to <= case.end && pod.opted_out().cover(first_passes) {
-        notes.held(note(format!("{name} was not evicted while it had do-not-disrupt.")));
+        findings.violated_unless_missed(Span::around(eviction.at), &[Source::Pods], note);
+    } else if first_passes.to <= history.end && pod.do_not_disrupt().cover(first_passes) {
+        findings.held(note(format!("{name} was not evicted while it had do-not-disrupt.")));
     }
 }
 
-fn judge_delete(life: &Life, pod: &Tenant, delete: Seen<ApiWrite>, notes: &mut Notes) {
+fn check_delete(
+    timeline: &NodeTimeline,
+    pod: &BoundPod,
+    delete: Seen<ApiWrite>,
+    findings: &mut Findings,
+) {
     let (name, window) = (pod.name(), Span::around(delete.sent));
     let note = |how: String| {
-        let note = Note::on(life, format!("{name} was deleted {how}.")).naming(name);
-        note.cite(life.claim.at(delete.sent)).cite(delete)
+        let note = timeline.note(format!("{name} was deleted {how}.")).naming(name);
+        note.cite(timeline.claim.at(delete.sent)).cite(delete)
     };
-    let how = match life.deadline().map(|deadline| deadline.minus(secs(pod.bound.grace_seconds))) {
-        Some(allowed) if allowed <= window.to => {
-            return notes.held(note("only when the deadline called for it".into()));
-        }
-        Some(allowed) => {
-            format!("{} before the deadline called for it", between(delete.sent, allowed))
-        }
-        None => format!("directly, although {} has no deadline", life.name()),
-    };
-    notes.violated_unless_missed(window, &[Source::Claims], note(how));
+    let how =
+        match timeline.deadline().map(|deadline| deadline.minus(secs(pod.bound.grace_seconds))) {
+            Some(allowed) if allowed <= window.to => {
+                return findings.held(note("only when the deadline called for it".into()));
+            }
+            Some(allowed) => {
+                format!("{} before the deadline called for it", between(delete.sent, allowed))
+            }
+            None => format!("directly, although {} has no deadline", timeline.name()),
+        };
+    findings.violated_unless_missed(window, &[Source::Claims], note(how));
 }

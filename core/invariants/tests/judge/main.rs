@@ -1,6 +1,6 @@
 //! One test binary, since linking is slow.
 
+mod builder;
 mod examples;
 mod recorded;
-mod story;
 mod verdicts;

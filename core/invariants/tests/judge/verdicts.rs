@@ -7,31 +7,31 @@ use plumbline_history::*;
 use plumbline_invariants::*;
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use crate::{examples, story::*};
+use crate::{builder::*, examples};
 
-fn verdict(story: Story) -> (Verdict, String) {
-    let judgement = judge(&story.history());
+fn verdict(builder: Builder) -> (Verdict, String) {
+    let judgement = judge(&builder.history());
     (judgement.verdict, judgement.reason.unwrap_or_default())
 }
 
-fn ending(story: Story, ending: Ending) -> (Verdict, String) {
-    verdict(story.at(100).script(Script::End(ending)))
+fn ending(builder: Builder, ending: Ending) -> (Verdict, String) {
+    verdict(builder.at(100).script(Script::End(ending)))
 }
 
-fn expecting_failure(story: Story, invariant: Invariant, subjects: &[&str]) -> Story {
+fn expecting_failure(builder: Builder, invariant: Invariant, subjects: &[&str]) -> Builder {
     let subjects = subjects.iter().map(|it| it.to_string()).collect();
-    story.at(0).script(Script::ExpectFailure { invariant: invariant.name.into(), subjects })
+    builder.at(0).script(Script::ExpectFailure { invariant: invariant.name.into(), subjects })
 }
 
 #[test]
 fn nodes_that_share_a_name_keep_their_own_pods() {
-    let live_and_go = |story: Story, claim, pod| {
-        let story = story.join(claim).run(pod, claim).after(1).delete(claim).begin_drain(claim);
-        story.evict(pod).after(2).exit(pod).after(1).dismantle(claim)
+    let join_and_leave = |builder: Builder, claim, pod| {
+        let builder = builder.join(claim).run(pod, claim).after(1).delete(claim).begin_drain(claim);
+        builder.evict(pod).after(2).exit(pod).after(1).tear_down(claim)
     };
-    let story = live_and_go(live_and_go(live(), "a", "p").at(60), "b", "q").end(120);
+    let builder = join_and_leave(join_and_leave(live(), "a", "p").at(60), "b", "q").end(120);
     let mut file = Vec::new();
-    story.history().write(&mut file).unwrap();
+    builder.history().write(&mut file).unwrap();
     let renamed = String::from_utf8(file).unwrap().replace(&node_of("b"), &node_of("a"));
     let findings = judge(&History::read(renamed.as_bytes(), "reused".as_ref()).unwrap()).findings;
     let own = findings.iter().filter(|it| it.invariant == EVICTS_ONLY_FROM_TAINTED_NODE.name);
@@ -43,8 +43,8 @@ fn nodes_that_share_a_name_keep_their_own_pods() {
 
 #[test]
 fn a_whole_replacement_holds() {
-    let story = replacing().join("b").at(46).delete("a").begin_drain("a").finish("a");
-    assert_eq!(verdict(story.at(60).script(Script::Settled).end(60)), (Verdict::Held, "".into()));
+    let builder = replacing().join("b").at(46).delete("a").begin_drain("a").finish("a");
+    assert_eq!(verdict(builder.at(60).script(Script::Settled).end(60)), (Verdict::Held, "".into()));
 }
 
 #[test]
@@ -61,8 +61,8 @@ fn a_scenario_that_did_not_complete_is_at_best_inconclusive() {
 
 #[test]
 fn what_a_violation_cut_short_is_not_reported() {
-    let verdicts = |story: Story| {
-        let findings = judge(&story.at(100).launch("b").history()).findings;
+    let verdicts = |builder: Builder| {
+        let findings = judge(&builder.at(100).launch("b").history()).findings;
         BTreeSet::from_iter(findings.iter().map(|finding| finding.verdict))
     };
     assert_eq!(verdicts(one_node()), [Verdict::Held, Verdict::Inconclusive].into());
@@ -100,21 +100,31 @@ fn an_expected_failure_holds_only_if_it_happens() {
 #[test]
 fn an_invariant_need_not_be_exercised_where_it_cannot_be_judged() {
     let invariant = FORCED_DELETE_KEEPS_GRACE.name.into();
-    let story = one_node().script(Script::ExpectExercised { invariant }).end(10);
-    assert_eq!(verdict(story.clone()).0, Verdict::Inconclusive);
-    assert_eq!(verdict(story.without(Source::ApiWrites)).0, Verdict::Held);
+    let builder = one_node().script(Script::ExpectExercised { invariant }).end(10);
+    assert_eq!(verdict(builder.clone()).0, Verdict::Inconclusive);
+    assert_eq!(verdict(builder.without(Source::ApiWrites)).0, Verdict::Held);
 }
 
 #[test]
 fn no_scenario_can_excuse_a_promise() {
-    let story = |story: Story| expecting_failure(story.end(100), DELETION_FINISHES, &[]);
-    assert_eq!(verdict(story(draining())).0, Verdict::Violated);
-    assert_eq!(verdict(story(one_node())).0, Verdict::Error);
+    let builder = |builder: Builder| expecting_failure(builder.end(100), DELETION_FINISHES, &[]);
+    assert_eq!(verdict(builder(draining())).0, Verdict::Violated);
+    assert_eq!(verdict(builder(one_node())).0, Verdict::Error);
 }
 
 #[test]
 fn an_empty_history_is_inconclusive() {
     assert_eq!(judge(&History::default()).verdict, Verdict::Inconclusive);
+}
+
+#[test]
+fn every_invariant_of_karpenter_links_to_lines_at_a_tag() {
+    for invariant in all().iter().filter(|it| **it != SCENARIO_CHECKS) {
+        let link = invariant.link().unwrap_or_default();
+        let is_pinned = link.contains("/blob/v1.") && link.contains("#L");
+        assert!(link.starts_with("https://github.com/") && is_pinned, "{}", invariant.name);
+    }
+    assert_eq!(SCENARIO_CHECKS.link(), None);
 }
 
 #[test]
@@ -132,7 +142,7 @@ pub fn broken_promises(history: &History) -> BTreeSet<String> {
 }
 
 /// Each of these prefixes is judged at the last moment before its next record.
-pub fn assert_no_prefix_accuses(
+pub fn assert_no_prefix_adds_a_violation(
     title: &str,
     history: &History,
     lengths: impl Iterator<Item = usize>,
@@ -151,13 +161,13 @@ pub fn assert_no_prefix_accuses(
 
 #[test]
 fn no_prefix_shows_a_violation_that_later_records_excuse() {
-    let has_lapse = |it: &History| {
+    let has_gap = |it: &History| {
         it.records.iter().any(|it| matches!(it.event, Event::Gap { .. } | Event::Stall(_)))
     };
     for (title, history) in
-        examples::histories().filter(|(_, it)| it.header.scenario.is_some() && !has_lapse(it))
+        examples::histories().filter(|(_, it)| it.header.scenario.is_some() && !has_gap(it))
     {
-        assert_no_prefix_accuses(&title, &history, 0..history.records.len());
+        assert_no_prefix_adds_a_violation(&title, &history, 0..history.records.len());
     }
 }
 

@@ -6,13 +6,13 @@ use maud::{Markup, html};
 use super::parts;
 use crate::{
     ScenarioReport, text,
-    timeline::{Lane, LaneKind, MarkKind, Segment, Tone},
+    timeline::{Lane, LaneKind, Segment, StateClass},
 };
 
-/// Pins closer than this share of the width, in percent, would cover each other.
-const PIN_WIDTH: f64 = 2.6;
+/// Markers closer than this share of the width, in percent, would cover each other.
+const MARKER_WIDTH: f64 = 2.6;
 const LANES_ON_A_SCREEN: usize = 20;
-const MOST_PIN_ROWS: usize = 4;
+const MOST_MARKER_ROWS: usize = 4;
 /// A narrower segment has no room for its words.
 const PERCENT_PER_LETTER: f64 = 0.85;
 
@@ -21,34 +21,25 @@ pub(super) struct Chart<'a> {
     /// In seconds since the scenario's start.
     pub window: (f64, f64),
     pub lanes: Vec<&'a Lane>,
-    pub pins: Vec<Pin<'a>>,
+    pub markers: Vec<Marker<'a>>,
     /// From the first to the last event that proves each violation.
     pub bands: Vec<(Timestamp, Timestamp)>,
 }
 
-/// A moment that is drawn on the chart and told in a list under it.
+/// A moment that is drawn on the chart and described in a list under it.
 #[derive(Clone)]
-pub(super) struct Pin<'a> {
+pub(super) struct Marker<'a> {
     pub at: Timestamp,
     pub what: &'a str,
     pub class: &'static str,
     pub number: Option<usize>,
 }
 
-impl Pin<'_> {
-    pub fn class_of(kind: MarkKind) -> &'static str {
-        match kind {
-            MarkKind::Step => "step",
-            MarkKind::Fault => "fault",
-        }
-    }
-}
-
 impl Chart<'_> {
     pub fn render(&self) -> Markup {
         let ticks = ticks(self.window);
-        let pins = self.placed_pins();
-        let rows = pins.iter().map(|(_, row, _)| row + 1).max().unwrap_or(0);
+        let markers = self.placed_markers();
+        let rows = markers.iter().map(|(_, row, _)| row + 1).max().unwrap_or(0);
         let axis = html! {
             div.axis aria-hidden="true" {
                 @for &tick in &ticks { span style=(left(self.percent(tick))) { (tick_label(tick)) } }
@@ -59,12 +50,12 @@ impl Chart<'_> {
                 div.overlay aria-hidden="true" {
                     @for &tick in &ticks { i.grid style=(left(self.percent(tick))) {} }
                     @for &(from, to) in &self.bands { i.band style=(self.extent(from, to).1) {} }
-                    @for (x, row, pin) in &pins { i.rule.(pin.class) style=(pin_style(*x, *row)) {} }
+                    @for (x, row, marker) in &markers { i.rule.(marker.class) style=(marker_style(*x, *row)) {} }
                 }
                 div.pins style={ "--rows:" (rows) } aria-hidden="true" {
-                    @for (x, row, pin) in &pins {
-                        b.pin.(pin.class) style=(pin_style(*x, *row)) title=(pin.what) {
-                            @if let Some(number) = pin.number { (number) }
+                    @for (x, row, marker) in &markers {
+                        b.pin.(marker.class) style=(marker_style(*x, *row)) title=(marker.what) {
+                            @if let Some(number) = marker.number { (number) }
                         }
                     }
                 }
@@ -98,22 +89,24 @@ impl Chart<'_> {
         let is_seen = self.seconds(segment.to) >= self.window.0
             && self.seconds(segment.from) <= self.window.1;
         html! {
-            @if is_seen { b.(tone(segment.tone)) style=(style) title=(title) { @if fits { (segment.state) } } }
+            @if is_seen { b.(class(segment.class)) style=(style) title=(title) { @if fits { (segment.state) } } }
         }
     }
 
-    /// Each pin's place across the chart, and the first row that has room for it.
-    fn placed_pins(&self) -> Vec<(f64, usize, &Pin<'_>)> {
-        let mut taken = [f64::MIN; MOST_PIN_ROWS];
-        let place = |pin| {
-            let Pin { at, .. }: &Pin = pin;
+    /// Each marker's place across the chart, and the first row that has room for it.
+    fn placed_markers(&self) -> Vec<(f64, usize, &Marker<'_>)> {
+        let mut taken = [f64::MIN; MOST_MARKER_ROWS];
+        let place = |marker| {
+            let Marker { at, .. }: &Marker = marker;
             let x = self.percent(self.seconds(*at));
-            let row =
-                taken.iter().position(|last| x - last >= PIN_WIDTH).unwrap_or(MOST_PIN_ROWS - 1);
+            let row = taken
+                .iter()
+                .position(|last| x - last >= MARKER_WIDTH)
+                .unwrap_or(MOST_MARKER_ROWS - 1);
             taken[row] = x;
-            (x, row, pin)
+            (x, row, marker)
         };
-        self.pins.iter().map(place).collect()
+        self.markers.iter().map(place).collect()
     }
 
     /// The width in percent, and the style that places it.
@@ -132,15 +125,15 @@ impl Chart<'_> {
     }
 }
 
-/// The words for a chart's pins, in time order.
-pub(super) fn pin_list(scenario: &ScenarioReport, pins: &[Pin]) -> Markup {
+/// The words for a chart's markers, in time order.
+pub(super) fn marker_list(scenario: &ScenarioReport, markers: &[Marker]) -> Markup {
     html! {
         ol.beats {
-            @for pin in pins {
-                li.(pin.class) {
-                    b.pin.(pin.class) { @if let Some(number) = pin.number { (number) } }
-                    span.when title=(pin.at.to_string()) { (scenario.offset(pin.at)) }
-                    span { (pin.what) }
+            @for marker in markers {
+                li.(marker.class) {
+                    b.pin.(marker.class) { @if let Some(number) = marker.number { (number) } }
+                    span.when title=(marker.at.to_string()) { (scenario.offset(marker.at)) }
+                    span { (marker.what) }
                 }
             }
         }
@@ -148,39 +141,32 @@ pub(super) fn pin_list(scenario: &ScenarioReport, pins: &[Pin]) -> Markup {
 }
 
 pub(super) fn legend() -> Markup {
-    let tones = [
-        (Tone::Waiting, "waiting"),
-        (Tone::Starting, "starting"),
-        (Tone::Up, "up"),
-        (Tone::Marked, "drifted, tainted or short of replicas"),
-        (Tone::Leaving, "leaving"),
-        (Tone::Down, "down"),
+    let classes = [
+        (StateClass::Waiting, "waiting"),
+        (StateClass::Starting, "starting"),
+        (StateClass::Up, "up"),
+        (StateClass::Marked, "drifted, tainted or short of replicas"),
+        (StateClass::Leaving, "leaving"),
+        (StateClass::Down, "down"),
     ];
     html! {
         ul.legend {
-            @for (each, meaning) in tones { li { i.(tone(each)) {} (meaning) } }
+            @for (each, meaning) in classes { li { i.(class(each)) {} (meaning) } }
             li { i.pin.step {} "step" }
             li { i.pin.fault {} "fault" }
         }
     }
 }
 
-fn tone(tone: Tone) -> &'static str {
-    match tone {
-        Tone::Waiting => "waiting",
-        Tone::Starting => "starting",
-        Tone::Up => "up",
-        Tone::Marked => "marked",
-        Tone::Leaving => "leaving",
-        Tone::Down => "down",
-    }
+fn class(class: StateClass) -> &'static str {
+    class.into()
 }
 
 pub(super) fn left(percent: f64) -> String {
     format!("left:{percent:.2}%")
 }
 
-fn pin_style(x: f64, row: usize) -> String {
+fn marker_style(x: f64, row: usize) -> String {
     format!("{};--row:{row}", left(x))
 }
 

@@ -4,12 +4,12 @@ use maud::{Markup, html};
 use plumbline_invariants::{Finding, Verdict};
 
 use super::{
-    chart::{self, Chart, Pin},
+    chart::{self, Chart, Marker},
     parts,
 };
 use crate::{
     Report, ScenarioReport, text,
-    timeline::{Role, Story},
+    timeline::{Excerpt, Role},
 };
 
 pub(super) fn section(report: &Report) -> Markup {
@@ -50,70 +50,71 @@ fn card(index: usize, scenario: &ScenarioReport) -> Markup {
             @if let Some(reason) = &scenario.reason {
                 @if reason.contains('\n') { pre { (reason) } } @else { p.message { (reason) } }
             }
-            @for story in Story::all(scenario) { (told(scenario, &story)) }
+            @for excerpt in Excerpt::all(scenario) { (render_excerpt(scenario, &excerpt)) }
             @if let Some(diagnosis) = &scenario.diagnosis { h4 { "Diagnosis" } pre { (diagnosis) } }
             (parts::follow_up(scenario))
         }
     }
 }
 
-fn told(scenario: &ScenarioReport, story: &Story) -> Markup {
-    let pins = pins(story);
+fn render_excerpt(scenario: &ScenarioReport, excerpt: &Excerpt) -> Markup {
+    let markers = markers(excerpt);
     let chart = Chart {
         scenario,
-        window: match story.finding {
-            Some(_) => around(scenario, &pins),
+        window: match excerpt.finding {
+            Some(_) => around(scenario, &markers),
             None => (0.0, scenario.seconds().unwrap_or(0.0)),
         },
-        lanes: story.lanes.clone(),
-        pins: pins.iter().filter(|pin| pin.class != "context").cloned().collect(),
-        bands: story.finding.and_then(proof_span).into_iter().collect(),
+        lanes: excerpt.lanes.clone(),
+        markers: markers.iter().filter(|marker| marker.class != "context").cloned().collect(),
+        bands: excerpt.finding.and_then(evidence_span).into_iter().collect(),
     };
     html! {
-        div.story.(text::verdict(story.finding.map_or(scenario.verdict, |finding| finding.verdict))) {
-            @if let Some(finding) = story.finding {
+        div.story.(text::verdict(excerpt.finding.map_or(scenario.verdict, |finding| finding.verdict))) {
+            @if let Some(finding) = excerpt.finding {
                 p.message.aside[finding.verdict < scenario.verdict] { (finding.message) }
                 p.rule-broken {
                     b { (text::kind(finding.kind)) " " (text::verdict(finding.verdict)) } " " code { (finding.invariant) } " "
-                    (story.statement().unwrap_or_default())
+                    (excerpt.statement().unwrap_or_default())
+                    @if let Some(link) = finding.link() { " " a href=(link) { "See in Karpenter" } }
                 }
             }
             (chart.render())
-            (chart::pin_list(scenario, &pins))
-            @if !story.log.is_empty() {
+            (chart::marker_list(scenario, &markers))
+            @if !excerpt.log.is_empty() {
                 h4 { "Controller log" }
-                pre.log { @for (at, line) in &story.log {
+                pre.log { @for (at, line) in &excerpt.log {
                     span.when { (scenario.offset(*at)) } (text::line(line)) "\n"
                 } }
             }
-            @if story.untold > 0 {
-                p.muted { (story.untold) " more like it are in " code { "report.json" } "." }
+            @if excerpt.omitted > 0 {
+                p.muted { (excerpt.omitted) " more like it are in " code { "report.json" } "." }
             }
         }
     }
 }
 
-pub(super) fn proof_span(finding: &Finding) -> Option<(jiff::Timestamp, jiff::Timestamp)> {
+pub(super) fn evidence_span(finding: &Finding) -> Option<(jiff::Timestamp, jiff::Timestamp)> {
     Some((finding.evidence.first()?.at, finding.evidence.last()?.at))
 }
 
-fn pins<'a>(story: &Story<'a>) -> Vec<Pin<'a>> {
+fn markers<'a>(excerpt: &Excerpt<'a>) -> Vec<Marker<'a>> {
     let mut proofs = 1..;
-    let pins = story.beats.iter().map(|beat| {
-        let (class, number) = match beat.role {
-            Role::Proof => ("proof", proofs.next()),
-            Role::Mark(kind) => (Pin::class_of(kind), None),
+    let markers = excerpt.entries.iter().map(|entry| {
+        let (class, number) = match entry.role {
+            Role::Evidence => ("proof", proofs.next()),
+            Role::Mark(kind) => (kind.into(), None),
             Role::Milestone => ("context", None),
         };
-        Pin { at: beat.at, what: beat.what, class, number }
+        Marker { at: entry.at, what: entry.what, class, number }
     });
-    pins.collect()
+    markers.collect()
 }
 
-/// The story's own stretch of time, and enough after it to show what followed.
-fn around(scenario: &ScenarioReport, pins: &[Pin]) -> (f64, f64) {
+/// The excerpt's own time, and enough after it to show what followed.
+fn around(scenario: &ScenarioReport, markers: &[Marker]) -> (f64, f64) {
     let end = scenario.seconds().unwrap_or(0.0);
-    let Some((first, last)) = pins.first().zip(pins.last()) else { return (0.0, end) };
+    let Some((first, last)) = markers.first().zip(markers.last()) else { return (0.0, end) };
     let (from, to) = (scenario.seconds_to(first.at), scenario.seconds_to(last.at));
     let length = (to - from).max(4.0);
     ((from - length * 0.05).max(from.min(0.0)), (to + length * 0.4).min(end.max(to)))

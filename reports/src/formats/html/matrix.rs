@@ -101,11 +101,11 @@ impl Cell {
     }
 
     fn sign(self) -> Markup {
-        let (tone, sign) = match self {
+        let (class, sign) = match self {
             Self::Held => (Verdict::Held, parts::sign(Verdict::Held)),
             Self::BrokenOnPurpose => (Verdict::Skipped, "○"),
             Self::NotHeld(verdict) => (verdict, parts::sign(verdict)),
         };
-        html! { b.cell.(text::verdict(tone)) role="img" title=(self.word()) { (sign) } }
+        html! { b.cell.(text::verdict(class)) role="img" title=(self.word()) { (sign) } }
     }
 }

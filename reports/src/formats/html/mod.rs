@@ -71,7 +71,7 @@ fn verdict(report: &Report) -> Markup {
                 }
                 ul.profiles aria-label="Profiles" {
                     @for profile in &report.profiles {
-                        li.(text::verdict(tone(profile.result))) title=(profile.tally()) {
+                        li.(text::verdict(class(profile.result))) title=(profile.tally()) {
                             (profile.name) " " b { (profile.result.name()) }
                         }
                     }
@@ -81,7 +81,7 @@ fn verdict(report: &Report) -> Markup {
     }
 }
 
-fn tone(result: ProfileResult) -> Verdict {
+fn class(result: ProfileResult) -> Verdict {
     match result {
         ProfileResult::Passed => Verdict::Held,
         ProfileResult::Partial => Verdict::Skipped,

@@ -72,8 +72,8 @@ impl Axis {
         let values = samples.values();
         let thinned = values.iter().rev().step_by(values.len().div_ceil(MOST_DOTS));
         html! {
-            tr.(phase.owner().name()).whole[phase.whole().is_none()] {
-                th scope="row" style={ "--depth:" (phase.wholes().count()) } {
+            tr.(phase.owner().name()).whole[phase.parent().is_none()] {
+                th scope="row" style={ "--depth:" (phase.ancestors().count()) } {
                     (phase.name())
                     @if basis != Basis::Real { " " span.tag { (basis.name()) } }
                     small { (phase.meaning()) }

@@ -4,17 +4,17 @@ use maud::{Markup, html};
 use plumbline_invariants::Verdict;
 
 use super::{
-    chart::{self, Chart, Pin},
+    chart::{self, Chart, Marker},
     failures, parts,
 };
 use crate::{
     Basis, NodeTimings, Report, ScenarioReport, Timings, formats::tables, table::Table, text,
-    timeline::Life,
+    timeline::NodeLanes,
 };
 
 /// A browser lays out only the pages that are open, which keeps a large fleet quick.
 const NODES_A_PAGE: usize = 25;
-const MOST_PINS: usize = 60;
+const MOST_MARKERS: usize = 60;
 const MOST_BANDS: usize = 3;
 
 pub(super) fn section(report: &Report) -> Markup {
@@ -39,21 +39,21 @@ pub(super) fn section(report: &Report) -> Markup {
 }
 
 fn body(scenario: &ScenarioReport) -> Markup {
-    let marks = scenario.timeline.marks.iter().zip(1..).take(MOST_PINS);
-    let pins: Vec<_> = marks
-        .map(|(mark, number)| Pin {
+    let marks = scenario.timeline.marks.iter().zip(1..).take(MOST_MARKERS);
+    let markers: Vec<_> = marks
+        .map(|(mark, number)| Marker {
             at: mark.at,
             what: &mark.what,
-            class: Pin::class_of(mark.kind),
+            class: mark.kind.into(),
             number: Some(number),
         })
         .collect();
-    let nodes: Vec<_> = scenario.timeline.lives.iter().zip(&scenario.timings.nodes).collect();
+    let nodes: Vec<_> = scenario.timeline.nodes.iter().zip(&scenario.timings.nodes).collect();
     let mut pages = nodes.chunks(NODES_A_PAGE);
-    let unlisted = scenario.timeline.marks.len() - pins.len();
+    let unlisted = scenario.timeline.marks.len() - markers.len();
     html! {
         p.muted { (scenario.summary) }
-        (page(scenario, pages.next().unwrap_or_default(), &pins))
+        (page(scenario, pages.next().unwrap_or_default(), &markers))
         @if unlisted > 0 { p.muted { (unlisted) " later steps and faults are only in the history." } }
         @for (page_nodes, first) in pages.zip((NODES_A_PAGE + 1..).step_by(NODES_A_PAGE)) {
             details.more {
@@ -66,22 +66,26 @@ fn body(scenario: &ScenarioReport) -> Markup {
     }
 }
 
-fn page(scenario: &ScenarioReport, nodes: &[(&Life, &NodeTimings)], pins: &[Pin]) -> Markup {
-    let is_shown = |name: &String| nodes.iter().any(|(life, _)| life.is_named(name));
+fn page(
+    scenario: &ScenarioReport,
+    nodes: &[(&NodeLanes, &NodeTimings)],
+    markers: &[Marker],
+) -> Markup {
+    let is_shown = |name: &String| nodes.iter().any(|(node, _)| node.is_named(name));
     let violations = scenario.problems().into_iter().filter(|finding| {
         finding.verdict == Verdict::Violated && finding.subjects.iter().any(is_shown)
     });
-    let lanes = nodes.iter().flat_map(|(life, _)| &life.lanes);
+    let lanes = nodes.iter().flat_map(|(node, _)| &node.lanes);
     let chart = Chart {
         scenario,
         window: (0.0, scenario.seconds().unwrap_or(0.0)),
         lanes: lanes.chain(&scenario.timeline.workloads).collect(),
-        pins: pins.to_vec(),
-        bands: violations.filter_map(failures::proof_span).take(MOST_BANDS).collect(),
+        markers: markers.to_vec(),
+        bands: violations.filter_map(failures::evidence_span).take(MOST_BANDS).collect(),
     };
     html! {
         div.violated { (chart.render()) }
-        (chart::pin_list(scenario, pins))
+        (chart::marker_list(scenario, markers))
         @if !nodes.is_empty() {
             details.more {
                 summary { "Phase times of each node" }

@@ -8,28 +8,48 @@ fn controller_stays_up() -> Examples {
     let crash =
         ControllerEvent::Crashed { replica: "karpenter".into(), status: "exit status 2".into() };
     let crashed = || live().at(20).event(Event::Controller(crash.clone()));
-    let cut_off = Fault::api_request(Verb::Update, "leases", Disturbance::HoldRequest);
+    let cut_off = Fault::api_request(Verb::Update, "leases", FaultEffect::HoldRequest);
     of(CONTROLLER_STAYS_UP)
         .holds(
             "the scenario restarts it",
             live().at(9).stop_controller().start_controller().end(30),
         )
         .breaks_unless_stalled("it crashes", crashed(), 30)
-        .silent("a fault cuts it off", crashed().at(5).inject(cut_off).strike("lease").end(30))
+        .no_finding(
+            "a fault cuts it off",
+            crashed().at(5).inject(cut_off).fault_hits("lease").end(30),
+        )
+        .breaks_recorded("controller.killed_during_replacement", "the kill is a crash", |it| {
+            it.events(|event| {
+                if let Event::Controller(ControllerEvent::Stopped { replica }) = event {
+                    let (replica, status) = (replica.clone(), "exit status 2".into());
+                    *event = Event::Controller(ControllerEvent::Crashed { replica, status });
+                }
+            })
+        })
 }
 
 fn scaling_resumes() -> Examples {
     let complaint = || LogLine { claim: None, ..line("", Fact::OutOfSync) };
     let lost = || live().at(30).create("a").at(31).strip_claim("a");
     let stuck = || lost().at(100).log(complaint());
-    let held = Fault::api_request(Verb::Watch, "nodeclaims", Disturbance::HoldRequest);
+    let held = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
     of(SCALING_RESUMES)
         .holds("another claim follows", lost().at(40).join("b").end(60))
         .breaks_unless_stalled("it waits for a claim that has gone", stuck(), 110)
-        .silent("it has only just gone", lost().at(65).log(complaint()).end(70))
-        .silent("a claim has no instance", live().create("a").at(100).log(complaint()).end(110))
-        .silent("its watch is held", stuck().at(30).inject(held).strike("nodeclaims").end(110))
-        .silent("other claims may be unrecorded", stuck().without(Source::ApiWrites).end(110))
+        .no_finding("it has only just gone", lost().at(65).log(complaint()).end(70))
+        .no_finding("a claim has no instance", live().create("a").at(100).log(complaint()).end(110))
+        .no_finding(
+            "its watch is held",
+            stuck().at(30).inject(held).fault_hits("nodeclaims").end(110),
+        )
+        .no_finding("other claims may be unrecorded", stuck().without(Source::ApiWrites).end(110))
+        .breaks_recorded(JOIN, "the controller says that it is out of sync", |it| {
+            let last = it.0.records.last_mut().unwrap();
+            last.at += secs(120);
+            last.event =
+                Event::Log(LogLine { fact: Some(Fact::OutOfSync), ..LogLine::default() }.into());
+        })
 }
 
 fn upgrade_leaves_nodes_alone() -> Examples {
@@ -51,18 +71,32 @@ fn upgrade_leaves_nodes_alone() -> Examples {
             "the Node is disowned",
             upgraded().node("a", |it, _| it.meta.owners.clear()).end(60),
         )
+        .breaks_recorded("upgrade.live_fleet", "the controller deletes a claim unasked", |it| {
+            it.events(|event| {
+                if let Event::Script(Script::Delete { name, .. }) = event {
+                    *event = Event::ApiWrite(write(Verb::Delete, "nodeclaims", name).into());
+                }
+            })
+        })
 }
 
 fn scenario_checks() -> Examples {
-    let checked = |story: Story, met| {
+    let checked = |builder: Builder, met| {
         let (what, seen) = ("the node is spot".into(), "on-demand".into());
-        story.at(90).script(Script::Check { what, met, subjects: vec!["a".into()], seen })
+        builder.at(90).script(Script::Check { what, met, subjects: vec!["a".into()], seen })
     };
     let after_gap_until = |end| checked(live().at(end).gap(Source::Pods, end - 1), false);
     of(SCENARIO_CHECKS)
         .holds("it is met", checked(live(), true).end(90))
         .breaks_unless_stalled("it is not", checked(live(), false), 90)
-        .unsure("a watch was just lost", after_gap_until(89).end(90))
+        .inconclusive("a watch was just lost", after_gap_until(89).end(90))
         .breaks("a watch was lost long before", after_gap_until(2).end(90))
-        .silent("there is none", live().end(1))
+        .no_finding("there is none", live().end(1))
+        .breaks_recorded("budgets.drift_count", "a check is not met", |it| {
+            it.events(|event| {
+                if let Event::Script(Script::Check { met, .. }) = event {
+                    *met = false
+                }
+            });
+        })
 }

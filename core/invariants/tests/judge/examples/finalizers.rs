@@ -13,11 +13,11 @@ pub fn examples() -> Vec<Examples> {
     ]
 }
 
-fn deleted() -> Story {
+fn deleted() -> Builder {
     draining().finish("a")
 }
 
-fn drained() -> Story {
+fn drained() -> Builder {
     draining().evict("web").at(42).exit("web")
 }
 
@@ -29,7 +29,10 @@ fn finalizer_before_launch() -> Examples {
     of(FINALIZER_BEFORE_LAUNCH)
         .holds("a launch", one_node().end(10))
         .breaks_unless_stalled("a launch without it", bare, 10)
-        .unsure("a dump lacks it", dump)
+        .inconclusive("a dump lacks it", dump)
+        .breaks_recorded(JOIN, "the claim gets no finalizer", |it| {
+            it.claims(|claim| claim.meta.finalizers.clear())
+        })
 }
 
 fn instance_ends_before_claim() -> Examples {
@@ -57,21 +60,24 @@ fn instance_ends_before_claim() -> Examples {
             left().at(41).instance("a", InstanceState::ShuttingDown).end(60),
         )
         .breaks("the claim goes during the launch", in_flight().end(60))
-        .silent(
+        .no_finding(
             "a delete crosses the finalizer's addition",
             live().create("a").at(1).fleet("a").release_claim("a").end(60),
         )
-        .silent("a restart forgot the launch", in_flight().at(2).stop_controller().end(60))
-        .silent(
+        .no_finding("a restart forgot the launch", in_flight().at(2).stop_controller().end(60))
+        .no_finding(
             "the launch was another claim's",
             in_flight().at(0).create("b").at(30).bind("b", "a").end(60),
         )
-        .silent("a fault refuses the status write", in_flight().at(2).event(refusal).end(60))
-        .silent("someone strips the finalizer", drained().at(50).strip_claim("a").end(60))
-        .silent(
+        .no_finding("a fault refuses the status write", in_flight().at(2).event(refusal).end(60))
+        .no_finding("someone strips the finalizer", drained().at(50).strip_claim("a").end(60))
+        .no_finding(
             "EC2 denies the instance",
-            left().at(1).inject(Fault::StaleReads).strike("i-a").end(60),
+            left().at(1).inject(Fault::StaleReads).fault_hits("i-a").end(60),
         )
+        .breaks_recorded(DELETION, "the instance runs on", |it| {
+            it.remove(|event| matches!(event, Event::Instance(it) if it.state.is_terminating()));
+        })
 }
 
 fn released_in_order() -> Examples {
@@ -101,9 +107,12 @@ fn released_in_order() -> Examples {
             "the Node goes before the instance",
             drained().release_node("a").at(50).terminate("a").end(60),
         )
-        .silent("the claim never registered", unregistered.end(60))
-        .silent("the Node is deleted as it gets its finalizer", node_goes_after(0).end(60))
+        .no_finding("the claim never registered", unregistered.end(60))
+        .no_finding("the Node is deleted as it gets its finalizer", node_goes_after(0).end(60))
         .breaks("the Node goes past a finalizer that it had for long", node_goes_after(9).end(60))
+        .breaks_recorded(DELETION, "the Node stays", |it| {
+            it.remove(|event| matches!(event, Event::Node(Change::Gone(_))))
+        })
 }
 
 fn rejection(error: &str) -> LogLine {
@@ -125,15 +134,15 @@ fn deletion_finishes() -> Examples {
             .inject(Fault::api_request(
                 Verb::Patch,
                 "nodeclaims",
-                Disturbance::refuse(500, "InternalError"),
+                FaultEffect::refuse(500, "InternalError"),
             ))
-            .strike("a")
+            .fault_hits("a")
             .at(80)
-            .strike("a")
+            .fault_hits("a")
     };
     let held_call = stuck()
-        .inject(Fault::cloud_call("DescribeInstances", Disturbance::HoldRequest))
-        .strike("i-a");
+        .inject(Fault::cloud_call("DescribeInstances", FaultEffect::HoldRequest))
+        .fault_hits("i-a");
     of(DELETION_FINISHES)
         .holds("a deletion", deleted().end(60))
         .holds("a budget holds it for long", held().at(500).pod_budget(1).finish("a").end(600))
@@ -147,12 +156,15 @@ fn deletion_finishes() -> Examples {
         .breaks("a budget outlasts the deadline", held().grace_period("a", 20).end(120))
         .breaks("a terminating pod outlasts the deadline", lingering.end(120))
         .breaks("the back-off is over", refused().end(200))
-        .silent("the controller backs off", refused().end(160))
-        .silent("a budget holds it", held().end(600))
-        .silent(
+        .no_finding("the controller backs off", refused().end(160))
+        .no_finding("a budget holds it", held().end(600))
+        .no_finding(
             "the instance is shutting down",
             drained().instance("a", InstanceState::ShuttingDown).end(600),
         )
+        .breaks_recorded(DELETION, "the claim keeps its finalizer", |it| {
+            it.halt_at(|event| matches!(event, Event::Claim(Change::Gone(_))))
+        })
 }
 
 fn deletion_finishes_offline() -> Examples {
@@ -167,18 +179,18 @@ fn deletion_finishes_offline() -> Examples {
             "the removal is invalid",
             offline().log(rejection("spec: Invalid value: spec is immutable")),
         )
-        .silent(
+        .no_finding(
             "a stale patch is refused",
             offline().log(rejection("no new finalizers can be added")),
         )
         .breaks("a dump is past the deadline", dump(601))
-        .unsure("a dump has no clock", dump(0).header(|it| it.clockless = true))
+        .inconclusive("a dump has no clock", dump(0).header(|it| it.clockless = true))
 }
 
 fn deletion_completes() -> Examples {
     let complaint = || LogLine { claim: None, ..line("", Fact::DeletionWaitExceeded) };
     let complaints = |times: i64, apart: i64| {
-        (0..times).fold(offline(), |story, n| story.at(n * apart).log(complaint()))
+        (0..times).fold(offline(), |builder, n| builder.at(n * apart).log(complaint()))
     };
     let tainted = || offline().log(line("a", Fact::TerminationStarted));
     of(DELETION_COMPLETES)
@@ -188,9 +200,9 @@ fn deletion_completes() -> Examples {
             "a log shows it take an hour",
             tainted().at(3600).log(line("a", Fact::NodeReleased)),
         )
-        .unsure("a log is silent for an hour", tainted().at(3600).log(LogLine::default()))
+        .inconclusive("a log is silent for an hour", tainted().at(3600).log(LogLine::default()))
         .breaks("the controller keeps waiting", complaints(5, 575))
-        .unsure("the controller waited now and then", complaints(5, 7200))
+        .inconclusive("the controller waited now and then", complaints(5, 7200))
 }
 
 fn deletion_has_cause() -> Examples {
@@ -221,14 +233,17 @@ fn deletion_has_cause() -> Examples {
         .breaks("a repair too early", by_controller().at(600).ready("a", Status::False).end(710))
         .breaks(
             "EC2 denies a Ready node",
-            by_controller().at(1).inject(Fault::StaleReads).strike("i-a").end(710),
+            by_controller().at(1).inject(Fault::StaleReads).fault_hits("i-a").end(710),
         )
         .breaks("an error that is retried", refusal("InternalError").end(60))
-        .unsure("nobody saw who did it", by_controller().without(Source::ApiWrites).end(710))
+        .inconclusive("nobody saw who did it", by_controller().without(Source::ApiWrites).end(710))
+        .breaks_recorded("expiration.ignores_budget", "the claim never expires", |it| {
+            it.claims(|claim| claim.expire_after = None)
+        })
 }
 
 fn nothing_leaks() -> Examples {
-    let settled = |story: Story| story.at(60).script(Script::Settled);
+    let settled = |builder: Builder| builder.at(60).script(Script::Settled);
     let foreign = one_node().node("other", |node, _| node.meta.labels.clear());
     of(NOTHING_LEAKS)
         .holds("one of each, beside a foreign Node", settled(foreign).end(60))
@@ -240,5 +255,8 @@ fn nothing_leaks() -> Examples {
             "a claim has no instance",
             settled(one_node().instance("a", InstanceState::Terminated)).end(60),
         )
-        .silent("the cluster never settled", one_node().fleet("b").end(60))
+        .no_finding("the cluster never settled", one_node().fleet("b").end(60))
+        .breaks_recorded(DELETION, "the claim stays", |it| {
+            it.remove(|event| matches!(event, Event::Claim(Change::Gone(_))))
+        })
 }

@@ -4,17 +4,17 @@ pub fn examples() -> Vec<Examples> {
     vec![interruption_handled(), interrupted_offering_avoided()]
 }
 
-fn told(notice: Notice) -> Story {
+fn notified(notice: Notice) -> Builder {
     one_node().at(20).notice(notice)
 }
 
-fn warned() -> Story {
-    told(Notice::SpotWarning(instance_of("a")))
+fn warned() -> Builder {
+    notified(Notice::SpotWarning(instance_of("a")))
 }
 
 fn interruption_handled() -> Examples {
-    let advised = || told(Notice::Rebalance(instance_of("a"))).consume();
-    let garbled = || told(Notice::Other { body: "{".into() });
+    let advised = || notified(Notice::Rebalance(instance_of("a"))).consume();
+    let garbled = || notified(Notice::Other { body: "{".into() });
     let unheard =
         QueueEvent::Sent { message: "m1".into(), notice: Notice::SpotWarning(instance_of("a")) };
     let early = live()
@@ -35,13 +35,16 @@ fn interruption_handled() -> Examples {
         .breaks_unless_stalled("a warning is dropped", warned().consume(), 100)
         .breaks("a rebalance notice deletes", advised().at(21).delete("a").end(100))
         .breaks("a message stays", garbled().end(100))
-        .unsure("a log ends too soon", logged())
-        .silent("there is no queue", one_node().at(20).event(Event::Queue(unheard)).end(100))
-        .silent("the claim did not name the instance yet", early.end(100))
-        .silent(
+        .inconclusive("a log ends too soon", logged())
+        .no_finding("there is no queue", one_node().at(20).event(Event::Queue(unheard)).end(100))
+        .no_finding("the claim did not name the instance yet", early.end(100))
+        .no_finding(
             "a termination sends its notice",
             draining().finish("a").notice(routine).consume().end(100),
         )
+        .breaks_recorded("interruption.spot_warning", "the warning deletes nothing", |it| {
+            it.halt_at(is_deleting_claim)
+        })
 }
 
 fn interrupted_offering_avoided() -> Examples {
@@ -52,21 +55,36 @@ fn interrupted_offering_avoided() -> Examples {
     of(INTERRUPTED_OFFERING_AVOIDED)
         .holds("the next fleet avoids it", handled().at(22).launch("b").end(40))
         .breaks_unless_stalled("the next fleet asks for it", asked(23), 40)
-        .silent(
+        .no_finding(
             "the launch was in flight",
             asked(23).at(19).create("b").at(24).bind("b", "b").end(40),
         )
-        .silent(
+        .no_finding(
             "the controller restarted",
             asked(30).at(25).stop_controller().start_controller().end(40),
         )
-        .silent("a stale watch lost the warning", lost_until_the_shutdown().end(150))
-        .silent("three minutes have passed", asked(201).end(210))
+        .no_finding("a stale watch lost the warning", lost_until_the_shutdown().end(150))
+        .no_finding("three minutes have passed", asked(201).end(210))
+        .breaks_recorded(
+            "interruption.spot_warning",
+            "every fleet asks for the first offering",
+            |it| {
+                let first = it.first(|event| match event {
+                    Event::Instance(instance) => Some(instance.offering.clone()),
+                    _ => None,
+                });
+                it.events(|event| {
+                    if let Event::CloudCall(call) = event {
+                        Arc::make_mut(call).offerings.push(first.clone())
+                    }
+                });
+            },
+        )
 }
 
-fn lost_until_the_shutdown() -> Story {
-    let stale = Fault::api_request(Verb::Watch, "nodeclaims", Disturbance::HoldRequest);
-    let lost = warned().consume().at(0).inject(stale).strike("nodeclaims").at(22).heal();
+fn lost_until_the_shutdown() -> Builder {
+    let stale = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
+    let lost = warned().consume().at(0).inject(stale).fault_hits("nodeclaims").at(22).heal();
     let state = InstanceState::ShuttingDown;
     let handled = lost.at(139).notice(Notice::StateChange { instance: instance_of("a"), state });
     handled

@@ -14,31 +14,31 @@ pub fn examples() -> Vec<Examples> {
     ]
 }
 
-fn launched() -> Story {
+fn launched() -> Builder {
     live().launch("a")
 }
 
-fn registered() -> Story {
+fn registered() -> Builder {
     launched().at(3).register("a")
 }
 
-fn backdated(story: Story, condition: &'static str, seconds: i64) -> Story {
-    let story = story.at(10).script(Script::Backdate {
+fn backdated(builder: Builder, condition: &'static str, seconds: i64) -> Builder {
+    let builder = builder.at(10).script(Script::Backdate {
         kind: Kind::Claim,
         name: "a".into(),
         by: secs(seconds),
     });
-    story.claim("a", move |it, _| {
+    builder.claim("a", move |it, _| {
         set(&mut it.conditions, condition, Status::Unknown, time(-seconds))
     })
 }
 
-fn timed_out() -> Story {
+fn timed_out() -> Builder {
     backdated(launched(), Conditions::REGISTERED, 900)
 }
 
 /// A dump, taken at that second, of a claim that was launched at second 0.
-fn dump(second: i64, edit: impl Fn(&mut Claim) + 'static) -> Story {
+fn dump(second: i64, edit: impl Fn(&mut Claim) + 'static) -> Builder {
     offline().at(second).claim("a", move |claim, _| {
         (claim.meta.created, claim.provider_id) = (Some(time(0)), provider_id("a"));
         set(&mut claim.conditions, Conditions::LAUNCHED, Status::True, time(0));
@@ -56,9 +56,12 @@ fn instance_joins() -> Examples {
         .breaks("it times out first", timed_out().at(11).delete("a").end(20))
         .breaks("it dies at boot", died.end(20))
         .breaks("it joins too late", launched().at(100).register("a").end(110))
-        .unsure("the run stops early", launched().at(20).script(Script::End(Ending::Interrupted)))
-        .silent("the scenario deletes it", launched().at(5).request_deletion("a").end(200))
-        .silent("the controller is down", launched().at(5).stop_controller().end(200))
+        .inconclusive(
+            "the run stops early",
+            launched().at(20).script(Script::End(Ending::Interrupted)),
+        )
+        .no_finding("the scenario deletes it", launched().at(5).request_deletion("a").end(200))
+        .no_finding("the controller is down", launched().at(5).stop_controller().end(200))
 }
 
 fn instance_joins_offline() -> Examples {
@@ -73,8 +76,8 @@ fn instance_joins_offline() -> Examples {
     of(INSTANCE_JOINS)
         .holds("a log shows it register", logged().at(30).log(line("a", Fact::Registered)))
         .breaks("a log shows it go at the timeout", logged().at(901).log(released()))
-        .unsure("a log shows it go early", logged().at(60).log(released()))
-        .unsure("a log is silent for an hour", logged().at(3600).log(LogLine::default()))
+        .inconclusive("a log shows it go early", logged().at(60).log(released()))
+        .inconclusive("a log is silent for an hour", logged().at(3600).log(LogLine::default()))
         .breaks("a dump shows it after an hour", dump(3600, |_| {}))
         .breaks(
             "a dump shows it deleted at the timeout",
@@ -83,8 +86,8 @@ fn instance_joins_offline() -> Examples {
                 claim.meta.deleting = Some(time(900));
             }),
         )
-        .unsure("a dump has no clock", dump(0, |_| {}).header(|it| it.clockless = true))
-        .unsure(
+        .inconclusive("a dump has no clock", dump(0, |_| {}).header(|it| it.clockless = true))
+        .inconclusive(
             "only a log goes on after the dump",
             dump(60, |_| {}).at(3600).log(LogLine::default()),
         )
@@ -102,9 +105,9 @@ fn node_initializes() -> Examples {
         .holds("it turns Ready", one_node().end(10))
         .breaks_unless_stalled("it stays not Ready", registered(), 100)
         .breaks("a table shows it after two days", row(172_800, Status::False))
-        .unsure("a table may be showing its deletion", row(172_800, Status::Unknown))
-        .unsure("a table shows it after 20 minutes", row(1200, Status::False))
-        .silent("the scenario deletes it", registered().at(9).request_deletion("a").end(200))
+        .inconclusive("a table may be showing its deletion", row(172_800, Status::Unknown))
+        .inconclusive("a table shows it after 20 minutes", row(1200, Status::False))
+        .no_finding("the scenario deletes it", registered().at(9).request_deletion("a").end(200))
 }
 
 fn unjoined_claim_removed() -> Examples {
@@ -115,9 +118,12 @@ fn unjoined_claim_removed() -> Examples {
         .breaks_unless_stalled("it is kept", timed_out(), 50)
         .breaks("an unlaunched claim is kept", unlaunched().end(110))
         .breaks("a dump shows it after an hour", dump(3600, |_| {}))
-        .silent("a back-dated time counts from its writing", timed_out().end(40))
-        .silent("v1.6 has no launch timeout", unlaunched().release("v1.6.2").end(200))
-        .silent("v1.0 misses the back-dating", timed_out().release("v1.0.4").end(200))
+        .no_finding("a back-dated time counts from its writing", timed_out().end(40))
+        .no_finding("v1.6 has no launch timeout", unlaunched().release("v1.6.2").end(200))
+        .no_finding("v1.0 misses the back-dating", timed_out().release("v1.0.4").end(200))
+        .breaks_recorded("join.never_joins", "the timed-out claim is kept", |it| {
+            it.halt_at(is_deleting_claim)
+        })
 }
 
 fn conditions_in_order() -> Examples {
@@ -133,7 +139,10 @@ fn conditions_in_order() -> Examples {
     of(CONDITIONS_IN_ORDER)
         .holds("a join", one_node().end(10))
         .breaks("an unregistered claim is initialized", refused.at(5).initialize("a").end(10))
-        .silent("a fragment shows one condition", fragment)
+        .no_finding("a fragment shows one condition", fragment)
+        .breaks_recorded(JOIN, "Launched is never set", |it| {
+            it.claims(|claim| _ = claim.conditions.0.remove(Conditions::LAUNCHED))
+        })
 }
 
 fn progress_is_kept() -> Examples {
@@ -149,6 +158,11 @@ fn progress_is_kept() -> Examples {
         )
         .breaks_unless_stalled("Registered is lost", regressed(), 60)
         .breaks("the instance changes", one_node().at(10).bind("a", "b").end(60))
+        .breaks_recorded(JOIN, "initialization wipes the provider id", |it| {
+            it.claims(|claim| {
+                claim.provider_id.take_if(|_| claim.conditions.is_true(Conditions::INITIALIZED));
+            })
+        })
 }
 
 fn one_instance_per_claim() -> Examples {
@@ -169,6 +183,14 @@ fn one_instance_per_claim() -> Examples {
         .holds("the claim goes without naming its one launch", unnamed().end(110))
         .breaks("the claim goes without naming either", unnamed().at(90).fleet("b").end(110))
         .breaks("two claims share one", launched().create("b").bind("b", "a").end(10))
+        .breaks_recorded(REPLACEMENT, "both claims get the first instance", |it| {
+            let mut first = None;
+            it.claims(|claim| {
+                if let Some(id) = &mut claim.provider_id {
+                    *id = first.get_or_insert(id.clone()).clone()
+                }
+            });
+        })
 }
 
 fn node_synced_at_registration() -> Examples {
@@ -176,8 +198,11 @@ fn node_synced_at_registration() -> Examples {
     of(NODE_SYNCED_AT_REGISTRATION)
         .holds("the Node's watch is late", unsynced().at(7).register("a").end(20))
         .breaks_unless_stalled("the Node is untouched", unsynced(), 20)
-        .unsure("the Node's watch has a gap", unsynced().at(15).gap(Source::Nodes, 4).end(20))
-        .unsure("the history ends at once", unsynced().end(6))
+        .inconclusive("the Node's watch has a gap", unsynced().at(15).gap(Source::Nodes, 4).end(20))
+        .inconclusive("the history ends at once", unsynced().end(6))
+        .breaks_recorded(JOIN, "the Node gets no finalizer", |it| {
+            it.nodes(|node| node.meta.finalizers.clear())
+        })
 }
 
 fn initialized_only_when_ready() -> Examples {
@@ -201,4 +226,7 @@ fn initialized_only_when_ready() -> Examples {
         )
         .breaks("an ephemeral taint is left", not_ready().end(20))
         .breaks("a startup taint is left", starting.end(20))
+        .breaks_recorded(JOIN, "the Node is never Ready", |it| {
+            it.nodes(|node| node.conditions.0.clear())
+        })
 }

@@ -1,4 +1,4 @@
-//! For each invariant, small histories that hold, break, are inconclusive or are excused.
+//! For each invariant, small hihistories that hold, break, are inconclusive or are excused.
 
 mod collection;
 mod controller;
@@ -9,49 +9,69 @@ mod join;
 mod replacement;
 mod termination;
 
-use std::{collections::BTreeSet, fmt::Write};
+use std::{collections::BTreeSet, fmt::Write, sync::Arc};
 
 use plumbline_history::{DisruptionReason::*, *};
 use plumbline_invariants::*;
 
-use crate::story::*;
+use crate::{builder::*, recorded::edit::*};
 
 pub struct Examples {
     invariant: Invariant,
     /// No verdict stands for no finding.
-    stories: Vec<(Option<Verdict>, &'static str, Story)>,
+    cases: Vec<(Option<Verdict>, &'static str, Builder)>,
+    edits: Vec<RecordedEdit>,
+}
+
+/// A made-up change to a real history, which shows that a promise can fail. No release did this.
+pub struct RecordedEdit {
+    pub breaks: Invariant,
+    /// One that was recorded from v1.14.0.
+    pub scenario: &'static str,
+    pub title: &'static str,
+    pub apply: fn(&mut HistoryEditor),
 }
 
 fn of(invariant: Invariant) -> Examples {
-    Examples { invariant, stories: Vec::new() }
+    Examples { invariant, cases: Vec::new(), edits: Vec::new() }
 }
 
 impl Examples {
-    fn with(mut self, verdict: Option<Verdict>, title: &'static str, story: Story) -> Self {
-        self.stories.push((verdict, title, story));
+    fn with(mut self, verdict: Option<Verdict>, title: &'static str, builder: Builder) -> Self {
+        self.cases.push((verdict, title, builder));
         self
     }
 
-    fn holds(self, title: &'static str, story: Story) -> Self {
-        self.with(Some(Verdict::Held), title, story)
+    fn holds(self, title: &'static str, builder: Builder) -> Self {
+        self.with(Some(Verdict::Held), title, builder)
     }
 
-    fn breaks(self, title: &'static str, story: Story) -> Self {
-        self.with(Some(Verdict::Violated), title, story)
+    fn breaks(self, title: &'static str, builder: Builder) -> Self {
+        self.with(Some(Verdict::Violated), title, builder)
     }
 
-    fn unsure(self, title: &'static str, story: Story) -> Self {
-        self.with(Some(Verdict::Inconclusive), title, story)
+    fn inconclusive(self, title: &'static str, builder: Builder) -> Self {
+        self.with(Some(Verdict::Inconclusive), title, builder)
     }
 
-    fn silent(self, title: &'static str, story: Story) -> Self {
-        self.with(None, title, story)
+    fn no_finding(self, title: &'static str, builder: Builder) -> Self {
+        self.with(None, title, builder)
     }
 
-    /// One story that breaks the invariant, and the same with a stall over all of it.
-    fn breaks_unless_stalled(self, title: &'static str, story: Story, end: i64) -> Self {
-        self.breaks(title, story.clone().end(end))
-            .unsure("the harness stalled", story.stall_until(end))
+    fn breaks_recorded(
+        mut self,
+        scenario: &'static str,
+        title: &'static str,
+        apply: fn(&mut HistoryEditor),
+    ) -> Self {
+        self.edits.push(RecordedEdit { breaks: self.invariant, scenario, title, apply });
+        self
+    }
+
+    /// One history that breaks the invariant, and the same with a stall over all of it.
+    fn breaks_unless_stalled(self, title: &'static str, builder: Builder, end: i64) -> Self {
+        self.breaks(title, builder.clone().end(end))
+            .inconclusive("the harness stalled", builder.stall_until(end))
     }
 }
 
@@ -69,16 +89,20 @@ fn examples() -> Vec<Examples> {
     topics.into_iter().flatten().collect()
 }
 
+pub fn recorded_edits() -> impl Iterator<Item = RecordedEdit> {
+    examples().into_iter().flat_map(|it| it.edits)
+}
+
 pub fn histories() -> impl Iterator<Item = (String, History)> {
-    examples().into_iter().flat_map(|Examples { invariant, stories }| {
-        stories
-            .into_iter()
-            .map(move |(_, title, story)| (format!("{}: {title}", invariant.name), story.history()))
+    examples().into_iter().flat_map(|Examples { invariant, cases, .. }| {
+        cases.into_iter().map(move |(_, title, builder)| {
+            (format!("{}: {title}", invariant.name), builder.history())
+        })
     })
 }
 
-fn findings(invariant: Invariant, story: &Story) -> Vec<Finding> {
-    let mut findings = judge(&story.history()).findings;
+fn findings(invariant: Invariant, builder: &Builder) -> Vec<Finding> {
+    let mut findings = judge(&builder.history()).findings;
     findings.retain(|finding| finding.invariant == invariant.name);
     findings
 }
@@ -86,9 +110,9 @@ fn findings(invariant: Invariant, story: &Story) -> Vec<Finding> {
 #[test]
 fn every_example_gets_its_verdict() {
     let mut wrong = String::new();
-    for Examples { invariant, stories } in examples() {
-        for (expected, title, story) in stories {
-            let findings = findings(invariant, &story);
+    for Examples { invariant, cases, .. } in examples() {
+        for (expected, title, builder) in cases {
+            let findings = findings(invariant, &builder);
             let verdict = findings.iter().map(|finding| finding.verdict).max();
             if verdict != expected {
                 let messages: Vec<_> = findings.iter().map(|finding| &finding.message).collect();
@@ -105,29 +129,29 @@ fn every_example_gets_its_verdict() {
 }
 
 /// One record settles each of these, so they are inconclusive only for want of that record.
-const NEVER_IN_DOUBT: [Invariant; 2] = [CONDITIONS_IN_ORDER, FORCED_DELETE_KEEPS_GRACE];
+const NEVER_INCONCLUSIVE: [Invariant; 2] = [CONDITIONS_IN_ORDER, FORCED_DELETE_KEEPS_GRACE];
 
 #[test]
 fn every_invariant_has_examples_that_hold_break_and_are_inconclusive() {
     let examples = examples();
     for invariant in all() {
-        let own =
-            examples.iter().filter(|it| it.invariant == *invariant).flat_map(|it| &it.stories);
+        let own = examples.iter().filter(|it| it.invariant == *invariant).flat_map(|it| &it.cases);
         let verdicts: BTreeSet<_> = own.map(|(verdict, ..)| *verdict).collect();
-        let doubt = (!NEVER_IN_DOUBT.contains(invariant)).then_some(Verdict::Inconclusive);
-        for wanted in [Some(Verdict::Held), Some(Verdict::Violated), doubt] {
+        let inconclusive =
+            (!NEVER_INCONCLUSIVE.contains(invariant)).then_some(Verdict::Inconclusive);
+        for wanted in [Some(Verdict::Held), Some(Verdict::Violated), inconclusive] {
             assert!(verdicts.contains(&wanted), "{} has no example of {wanted:?}", invariant.name);
         }
     }
 }
 
 #[test]
-fn a_story_that_is_silent_about_an_invariant_is_never_a_pass_for_it() {
-    for Examples { invariant, stories } in examples() {
-        for (_, title, story) in stories.into_iter().filter(|(verdict, ..)| verdict.is_none()) {
-            let story =
-                story.at(0).script(Script::ExpectExercised { invariant: invariant.name.into() });
-            assert_ne!(judge(&story.history()).verdict, Verdict::Held, "{title}");
+fn a_history_with_no_finding_for_an_invariant_is_never_a_pass_for_it() {
+    for Examples { invariant, cases, .. } in examples() {
+        for (_, title, builder) in cases.into_iter().filter(|(verdict, ..)| verdict.is_none()) {
+            let builder =
+                builder.at(0).script(Script::ExpectExercised { invariant: invariant.name.into() });
+            assert_ne!(judge(&builder.history()).verdict, Verdict::Held, "{title}");
         }
     }
 }
@@ -145,10 +169,10 @@ fn every_finding_cites_records_in_order() {
 #[test]
 fn findings_read_well() {
     let mut text = String::new();
-    for Examples { invariant, stories } in examples() {
+    for Examples { invariant, cases, .. } in examples() {
         writeln!(text, "\n# {}", invariant.name).unwrap();
-        for (_, title, story) in stories.iter().filter(|it| it.1 != "the harness stalled") {
-            for finding in findings(invariant, story) {
+        for (_, title, builder) in cases.iter().filter(|it| it.1 != "the harness stalled") {
+            for finding in findings(invariant, builder) {
                 writeln!(text, "{title}\n  {:?}: {}", finding.verdict, finding.message).unwrap();
                 for evidence in
                     finding.evidence.iter().filter(|_| finding.verdict == Verdict::Violated)

@@ -12,12 +12,12 @@ pub fn examples() -> Vec<Examples> {
 }
 
 /// `b` is initialized at second 45, and `a` is deleted at 46.
-fn replaced() -> Story {
+fn replaced() -> Builder {
     replacing().join("b").at(46).delete("a")
 }
 
 /// `b` goes at second 50 without having joined.
-fn failed() -> Story {
+fn failed() -> Builder {
     replacing().launch("b").at(48).request_deletion("b").terminate("b").at(50).release_claim("b")
 }
 
@@ -41,12 +41,20 @@ fn replacement_before_drain() -> Examples {
         .breaks_unless_stalled("the replacement has not joined", slow().delete("a"), 60)
         .breaks("the deletion is a record early", same_second.end(60))
         .breaks("no replacement is made", unmade.end(60))
-        .silent("the scenario deletes the candidate", slow().request_deletion("a").end(60))
-        .silent("the candidate is interrupted", warned.end(60))
+        .no_finding("the scenario deletes the candidate", slow().request_deletion("a").end(60))
+        .no_finding("the candidate is interrupted", warned.end(60))
         .holds("a later command finds the replacement ready", restarted.end(70))
         .breaks("a later command deletes the only node", later_delete().end(70))
-        .silent("a later command finds room elsewhere", later_delete().at(0).join("c").end(70))
-        .silent("a static pool sheds it after a failure", shed.end(70))
+        .no_finding("a later command finds room elsewhere", later_delete().at(0).join("c").end(70))
+        .no_finding("a static pool sheds it after a failure", shed.end(70))
+        .breaks_recorded(REPLACEMENT, "the replacement never initializes", |it| {
+            let mut old = None;
+            it.claims(|claim| {
+                if *old.get_or_insert(claim.meta.name.clone()) != claim.meta.name {
+                    claim.conditions.0.remove(Conditions::INITIALIZED);
+                }
+            });
+        })
 }
 
 fn replacement_before_drain_offline() -> Examples {
@@ -59,9 +67,12 @@ fn replacement_before_drain_offline() -> Examples {
     of(REPLACEMENT_BEFORE_DRAIN)
         .holds("a log shows the order", initialized(59))
         .breaks("a log shows the command end early", initialized(90).at(60).log(succeeded()))
-        .unsure("a log could be showing a delete by hand", initialized(90).at(91).log(succeeded()))
-        .unsure("a log lacks the initialization", decided().log(succeeded()))
-        .unsure("a log names nothing", offline().log(nameless))
+        .inconclusive(
+            "a log could be showing a delete by hand",
+            initialized(90).at(91).log(succeeded()),
+        )
+        .inconclusive("a log lacks the initialization", decided().log(succeeded()))
+        .inconclusive("a log names nothing", offline().log(nameless))
 }
 
 fn replacement_ready_at_eviction() -> Examples {
@@ -73,7 +84,7 @@ fn replacement_ready_at_eviction() -> Examples {
             evicted().at(55).ready("b", Status::False),
             70,
         )
-        .silent("nothing is evicted", replaced().end(70))
+        .no_finding("nothing is evicted", replaced().end(70))
 }
 
 fn failed_command_spares_node() -> Examples {
@@ -84,8 +95,15 @@ fn failed_command_spares_node() -> Examples {
         .holds("a restart forgets the command", restarted.at(125).untaint("a").end(200))
         .breaks_unless_stalled("the taint stays", failed(), 120)
         .breaks("the node is deleted", failed().at(55).delete("a").end(120))
-        .silent("a claim waits for its launch", failed().at(51).create("c").end(200))
-        .silent("the command succeeds", replaced().at(50).stop_controller().end(200))
+        .no_finding("a claim waits for its launch", failed().at(51).create("c").end(200))
+        .no_finding("the command succeeds", replaced().at(50).stop_controller().end(200))
+        .breaks_recorded("replacement.replacement_never_joins", "the taint stays", |it| {
+            let is_tainted = |node: &Node| node.has_taint(keys::DISRUPTED_TAINT);
+            it.halt_after(
+                |event| is_node(event, is_tainted),
+                |event| is_node(event, |node| !is_tainted(node)),
+            );
+        })
 }
 
 fn drift_is_acted_on() -> Examples {
@@ -113,13 +131,16 @@ fn drift_is_acted_on() -> Examples {
         .breaks_unless_stalled("an empty node is never picked", empty, 80)
         .breaks("a command is abandoned for good", abandoned.end(90))
         .breaks("a budget opens", drifted().at(0).budget("0").at(100).budget("1").end(150))
-        .silent("the budget is zero", drifted().at(0).budget("0").end(200))
-        .silent("a pod budget allows nothing", drifted().at(6).pod_budget(0).end(200))
-        .silent(
+        .no_finding("the budget is zero", drifted().at(0).budget("0").end(200))
+        .no_finding("a pod budget allows nothing", drifted().at(6).pod_budget(0).end(200))
+        .no_finding(
             "the Node opts out",
-            drifted().at(6).node("a", |it, _| opt_out(&mut it.meta, "true")).end(200),
+            drifted().at(6).node("a", |it, _| set_do_not_disrupt(&mut it.meta, "true")).end(200),
         )
-        .silent("its pods fit nowhere", drifted().at(40).event(no_room).end(200))
+        .no_finding("its pods fit nowhere", drifted().at(40).event(no_room).end(200))
+        .breaks_recorded(REPLACEMENT, "no command is decided on", |it| {
+            it.halt_at(|event| matches!(fact(event), Some(Fact::Decided(_))));
+        })
 }
 
 fn taint_kept_while_deleting() -> Examples {
@@ -130,8 +151,15 @@ fn taint_kept_while_deleting() -> Examples {
             replaced().release("v1.0.4").at(56).untaint("a"),
             70,
         )
-        .silent(
+        .no_finding(
             "it is lifted as the claim is deleted",
             failed().at(51).request_deletion("a").at(52).untaint("a").end(70),
+        )
+        .breaks_recorded(
+            "api_faults.node_delete_stalls",
+            "the Node's delete lifts its taint",
+            |it| {
+                it.nodes(|node| node.taints.retain(|_| node.meta.deleting.is_none()));
+            },
         )
 }

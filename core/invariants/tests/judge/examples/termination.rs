@@ -12,7 +12,7 @@ pub fn examples() -> Vec<Examples> {
 }
 
 /// The deadline is at second 140, so `web` may be deleted from 110.
-fn with_deadline() -> Story {
+fn with_deadline() -> Builder {
     draining().at(6).grace_period("a", 100)
 }
 
@@ -23,7 +23,10 @@ fn evicts_only_from_tainted_node() -> Examples {
     of(EVICTS_ONLY_FROM_TAINTED_NODE)
         .holds("a drain", draining().finish("a").end(60))
         .breaks_unless_stalled("the Node is only tainted", replacing().evict("web"), 60)
-        .silent("anyone could have evicted it", by_anyone.end(60))
+        .no_finding("anyone could have evicted it", by_anyone.end(60))
+        .breaks_recorded(DELETION, "the Node is never tainted", |it| {
+            it.nodes(|node| node.taints.clear())
+        })
 }
 
 fn drain_tiers_in_order() -> Examples {
@@ -39,18 +42,28 @@ fn drain_tiers_in_order() -> Examples {
             slow_app().release("v1.0.4").at(41).evict("agent"),
             70,
         )
-        .silent(
+        .no_finding(
             "the daemon is deleted for the deadline",
             slow_app().at(41).force_delete("agent", 5).end(70),
         )
-        .silent("the app is never awaited", tolerant.at(41).evict("agent").end(70))
+        .no_finding("the app is never awaited", tolerant.at(41).evict("agent").end(70))
+        .breaks_recorded("termination.drain_tiers", "critical and ordinary pods swap", |it| {
+            it.pods(|pod| {
+                pod.priority_class =
+                    pod.priority_class.take().xor(Some("system-node-critical".into()));
+            })
+        })
 }
 
 fn protected_pod_not_evicted() -> Examples {
-    let protected =
-        |value| with_deadline().at(6).pod("web", move |pod, _| opt_out(&mut pod.meta, value));
-    let too_late =
-        draining().at(45).pod("web", |pod, _| opt_out(&mut pod.meta, "true")).at(50).evict("web");
+    let protected = |value| {
+        with_deadline().at(6).pod("web", move |pod, _| set_do_not_disrupt(&mut pod.meta, value))
+    };
+    let too_late = draining()
+        .at(45)
+        .pod("web", |pod, _| set_do_not_disrupt(&mut pod.meta, "true"))
+        .at(50)
+        .evict("web");
     of(PROTECTED_POD_NOT_EVICTED)
         .holds(
             "it is deleted for the deadline",
@@ -60,7 +73,10 @@ fn protected_pod_not_evicted() -> Examples {
         .breaks_unless_stalled("it is evicted", protected("true").at(41).evict("web"), 60)
         .breaks("it is deleted early", with_deadline().at(60).force_delete("web", 30).end(150))
         .breaks("it is deleted without a deadline", draining().force_delete("web", 30).end(60))
-        .silent("the annotation comes too late", too_late.end(60))
+        .no_finding("the annotation comes too late", too_late.end(60))
+        .breaks_recorded(DELETION, "the pod has do-not-disrupt", |it| {
+            it.pods(|pod| set_do_not_disrupt(&mut pod.meta, "true"))
+        })
 }
 
 fn forced_delete_keeps_grace() -> Examples {
@@ -68,7 +84,14 @@ fn forced_delete_keeps_grace() -> Examples {
     of(FORCED_DELETE_KEEPS_GRACE)
         .holds("a second is left", late().force_delete("web", 1).end(150))
         .breaks("none is left", late().release("v1.12.1").force_delete("web", -1).end(150))
-        .silent("an eviction", draining().finish("a").end(60))
+        .no_finding("an eviction", draining().finish("a").end(60))
+        .breaks_recorded("repair.not_ready", "deletes carry no grace", |it| {
+            it.events(|event| {
+                if let Event::ApiWrite(write) = event {
+                    Arc::make_mut(write).grace_seconds = Some(0)
+                }
+            });
+        })
 }
 
 fn drained_before_terminate() -> Examples {
@@ -100,11 +123,16 @@ fn drained_before_terminate() -> Examples {
             60,
         )
         .breaks("a polled instance ends under a pod", polled().end(60))
-        .silent(
+        .no_finding(
             "EC2 ends a polled instance",
             polled().at(41).script(Script::Act(Action::ReclaimSpot(instance_of("a")))).end(60),
         )
         .breaks("a volume is still attached", attached().at(50).terminate("a").end(60))
+        .breaks_recorded(DELETION, "the pod never stops", |it| {
+            it.remove(
+                |event| matches!(event, Event::Pod(pod) if pod.object().meta.deleting.is_some()),
+            );
+        })
 }
 
 fn terminates_only_released() -> Examples {
@@ -113,4 +141,5 @@ fn terminates_only_released() -> Examples {
         .holds("a stray", live().fleet("a").at(31).terminate("a").end(60))
         .breaks_unless_stalled("a claim in use", one_node().at(50).terminate("a"), 60)
         .breaks("a launch in flight", live().fleet("a").at(10).terminate("a").end(60))
+        .breaks_recorded(DELETION, "the claim is never deleted", |it| it.remove(is_deleting_claim))
 }

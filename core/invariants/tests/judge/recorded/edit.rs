@@ -4,11 +4,32 @@ use std::sync::Arc;
 
 use plumbline_history::*;
 
-use crate::story::secs;
+use crate::builder::secs;
 
-pub struct Draft(pub History);
+pub const JOIN: &str = "join.one_node";
+pub const REPLACEMENT: &str = "replacement.slow_replacement";
+pub const DELETION: &str = "finalizers.delete_running_claim";
 
-impl Draft {
+pub fn is_deleting_claim(event: &Event) -> bool {
+    matches!(event, Event::Claim(change) if change.object().meta.deleting.is_some())
+}
+
+pub fn is_termination(event: &Event) -> bool {
+    matches!(event, Event::CloudCall(call) if call.action == "TerminateInstances")
+}
+
+pub fn fact(event: &Event) -> Option<&Fact> {
+    let Event::Log(line) = event else { return None };
+    line.fact.as_ref()
+}
+
+pub fn is_node(event: &Event, test: impl Fn(&Node) -> bool) -> bool {
+    matches!(event, Event::Node(change) if test(change.object()))
+}
+
+pub struct HistoryEditor(pub History);
+
+impl HistoryEditor {
     pub fn events(&mut self, mut edit: impl FnMut(&mut Event)) {
         self.0.records.iter_mut().for_each(|record| edit(&mut record.event));
     }

@@ -1,7 +1,6 @@
-//! Histories recorded from real Karpenter, in `fixtures/histories`.
+//! Hihistories recorded from real Karpenter, in `fixtures/hihistories`.
 
-mod changes;
-mod edit;
+pub mod edit;
 mod past_bugs;
 
 use std::{collections::BTreeMap, fmt::Write, fs, path::Path, sync::LazyLock};
@@ -9,7 +8,10 @@ use std::{collections::BTreeMap, fmt::Write, fs, path::Path, sync::LazyLock};
 use plumbline_history::*;
 use plumbline_invariants::*;
 
-use crate::verdicts::assert_no_prefix_accuses;
+use crate::{
+    examples::{RecordedEdit, recorded_edits},
+    verdicts::assert_no_prefix_adds_a_violation,
+};
 
 /// By `<release>/<suite>.<name>`.
 static RECORDED: LazyLock<BTreeMap<String, History>> = LazyLock::new(|| {
@@ -42,7 +44,7 @@ fn violations(history: &History) -> Vec<Finding> {
 }
 
 /// Every violation in `part` must be one that the whole history shows too.
-fn assert_accuses_no_more(name: &str, part: &History) {
+fn assert_no_extra_violation(name: &str, part: &History) {
     let whole = violations(recorded(name));
     for finding in violations(part) {
         assert!(whole.iter().any(|it| it.invariant == finding.invariant), "{name}: {finding:#?}");
@@ -86,20 +88,20 @@ fn none_holds_a_path_of_the_machine_that_recorded_it() {
 }
 
 #[test]
-fn a_log_alone_accuses_no_more_than_the_whole_history() {
+fn a_log_alone_shows_no_more_violations_than_the_whole_history() {
     for (name, history) in &*RECORDED {
         for lowest in [Level::Debug, Level::Info] {
             let is_shown =
                 |it: &&Record| matches!(&it.event, Event::Log(line) if line.level >= lowest);
             let records = history.records.iter().filter(is_shown).cloned().collect();
             let header = Header { coverage: [Source::Log].into(), ..Header::default() };
-            assert_accuses_no_more(name, &History { header, records });
+            assert_no_extra_violation(name, &History { header, records });
         }
     }
 }
 
 /// What a cluster that we do not own shows.
-fn from_afar(history: &History, with_log: bool) -> History {
+fn without_proxies(history: &History, with_log: bool) -> History {
     let mut history = history.clone();
     let unseen = [Source::ApiWrites, Source::CloudCalls, Source::Queue];
     history.header.coverage.retain(|it| !unseen.contains(it) && (with_log || *it != Source::Log));
@@ -113,17 +115,17 @@ fn from_afar(history: &History, with_log: bool) -> History {
 }
 
 #[test]
-fn fewer_sources_accuse_no_more_than_all() {
+fn fewer_sources_show_no_more_violations_than_all() {
     for (name, history) in &*RECORDED {
-        assert_accuses_no_more(name, &from_afar(history, true));
-        assert_accuses_no_more(name, &from_afar(history, false));
+        assert_no_extra_violation(name, &without_proxies(history, true));
+        assert_no_extra_violation(name, &without_proxies(history, false));
     }
 }
 
 #[test]
 fn a_replacement_is_judged_without_the_proxies_and_without_the_log() {
     for with_log in [true, false] {
-        let history = from_afar(recorded("v1.14.0/replacement.slow_replacement"), with_log);
+        let history = without_proxies(recorded("v1.14.0/replacement.slow_replacement"), with_log);
         assert_eq!(verdict_of(&history, REPLACEMENT_BEFORE_DRAIN), Some(Verdict::Held));
         assert_eq!(verdict_of(&history, DRAINED_BEFORE_TERMINATE), Some(Verdict::Held));
         assert_eq!(verdict_of(&history, REPLACEMENT_READY_AT_EVICTION), Some(Verdict::Held));
@@ -135,15 +137,30 @@ fn no_prefix_of_a_real_run_shows_a_violation_that_later_records_excuse() {
     for (name, history) in &*RECORDED {
         let tick = |index: usize| history.records[index].at.as_second() / 2;
         let lengths = (1..history.records.len()).filter(|&index| tick(index) != tick(index - 1));
-        assert_no_prefix_accuses(name, history, lengths);
+        assert_no_prefix_adds_a_violation(name, history, lengths);
     }
 }
 
 #[test]
+fn each_edit_breaks_a_promise_that_its_history_kept() {
+    let mut wrong = Vec::new();
+    for RecordedEdit { breaks, scenario, title, apply } in recorded_edits() {
+        let history = recorded(&format!("v1.14.0/{scenario}"));
+        let mut editor = edit::HistoryEditor(history.clone());
+        apply(&mut editor);
+        let (before, after) = (verdict_of(history, breaks), verdict_of(&editor.finish(), breaks));
+        if before > Some(Verdict::Held) || after != Some(Verdict::Violated) {
+            wrong.push(format!("{title}: {} went from {before:?} to {after:?}", breaks.name));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
 fn every_promise_has_a_proof_that_it_can_fail() {
-    let by_change = changes::all().into_iter().map(|change| change.breaks);
+    let by_edit = recorded_edits().map(|edit| edit.breaks);
     let by_release = past_bugs::ALL.iter().map(|bug| bug.caught_by);
-    let proven: Vec<_> = by_change.chain(by_release).collect();
+    let proven: Vec<_> = by_edit.chain(by_release).collect();
     for promise in all().iter().filter(|it| it.kind == InvariantKind::Promise) {
         assert!(proven.contains(promise), "nothing shows that {} can fail", promise.name);
     }

@@ -1,20 +1,20 @@
-//! How most stories begin, and parts that they share.
+//! How most histories begin, and parts that they share.
 
 use super::*;
 
 /// A run in which `a` is initialized by second 5, and has the pod `web`.
-pub fn one_node() -> Story {
+pub fn one_node() -> Builder {
     live().join("a").run("web", "a")
 }
 
 /// `a` drifts at second 30. At 40 a command picks it, and creates `b`.
-pub fn replacing() -> Story {
-    let story = one_node().at(30).mark("a", Conditions::DRIFTED);
-    story.at(40).pick("a", DisruptionReason::Drifted, &["b"])
+pub fn replacing() -> Builder {
+    let builder = one_node().at(30).mark("a", Conditions::DRIFTED);
+    builder.at(40).pick("a", DisruptionReason::Drifted, &["b"])
 }
 
 /// The scenario deletes `a` at second 40, and its drain begins.
-pub fn draining() -> Story {
+pub fn draining() -> Builder {
     one_node().at(40).request_deletion("a").begin_drain("a")
 }
 
@@ -31,7 +31,7 @@ pub fn line(claim: &str, fact: Fact) -> LogLine {
     LogLine { message, claim: Some(claim.into()), fact: Some(fact), ..LogLine::default() }
 }
 
-pub fn opt_out(meta: &mut Meta, value: &str) {
+pub fn set_do_not_disrupt(meta: &mut Meta, value: &str) {
     meta.annotations.insert(keys::DO_NOT_DISRUPT.into(), value.into());
 }
 

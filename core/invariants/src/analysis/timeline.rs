@@ -1,21 +1,22 @@
 //! All that a history says about one claim, its Node and its instance.
 
-use std::cell::OnceCell;
-
 use jiff::Timestamp;
 use plumbline_history::*;
 
-use super::{Cause, Seen, Track};
+use super::{BoundPod, Cause, ObjectHistory, Seen};
 use crate::time::{Shift, Span, Spans};
 
-pub struct Life<'h> {
-    /// Its place in [`super::Case::lives`].
-    pub index: usize,
-    pub cycle: &'h Lifecycle,
-    pub claim: &'h Track<'h, Claim>,
-    pub node: &'h Track<'h, Node>,
-    pub instance: &'h Track<'h, Instance>,
-    pub volumes: Vec<&'h Track<'h, VolumeAttachment>>,
+#[derive(Default)]
+pub struct NodeTimeline<'h> {
+    pub lifecycle: Lifecycle,
+    /// Nothing but Kubernetes Events names it.
+    pub event_only: bool,
+    pub claim: ObjectHistory<'h, Claim>,
+    pub node: ObjectHistory<'h, Node>,
+    pub instance: ObjectHistory<'h, Instance>,
+    /// Those that were bound to the Node, in the order of first sight.
+    pub pods: Vec<BoundPod<'h>>,
+    pub volumes: Vec<ObjectHistory<'h, VolumeAttachment>>,
     pub lines: Vec<Seen<'h, LogLine>>,
     pub events: Vec<Seen<'h, KubeEvent>>,
     /// The autoscaler's writes to the claim and the Node.
@@ -25,46 +26,28 @@ pub struct Life<'h> {
     pub notices: Vec<Seen<'h, Notice>>,
     /// What the scenario did to the claim, the Node or the instance.
     pub script: Vec<Seen<'h, Script>>,
-    /// The commands that picked it, as indices into [`super::Case::commands`], in order.
+    /// The commands that picked it, as indices into [`super::IndexedHistory::commands`], in order.
     pub commands: Vec<usize>,
-    pub(super) cause: OnceCell<Option<(Cause, Moment)>>,
+    /// Why it was deleted and the record that shows it, if it was and a reason shows.
+    pub cause: Option<(Cause, Moment)>,
 }
 
-impl<'h> Life<'h> {
-    pub fn new(index: usize, cycle: &'h Lifecycle) -> Self {
-        Self {
-            index,
-            cycle,
-            claim: Track::EMPTY,
-            node: Track::EMPTY,
-            instance: Track::EMPTY,
-            volumes: Vec::new(),
-            lines: Vec::new(),
-            events: Vec::new(),
-            writes: Vec::new(),
-            calls: Vec::new(),
-            notices: Vec::new(),
-            script: Vec::new(),
-            commands: Vec::new(),
-            cause: OnceCell::new(),
-        }
-    }
-
+impl<'h> NodeTimeline<'h> {
     /// The claim's name, or else the best that there is.
     pub fn name(&self) -> &str {
-        self.cycle.names().next().unwrap_or_default()
+        self.lifecycle.names().next().unwrap_or_default()
     }
 
     pub fn node_name(&self) -> &str {
-        self.cycle.node.as_deref().unwrap_or(self.name())
+        self.lifecycle.node.as_deref().unwrap_or(self.name())
     }
 
     pub fn instance_name(&self) -> &str {
-        self.cycle.instance.as_ref().map_or("its instance", |id| &id.0)
+        self.lifecycle.instance.as_ref().map_or("its instance", |id| &id.0)
     }
 
     pub fn reached(&self, milestone: Milestone) -> Option<Moment> {
-        self.cycle.reached(milestone)
+        self.lifecycle.reached(milestone)
     }
 
     pub fn when(&self, milestone: Milestone) -> Option<Timestamp> {
@@ -94,7 +77,7 @@ impl<'h> Life<'h> {
     pub fn is_timed(&self, kind: &str) -> bool {
         let state = self.claim.find(|claim| claim.conditions.is_true(kind));
         let is_stated = |claim: Seen<Claim>| {
-            is_whole(&claim) || claim.conditions.get(kind).is_some_and(|it| it.since.is_some())
+            is_complete(&claim) || claim.conditions.get(kind).is_some_and(|it| it.since.is_some())
         };
         state.map_or(self.claim.states.is_empty(), is_stated)
     }
@@ -111,7 +94,7 @@ impl<'h> Life<'h> {
     }
 
     /// When the claim first named its instance.
-    pub fn bound(&self) -> Option<Seen<'h, Claim>> {
+    pub fn launched(&self) -> Option<Seen<'h, Claim>> {
         self.claim.find(|claim| claim.provider_id.is_some())
     }
 
@@ -172,7 +155,7 @@ impl<'h> Life<'h> {
     }
 
     /// While the Node had `do-not-disrupt`.
-    pub fn opted_out(&self) -> Spans {
+    pub fn do_not_disrupt(&self) -> Spans {
         self.node.spans(|node| node.meta.annotation(keys::DO_NOT_DISRUPT) == Some("true"))
     }
 }
@@ -184,10 +167,10 @@ pub fn deadline_of(claim: &Claim) -> Option<Timestamp> {
 }
 
 /// A table's row or a fragment has no UID, and what it lacks was merely not shown.
-pub fn is_whole(claim: &Claim) -> bool {
+pub fn is_complete(claim: &Claim) -> bool {
     !claim.meta.uid.is_empty()
 }
 
-pub fn is_nameless(line: &LogLine) -> bool {
+pub fn names_no_node(line: &LogLine) -> bool {
     line.claim.is_none() && line.node.is_none()
 }

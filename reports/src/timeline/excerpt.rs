@@ -4,27 +4,27 @@ use jiff::Timestamp;
 use plumbline_history::{Level, LogLine};
 use plumbline_invariants::{Finding, Verdict};
 
-use super::{Lane, Life, MarkKind, Timeline};
+use super::{Lane, MarkKind, NodeLanes, Timeline};
 use crate::ScenarioReport;
 
-const MOST_LIVES: usize = 4;
-const MOST_PROOFS: usize = 12;
+const MOST_NODES: usize = 4;
+const MOST_EVIDENCE: usize = 12;
 const MOST_CONTEXT: usize = 8;
 const MOST_LOG_LINES: usize = 10;
 /// One fault can break an invariant for every node of a fleet.
 const MOST_PER_INVARIANT: usize = 3;
 
-pub(crate) struct Story<'a> {
+pub(crate) struct Excerpt<'a> {
     /// Absent when the scenario failed with no finding, as by giving up a wait.
     pub finding: Option<&'a Finding>,
-    /// How many more findings of this invariant are left untold.
-    pub untold: usize,
+    /// How many more findings of this invariant are left out.
+    pub omitted: usize,
     pub lanes: Vec<&'a Lane>,
-    pub beats: Vec<Beat<'a>>,
+    pub entries: Vec<Entry<'a>>,
     pub log: Vec<(Timestamp, String)>,
 }
 
-pub(crate) struct Beat<'a> {
+pub(crate) struct Entry<'a> {
     pub at: Timestamp,
     pub what: &'a str,
     pub role: Role,
@@ -34,73 +34,82 @@ pub(crate) struct Beat<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     /// The finding rests on it. The others are context.
-    Proof,
+    Evidence,
     Mark(MarkKind),
     Milestone,
 }
 
-impl<'a> Story<'a> {
+impl<'a> Excerpt<'a> {
     /// Empty for a scenario that held.
     pub fn all(scenario: &'a ScenarioReport) -> Vec<Self> {
         let timeline = &scenario.timeline;
-        let mut stories: Vec<Self> = Vec::new();
+        let mut excerpts: Vec<Self> = Vec::new();
         for finding in scenario.problems() {
-            let is_alike = |story: &&mut Self| {
-                story.finding.is_some_and(|told| {
-                    (&told.invariant, told.verdict) == (&finding.invariant, finding.verdict)
+            let is_alike = |excerpt: &&mut Self| {
+                excerpt.finding.is_some_and(|shown| {
+                    (&shown.invariant, shown.verdict) == (&finding.invariant, finding.verdict)
                 })
             };
-            match stories.iter_mut().filter(is_alike).nth(MOST_PER_INVARIANT - 1) {
-                Some(last) => last.untold += 1,
-                None if finding.verdict < scenario.verdict => stories.push(Self::aside(finding)),
-                None => stories.push(Self::of_finding(timeline, finding)),
+            match excerpts.iter_mut().filter(is_alike).nth(MOST_PER_INVARIANT - 1) {
+                Some(last) => last.omitted += 1,
+                None if finding.verdict < scenario.verdict => {
+                    excerpts.push(Self::without_timeline(finding))
+                }
+                None => excerpts.push(Self::of_finding(timeline, finding)),
             }
         }
         if scenario.needs_attention()
             && scenario.problems().iter().all(|each| each.verdict < scenario.verdict)
         {
-            let latest = last(timeline.lives.iter().collect(), MOST_LIVES);
-            stories.insert(0, Self::tell(timeline, None, latest));
+            let latest = last(timeline.nodes.iter().collect(), MOST_NODES);
+            excerpts.insert(0, Self::new(timeline, None, latest));
         }
-        stories
+        excerpts
     }
 
-    /// A doubt beside a graver verdict is mostly its echo, so it gets no timeline of its own.
-    fn aside(finding: &'a Finding) -> Self {
+    /// An inconclusive finding beside a worse verdict mostly follows from it, so it gets no
+    /// timeline of its own.
+    fn without_timeline(finding: &'a Finding) -> Self {
         Self {
             finding: Some(finding),
-            untold: 0,
+            omitted: 0,
             lanes: Vec::new(),
-            beats: Vec::new(),
+            entries: Vec::new(),
             log: Vec::new(),
         }
     }
 
     fn of_finding(timeline: &'a Timeline, finding: &'a Finding) -> Self {
-        let is_subject = |life: &&Life| finding.subjects.iter().any(|name| life.is_named(name));
-        let lives = timeline.lives.iter().filter(is_subject).take(MOST_LIVES).collect();
-        Self::tell(timeline, Some(finding), lives)
+        let is_subject =
+            |node: &&NodeLanes| finding.subjects.iter().any(|name| node.is_named(name));
+        let nodes = timeline.nodes.iter().filter(is_subject).take(MOST_NODES).collect();
+        Self::new(timeline, Some(finding), nodes)
     }
 
-    fn tell(timeline: &'a Timeline, finding: Option<&'a Finding>, lives: Vec<&'a Life>) -> Self {
+    fn new(
+        timeline: &'a Timeline,
+        finding: Option<&'a Finding>,
+        nodes: Vec<&'a NodeLanes>,
+    ) -> Self {
         let evidence = finding.map_or(&[][..], |finding| &finding.evidence);
         let end = evidence.last().map_or(Timestamp::MAX, |last| last.at);
-        let proofs = evidence.iter().map(|proof| Beat {
+        let proofs = evidence.iter().map(|proof| Entry {
             at: proof.at,
             what: &proof.what,
-            role: Role::Proof,
+            role: Role::Evidence,
             record: proof.record,
         });
-        let mut beats = first_and_last(proofs.collect(), MOST_PROOFS);
-        let mut context = context(timeline, &lives);
-        context.retain(|beat| beat.at <= end && evidence.iter().all(|e| e.record != beat.record));
-        beats.extend(last(context, MOST_CONTEXT));
-        beats.sort_by_key(|beat| (beat.at, beat.record));
+        let mut entries = first_and_last(proofs.collect(), MOST_EVIDENCE);
+        let mut context = context(timeline, &nodes);
+        context
+            .retain(|entry| entry.at <= end && evidence.iter().all(|e| e.record != entry.record));
+        entries.extend(last(context, MOST_CONTEXT));
+        entries.sort_by_key(|entry| (entry.at, entry.record));
 
-        let mut lanes: Vec<_> = lives.iter().flat_map(|life| &life.lanes).collect();
+        let mut lanes: Vec<_> = nodes.iter().flat_map(|node| &node.lanes).collect();
         let log = log(timeline, &lanes, end);
-        lanes.extend(timeline.workloads.iter().take(MOST_LIVES));
-        Self { finding, untold: 0, lanes, beats, log }
+        lanes.extend(timeline.workloads.iter().take(MOST_NODES));
+        Self { finding, omitted: 0, lanes, entries, log }
     }
 
     /// What the broken invariant demands.
@@ -110,20 +119,20 @@ impl<'a> Story<'a> {
     }
 }
 
-fn context<'a>(timeline: &'a Timeline, lives: &[&'a Life]) -> Vec<Beat<'a>> {
-    let beat = |at, record, what, role| Beat { at, what, role, record };
-    let milestones = lives.iter().flat_map(|life| &life.milestones);
-    let mut beats: Vec<_> = milestones
-        .map(|(moment, what)| beat(moment.at, moment.record, what.as_str(), Role::Milestone))
+fn context<'a>(timeline: &'a Timeline, nodes: &[&'a NodeLanes]) -> Vec<Entry<'a>> {
+    let entry = |at, record, what, role| Entry { at, what, role, record };
+    let milestones = nodes.iter().flat_map(|node| &node.milestones);
+    let mut entries: Vec<_> = milestones
+        .map(|(moment, what)| entry(moment.at, moment.record, what.as_str(), Role::Milestone))
         .chain(
             timeline
                 .marks
                 .iter()
-                .map(|mark| beat(mark.at, mark.record, &mark.what, Role::Mark(mark.kind))),
+                .map(|mark| entry(mark.at, mark.record, &mark.what, Role::Mark(mark.kind))),
         )
         .collect();
-    beats.sort_by_key(|beat| (beat.at, beat.record));
-    beats
+    entries.sort_by_key(|entry| (entry.at, entry.record));
+    entries
 }
 
 /// The last lines that name one of the objects, or are errors about no object in particular.
@@ -143,12 +152,7 @@ fn log(timeline: &Timeline, lanes: &[&Lane], end: Timestamp) -> Vec<(Timestamp, 
 }
 
 fn log_text(line: &LogLine) -> String {
-    let level = match line.level {
-        Level::Debug => "DEBUG",
-        Level::Info => "INFO",
-        Level::Warn => "WARN",
-        Level::Error => "ERROR",
-    };
+    let level: &str = line.level.into();
     let fields = [("claim", &line.claim), ("node", &line.node), ("error", &line.error)];
     let fields =
         fields.iter().filter_map(|(key, value)| Some(format!("  {key}={}", value.as_ref()?)));

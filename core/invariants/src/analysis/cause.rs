@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use plumbline_history::*;
 
-use super::{Case, Life, Seen, faults::refusal};
+use super::{IndexedHistory, NodeTimeline, Seen, faults::refusal};
 use crate::{time::*, timers::*};
 
 const CAPACITY_ERRORS: [&str; 8] = [
@@ -61,9 +61,9 @@ pub fn is_actionable(notice: &Notice) -> bool {
 }
 
 /// Forceful causes come before a command, since they excuse what a command may not do.
-pub fn of(case: &Case, life: &Life) -> Option<(Cause, Moment)> {
-    let deletion = Deletion { case, life, began: life.reached(Milestone::Deleting)? };
-    let because = |cause, sign: Option<Moment>| Some((cause, sign?));
+pub fn of(history: &IndexedHistory, timeline: &NodeTimeline) -> Option<(Cause, Moment)> {
+    let deletion = Deletion { history, timeline, began: timeline.reached(Milestone::Deleting)? };
+    let because = |cause, evidence: Option<Moment>| Some((cause, evidence?));
     because(Cause::Requested, deletion.requested())
         .or_else(|| because(Cause::Interrupted, deletion.interrupted()))
         .or_else(|| because(Cause::InstanceGone, deletion.instance_gone()))
@@ -72,12 +72,14 @@ pub fn of(case: &Case, life: &Life) -> Option<(Cause, Moment)> {
         .or_else(|| because(Cause::LaunchRefused, deletion.launch_refused()))
         .or_else(|| because(Cause::Unhealthy, deletion.unhealthy()))
         .or_else(|| because(Cause::ScaledDown, deletion.scaled_down()))
-        .or_else(|| because(Cause::Command, case.commands_of(life).last().map(|it| it.start)))
+        .or_else(|| {
+            because(Cause::Command, history.commands_of(timeline).last().map(|it| it.start))
+        })
 }
 
 struct Deletion<'a> {
-    case: &'a Case<'a>,
-    life: &'a Life<'a>,
+    history: &'a IndexedHistory<'a>,
+    timeline: &'a NodeTimeline<'a>,
     began: Moment,
 }
 
@@ -87,19 +89,19 @@ impl Deletion<'_> {
     }
 
     fn logged(&self, test: impl Fn(&Fact) -> bool) -> Option<Moment> {
-        self.life.logged(test).filter(|line| line.at <= self.latest()).map(|line| line.moment())
+        self.timeline.logged(test).filter(|line| line.at <= self.latest()).map(|line| line.moment())
     }
 
     /// The log's own word for a cause counts only where nothing better was recorded.
     fn logged_without(&self, source: Source, test: impl Fn(&Fact) -> bool) -> Option<Moment> {
-        self.logged(test).filter(|_| !self.case.covers(&[source]))
+        self.logged(test).filter(|_| !self.history.covers(&[source]))
     }
 
     fn requested(&self) -> Option<Moment> {
-        let mut steps = self.life.script.iter().filter(|step| step.record < self.began.record);
+        let mut steps = self.timeline.script.iter().filter(|step| step.record < self.began.record);
         let scripted = steps.find(|step| matches!(step.value, Script::Delete { .. }));
         let pool_deleted = || {
-            let pool = self.case.pool_of(self.life)?;
+            let pool = self.history.pool_of(self.timeline)?;
             let deleted = pool.find(|pool| pool.meta.deleting.is_some()).map(|it| it.moment());
             deleted.or(pool.gone).filter(|deleted| deleted.at <= self.latest())
         };
@@ -107,24 +109,28 @@ impl Deletion<'_> {
     }
 
     fn by_another(&self) -> Option<Moment> {
-        let spared = |resource: &str| {
+        let not_deleted = |resource: &str| {
             let is_delete =
                 |write: &&Seen<ApiWrite>| write.verb == Verb::Delete && write.resource == resource;
-            self.life.writes.iter().find(is_delete).is_none()
+            self.timeline.writes.iter().find(is_delete).is_none()
         };
-        let node_went_first = self.life.node.find(|node| node.meta.deleting.is_some());
+        let node_went_first = self.timeline.node.find(|node| node.meta.deleting.is_some());
         let another = match node_went_first.filter(|node| node.record == self.began.record) {
-            Some(_) => spared("nodes"),
-            None => spared("nodeclaims"),
+            Some(_) => not_deleted("nodes"),
+            None => not_deleted("nodeclaims"),
         };
-        (another && self.case.covers(&[Source::ApiWrites])).then_some(self.began)
+        (another && self.history.covers(&[Source::ApiWrites])).then_some(self.began)
     }
 
     fn interrupted(&self) -> Option<Moment> {
-        let notice =
-            self.life.notices.iter().find(|it| it.record < self.began.record && is_actionable(it));
+        let notice = self
+            .timeline
+            .notices
+            .iter()
+            .find(|it| it.record < self.began.record && is_actionable(it));
         let act = || {
-            let mut steps = self.life.script.iter().filter(|step| step.record < self.began.record);
+            let mut steps =
+                self.timeline.script.iter().filter(|step| step.record < self.began.record);
             steps.find(|step| matches!(step.value, Script::Act(_))).map(|step| step.moment())
         };
         let logged =
@@ -133,20 +139,20 @@ impl Deletion<'_> {
     }
 
     fn instance_gone(&self) -> Option<Moment> {
-        let ended = self.life.reached(Milestone::InstanceTerminating);
+        let ended = self.timeline.reached(Milestone::InstanceTerminating);
         let ended = ended.filter(|ended| ended.record < self.began.record);
         let has_ready_node =
-            || self.life.node.throughout(Span::around(self.began.at), Node::is_ready);
+            || self.timeline.node.throughout(Span::around(self.began.at), Node::is_ready);
         let by_itself = |ended: &Moment| {
             // The call that follows from this very deletion can be recorded before it.
-            let call = self.life.terminate_call();
+            let call = self.timeline.terminate_call();
             call.is_none_or(|call| {
                 call.record > ended.record || call.at < self.began.at.minus(SKEW)
             })
         };
         ended
             .filter(by_itself)
-            .or_else(|| self.case.denial_of(self.life).filter(|_| !has_ready_node()))
+            .or_else(|| self.history.not_found_error(self.timeline).filter(|_| !has_ready_node()))
             .or_else(|| {
                 self.logged_without(Source::CloudCalls, |fact| *fact == Fact::ClaimCollected)
             })
@@ -154,7 +160,7 @@ impl Deletion<'_> {
 
     fn expired(&self) -> Option<Moment> {
         let by_age = || {
-            let claim = self.life.claim.last()?;
+            let claim = self.timeline.claim.last()?;
             (claim.meta.created?.plus(claim.expire_after?) <= self.latest()).then_some(self.began)
         };
         by_age().or_else(|| self.logged_without(Source::Claims, |fact| *fact == Fact::Expired))
@@ -168,8 +174,8 @@ impl Deletion<'_> {
                 .is_some_and(|since| since.plus(timeout) <= self.latest())
         };
         // A dump is taken later, and still shows the conditions of the time.
-        let states = self.life.claim.during(Span::until(self.began.at.minus(SKEW), None));
-        let has_launch_timeout = self.case.runs_at_least(7, self.began.at);
+        let states = self.timeline.claim.during(Span::until(self.began.at.minus(SKEW), None));
+        let has_launch_timeout = self.history.runs_at_least(7, self.began.at);
         let state = states.iter().find(|claim| {
             has_launch_timeout && overdue(claim, Conditions::LAUNCHED, LAUNCH_TIMEOUT)
                 || overdue(claim, Conditions::REGISTERED, REGISTRATION_TIMEOUT)
@@ -179,24 +185,27 @@ impl Deletion<'_> {
     }
 
     fn launch_refused(&self) -> Option<Moment> {
-        if self.life.when(Milestone::Launched).is_some_and(|launched| launched < self.began.at) {
+        if self.timeline.when(Milestone::Launched).is_some_and(|launched| launched < self.began.at)
+        {
             return None;
         }
         // An error that is retried shows as a `Reconciler error`.
-        let mut lines = self.life.lines.iter();
+        let mut lines = self.timeline.lines.iter();
         let logged = lines
             .find(|it| it.fact == Some(Fact::LaunchFailed) && it.message != "Reconciler error");
-        let told = || self.life.events.iter().find(|it| it.reason == "InsufficientCapacityError");
+        let announced =
+            || self.timeline.events.iter().find(|it| it.reason == "InsufficientCapacityError");
         let refused = || {
-            let window = Span::new(self.life.when(Milestone::Created)?.minus(SKEW), self.latest());
+            let window =
+                Span::new(self.timeline.when(Milestone::Created)?.minus(SKEW), self.latest());
             let lacks_capacity = |code| CAPACITY_ERRORS.contains(&code);
-            self.case
+            self.history
                 .fleets_during(window)
                 .iter()
                 .find(|call| refusal(call.value).is_some_and(lacks_capacity))
         };
         (logged.map(|line| line.moment()))
-            .or_else(|| told().map(|event| event.moment()))
+            .or_else(|| announced().map(|event| event.moment()))
             .or_else(|| refused().map(|call| call.moment()))
             .or_else(|| self.class_unusable())
     }
@@ -209,10 +218,10 @@ impl Deletion<'_> {
                     .get(Conditions::READY)
                     .is_none_or(|it| it.status != Status::False)
         };
-        let name = self.life.claim.last()?.value.node_class.as_deref()?;
-        let unusable = match self.case.sorted.node_classes.holder(name, self.began.at) {
+        let name = self.timeline.claim.last()?.value.node_class.as_deref()?;
+        let unusable = match self.history.all.node_classes.named_at(name, self.began.at) {
             Some(class) => !class.throughout(Span::new(self.began.at, self.began.at), usable),
-            None => self.case.covers(&[Source::NodeClasses]),
+            None => self.history.covers(&[Source::NodeClasses]),
         };
         unusable.then_some(self.began)
     }
@@ -225,7 +234,7 @@ impl Deletion<'_> {
                     .since
                     .is_some_and(|since| since.plus(REPAIR_TOLERATION) <= self.latest())
         };
-        let states = self.life.node.during(Span::around(self.began.at));
+        let states = self.timeline.node.during(Span::around(self.began.at));
         let state = states.iter().find(|node| node.conditions.0.iter().any(is_due));
         let logged = || self.logged_without(Source::Nodes, |fact| *fact == Fact::Unhealthy);
         state.map(|state| state.moment()).or_else(logged)
@@ -234,12 +243,12 @@ impl Deletion<'_> {
     /// A static pool sheds any surplus, also one that a failed command left. So only a command that
     /// is still in force, in a pool that has not just shrunk, is the likelier cause.
     fn scaled_down(&self) -> Option<Moment> {
-        let pool = self.case.pool_of(self.life)?;
+        let pool = self.history.pool_of(self.timeline)?;
         let state = pool.at(self.began.at).filter(|pool| pool.replicas.is_some())?;
-        let recently = Span::new(self.began.at.minus(self.case.limits().reaction), self.latest());
-        let command = self.case.commands_of(self.life).last();
+        let recently = Span::new(self.began.at.minus(self.history.limits.reaction), self.latest());
+        let command = self.history.commands_of(self.timeline).last();
         let in_force = command
-            .is_some_and(|it| self.case.failure_of(it).is_none_or(|failed| failed > self.began));
+            .is_some_and(|it| self.history.failure_of(it).is_none_or(|failed| failed > self.began));
         (!in_force || pool.changes(recently, |it| it.replicas)).then(|| state.moment())
     }
 }

@@ -3,31 +3,31 @@
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::*;
 
-use super::{Case, Seen, Track, Tracks};
+use super::{IndexedHistory, ObjectHistories, ObjectHistory, Seen};
 use crate::{time::*, timers::STUCK_POD};
 
-pub struct Tenant<'h> {
+pub struct BoundPod<'h> {
     /// Its first state on the node.
     pub bound: Seen<'h, Pod>,
-    pub track: Track<'h, Pod>,
+    pub object: ObjectHistory<'h, Pod>,
     /// The autoscaler's evictions and deletes of it, refused ones too.
     pub writes: Vec<Seen<'h, ApiWrite>>,
 }
 
-impl<'h> Tenant<'h> {
+impl<'h> BoundPod<'h> {
     pub fn name(&self) -> &'h str {
         &self.bound.value.meta.name
     }
 
     /// Its eviction. Where requests are not recorded, anyone could have asked for it.
-    pub fn eviction(&self, case: &Case) -> Option<Moment> {
-        if case.covers(&[Source::ApiWrites]) {
+    pub fn eviction(&self, history: &IndexedHistory) -> Option<Moment> {
+        if history.covers(&[Source::ApiWrites]) {
             let write =
                 self.writes.iter().find(|it| it.resource == "pods/eviction" && it.succeeded())?;
             return Some(Moment { at: write.sent, record: write.record });
         }
         let evicted = |pod: &Pod| pod.disruption_reason.as_deref() == Some("EvictionByEvictionAPI");
-        self.track.find(evicted).map(|state| state.moment())
+        self.object.find(evicted).map(|state| state.moment())
     }
 
     /// The autoscaler's deletes, which bypass the Eviction API.
@@ -44,25 +44,51 @@ impl<'h> Tenant<'h> {
         2 * u8::from(critical) + u8::from(self.bound.is_owned_by("DaemonSet"))
     }
 
+    /// When it was first found unschedulable. No node is launched for a DaemonSet's pod.
+    pub fn unschedulable_at(&self) -> Option<Timestamp> {
+        let waits =
+            |pod: &Pod| pod.node.is_none() && pod.unschedulable && !pod.is_owned_by("DaemonSet");
+        Some(self.object.find(waits)?.at)
+    }
+
+    pub fn ready_at(&self) -> Option<Timestamp> {
+        Some(self.object.find(|pod| pod.node.is_some() && pod.ready)?.at)
+    }
+
+    /// When its deletion began, unless it had finished by then or a drain leaves it alone.
+    pub fn deleted_at(&self) -> Option<Timestamp> {
+        let deleting = self.object.find(|pod| pod.meta.deleting.is_some());
+        let deleted = deleting.map(|it| it.moment()).or(self.object.gone)?;
+        let was_running = self.ended().is_none_or(|ended| deleted.record <= ended.record);
+        (was_running && !self.bound.tolerates_disruption).then_some(deleted.at)
+    }
+
+    /// When it finished or was gone.
+    pub fn ended(&self) -> Option<Moment> {
+        self.object.find(Pod::is_terminal).map(|it| it.moment()).or(self.object.gone)
+    }
+
     /// While a drain would wait for it.
     pub fn awaited(&self) -> Spans {
         let given_up =
             |pod: &Pod| pod.meta.deleting.map_or(Timestamp::MAX, |end| end.plus(STUCK_POD));
-        let periods = self.track.periods().filter(|(pod, _)| is_drainable(pod));
+        let periods = self.object.periods().filter(|(pod, _)| is_drainable(pod));
         periods.map(|(pod, span)| span.ending_by(given_up(&pod))).collect()
     }
 
     /// While it ran with an active `do-not-disrupt`.
-    pub fn opted_out(&self) -> Spans {
-        let periods = self.track.periods().filter(|(pod, _)| is_active(pod));
-        periods.filter_map(|(pod, span)| Some(span.ending_by(opted_out_until(&pod)?))).collect()
+    pub fn do_not_disrupt(&self) -> Spans {
+        let periods = self.object.periods().filter(|(pod, _)| is_active(pod));
+        periods
+            .filter_map(|(pod, span)| Some(span.ending_by(do_not_disrupt_until(&pod)?)))
+            .collect()
     }
 
     /// While it could have been evicted but for a PodDisruptionBudget that allowed nothing.
-    pub fn held_by_budget(&self, budgets: &Tracks<PodBudget>) -> Spans {
+    pub fn held_by_budget(&self, budgets: &ObjectHistories<PodBudget>) -> Spans {
         let mut held = Vec::new();
         for budget in budgets.iter() {
-            for (pod, span) in self.track.periods() {
+            for (pod, span) in self.object.periods() {
                 if is_active(&pod) && is_drainable(&pod) {
                     let forbids = budget.spans(|budget| {
                         selects(budget, &pod) == Some(true)
@@ -78,19 +104,22 @@ impl<'h> Tenant<'h> {
 
     /// While an eviction may have been ruled out: by `do-not-disrupt`, by a budget that allowed
     /// nothing, or for being under two.
-    pub fn may_refuse_eviction(&self, case: &Case) -> impl Iterator<Item = Span> + use<> {
-        let budgets = &case.sorted.pod_budgets;
+    pub fn may_refuse_eviction(
+        &self,
+        history: &IndexedHistory,
+    ) -> impl Iterator<Item = Span> + use<> {
+        let budgets = &history.all.pod_budgets;
         let may_select = |budget: &PodBudget| selects(budget, &self.bound) != Some(false);
         let own: Vec<_> = budgets.iter().filter(|it| it.find(may_select).is_some()).collect();
         let refuses = |budget: &PodBudget| own.len() > 1 || budget.disruptions_allowed == 0;
         let by_budget: Spans = own.iter().flat_map(|budget| budget.spans(refuses)).collect();
-        let present = Span::until(self.bound.at, self.track.gone.map(|gone| gone.at));
-        Vec::from_iter(by_budget.within(present).chain(self.opted_out())).into_iter()
+        let present = Span::until(self.bound.at, self.object.gone.map(|gone| gone.at));
+        Vec::from_iter(by_budget.within(present).chain(self.do_not_disrupt())).into_iter()
     }
 
     /// Whether it kept the node from being empty for the whole of `window`.
     pub fn occupies(&self, window: Span) -> bool {
-        self.track.throughout(window, |pod| {
+        self.object.throughout(window, |pod| {
             is_active(pod)
                 && !pod.is_owned_by("DaemonSet")
                 && !pod.is_owned_by("Node")
@@ -110,7 +139,7 @@ fn is_active(pod: &Pod) -> bool {
     pod.node.is_some() && !pod.is_terminal() && pod.meta.deleting.is_none()
 }
 
-pub fn opted_out_until(pod: &Pod) -> Option<Timestamp> {
+pub fn do_not_disrupt_until(pod: &Pod) -> Option<Timestamp> {
     match pod.meta.annotation(keys::DO_NOT_DISRUPT)? {
         "true" => Some(Timestamp::MAX),
         text => {

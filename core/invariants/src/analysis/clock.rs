@@ -1,15 +1,15 @@
-//! When the controller could act, when the recording can be trusted, and so when a duty is overdue.
+//! When the controller could act, when the recording can be trusted, and so when a deadline is missed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::*;
 
-use super::{Seen, Sorted, faults::Strikes};
+use super::{RecordsByKind, Seen, faults::InjectedFault};
 use crate::{time::*, timers::*};
 
 /// Something that must happen in time.
-pub struct Duty<'a> {
+pub struct Deadline<'a> {
     pub from: Timestamp,
     pub within: SignedDuration,
     pub done: Option<Timestamp>,
@@ -22,18 +22,21 @@ pub struct Duty<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timing {
-    Kept,
+    Met,
     NotYetDue,
     /// Overdue only if the time in gaps and stalls counts.
-    Blurred,
+    Uncertain,
     Overdue,
 }
 
 pub struct Clock {
     /// The controller was down or a fault held it up, with its back-off afterwards.
-    pub hindered: Spans,
-    /// The part of `hindered` that faults caused.
+    pub blocked: Spans,
+    /// The part of `blocked` that faults caused.
     pub faulted: Spans,
+    /// Times that say little about the controller's speed: a fault was in effect, a replica was
+    /// being restarted, or the recording has a gap or a stall. Unlike `blocked`, it has no margins.
+    pub disturbed: Spans,
     /// A replica ended, and what it held in memory was lost.
     pub stops: Vec<Moment>,
     stalls: Spans,
@@ -42,14 +45,14 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn new(header: &Header, sorted: &Sorted, strikes: &[Strikes]) -> Self {
-        let faulted: Spans = strikes.iter().filter_map(Strikes::hindrance).collect();
+    pub fn new(header: &Header, records: &RecordsByKind, faults: &[InjectedFault]) -> Self {
+        let faulted: Spans = faults.iter().filter_map(InjectedFault::blocking).collect();
         let (mut stalls, mut gaps) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-        for lapse in &sorted.lapses {
-            match *lapse.value {
-                Event::Stall(length) => stalls.push(Span::new(lapse.at.minus(length), lapse.at)),
+        for outage in &records.outages {
+            match *outage.value {
+                Event::Stall(length) => stalls.push(Span::new(outage.at.minus(length), outage.at)),
                 Event::Gap { source, since } => {
-                    gaps.entry(source).or_default().push(Span::new(since, lapse.at));
+                    gaps.entry(source).or_default().push(Span::new(since, outage.at));
                 }
                 _ => {}
             }
@@ -57,14 +60,17 @@ impl Clock {
         let stopped = |event: &&Seen<ControllerEvent>| {
             matches!(event.value, ControllerEvent::Stopped { .. } | ControllerEvent::Crashed { .. })
         };
+        let unrecorded = gaps.values().flatten().chain(&stalls).copied();
+        let effects = faults.iter().flat_map(InjectedFault::effects);
         Self {
-            hindered: faulted
+            disturbed: unrecorded.chain(effects).chain(restarts(&records.controller)).collect(),
+            blocked: faulted
                 .iter()
-                .chain(downtime(&sorted.controller))
-                .chain(zonal_shifts(&sorted.script))
+                .chain(downtime(&records.controller))
+                .chain(zonal_shifts(&records.script))
                 .collect(),
             faulted,
-            stops: sorted.controller.iter().filter(stopped).map(Seen::moment).collect(),
+            stops: records.controller.iter().filter(stopped).map(Seen::moment).collect(),
             stalls: stalls.into_iter().collect(),
             gaps: gaps.into_iter().map(|(source, gaps)| (source, Spans::from_iter(gaps))).collect(),
             slack: if header.coverage.contains(&Source::Claims) {
@@ -80,26 +86,26 @@ impl Clock {
     }
 
     /// Whether something may have been missed, or seen late, in `window`.
-    pub fn is_blurred(&self, window: Span, sources: &[Source]) -> bool {
-        self.lapses(sources).any(|lapses| lapses.touch(window))
+    pub fn is_uncertain(&self, window: Span, sources: &[Source]) -> bool {
+        self.outages(sources).any(|outages| outages.touch(window))
     }
 
-    pub fn timing(&self, duty: &Duty) -> Timing {
-        let undone_until = duty.done.unwrap_or(duty.seen_until);
-        let within = duty.within.saturating_add(self.slack);
-        let mut timing = if duty.done.is_some() { Timing::Kept } else { Timing::NotYetDue };
-        let mut from = duty.from;
+    pub fn timing(&self, deadline: &Deadline) -> Timing {
+        let undone_until = deadline.done.unwrap_or(deadline.seen_until);
+        let within = deadline.within.saturating_add(self.slack);
+        let mut timing = if deadline.done.is_some() { Timing::Met } else { Timing::NotYetDue };
+        let mut from = deadline.from;
         while from.plus(within) < undone_until {
             let next_wait = |window| {
-                let waits = duty.waits.iter().copied().chain([&self.hindered]);
+                let waits = deadline.waits.iter().copied().chain([&self.blocked]);
                 waits.filter_map(|waits| waits.interrupt(window)).min()
             };
             if let Some(end) = next_wait(Span::new(from, from.plus(within))) {
                 from = end;
                 continue;
             }
-            timing = Timing::Blurred;
-            let due = self.clear_time_after(from, within, duty.sources);
+            timing = Timing::Uncertain;
+            let due = self.clear_time_after(from, within, deadline.sources);
             match next_wait(Span::new(from, due)) {
                 Some(end) => from = end,
                 None if due < undone_until => return Timing::Overdue,
@@ -120,16 +126,30 @@ impl Clock {
         let mut counted = from;
         while counted < due {
             let window = Span::new(counted, due);
-            let lost: Spans = self.lapses(sources).flat_map(|spans| spans.within(window)).collect();
+            let lost: Spans =
+                self.outages(sources).flat_map(|spans| spans.within(window)).collect();
             counted = due;
-            due = lost.iter().fold(due, |due, lapse| due.plus(lapse.length()));
+            due = lost.iter().fold(due, |due, outage| due.plus(outage.length()));
         }
         due
     }
 
-    fn lapses(&self, sources: &[Source]) -> impl Iterator<Item = &Spans> {
+    fn outages(&self, sources: &[Source]) -> impl Iterator<Item = &Spans> {
         sources.iter().filter_map(|source| self.gaps.get(source)).chain([&self.stalls])
     }
+}
+
+/// From the end of any replica to the next start of one.
+fn restarts(events: &[Seen<ControllerEvent>]) -> Vec<Span> {
+    let (mut spans, mut next_start) = (Vec::new(), None);
+    for event in events.iter().rev() {
+        match event.value {
+            ControllerEvent::Started { .. } => next_start = Some(event.at),
+            ControllerEvent::Usage { .. } => {}
+            _ => spans.push(Span::until(event.at, next_start)),
+        }
+    }
+    spans
 }
 
 /// While no replica ran, and while one took over.

@@ -1,12 +1,12 @@
-//! The queue, faults and the life of the controller.
+//! The queue, faults and the controller's starts and stops.
 
 use super::*;
 
-impl Story {
+impl Builder {
     pub fn notice(self, notice: Notice) -> Self {
         let message = || "m1".to_owned();
-        let story = self.event(Event::Queue(QueueEvent::Sent { message: message(), notice }));
-        story.event(Event::Queue(QueueEvent::Received { message: message() }))
+        let builder = self.event(Event::Queue(QueueEvent::Sent { message: message(), notice }));
+        builder.event(Event::Queue(QueueEvent::Received { message: message() }))
     }
 
     pub fn consume(self) -> Self {
@@ -29,7 +29,7 @@ impl Story {
         self.event(Event::Fault(FaultEvent::Injected { id: FaultId(1), injection }))
     }
 
-    pub fn strike(self, target: &str) -> Self {
+    pub fn fault_hits(self, target: &str) -> Self {
         self.event(Event::Fault(FaultEvent::Struck { id: FaultId(1), target: target.into() }))
     }
 

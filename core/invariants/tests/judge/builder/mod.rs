@@ -1,19 +1,19 @@
-//! Builds small histories. Steps may be given in any order: each happens at the second that
-//! [`Story::at`] last named. The claim `a` has the Node `node-a` and the instance `i-a`.
+//! Builds small hihistories. Steps may be given in any order: each happens at the second that
+//! [`Builder::at`] last named. The claim `a` has the Node `node-a` and the instance `i-a`.
 
 mod deleting;
+mod faults;
 mod joining;
-mod openings;
-mod surroundings;
+mod presets;
 
 use std::{rc::Rc, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
-pub use openings::*;
 use plumbline_history::*;
+pub use presets::*;
 
 #[derive(Clone)]
-pub struct Story {
+pub struct Builder {
     header: Header,
     second: i64,
     steps: Vec<(i64, Step)>,
@@ -50,7 +50,7 @@ pub fn time(second: i64) -> Timestamp {
 }
 
 /// A local run of v1.14.0, with a pool and a node class.
-pub fn live() -> Story {
+pub fn live() -> Builder {
     let header = Header {
         scenario: Some(ScenarioInfo::default()),
         coverage: ALL_SOURCES.into(),
@@ -63,16 +63,16 @@ pub fn live() -> Story {
         ..Header::default()
     };
     let class = NodeClass { meta: meta("class", time(0)), ..NodeClass::default() };
-    let story = Story { header, ..offline() }.release("v1.14.0").start_controller();
-    story.pool(|_| {}).event(Event::NodeClass(Change::seen(class)))
+    let builder = Builder { header, ..offline() }.release("v1.14.0").start_controller();
+    builder.pool(|_| {}).event(Event::NodeClass(Change::seen(class)))
 }
 
 /// Logs and dumps of an unknown release.
-pub fn offline() -> Story {
-    Story { header: Header::default(), second: 0, steps: Vec::new() }
+pub fn offline() -> Builder {
+    Builder { header: Header::default(), second: 0, steps: Vec::new() }
 }
 
-impl Story {
+impl Builder {
     pub fn at(self, second: i64) -> Self {
         Self { second, ..self }
     }

@@ -18,20 +18,20 @@ pub fn info(name: &str) -> ScenarioInfo {
     }
 }
 
-pub struct Play {
+pub struct Builder {
     pub header: Header,
     records: Vec<Record>,
 }
 
 /// A claim, its Node, its instance and the one pod on it.
-pub struct Machine {
+pub struct TestNode {
     claim: Claim,
     node: Node,
     instance: Instance,
     pod: Pod,
 }
 
-impl Play {
+impl Builder {
     pub fn new(name: &str) -> Self {
         use Source::*;
         let header = Header {
@@ -45,9 +45,9 @@ impl Play {
             coverage: [Claims, Nodes, Pods, Workloads, Instances, CloudCalls].into(),
             ..Header::default()
         };
-        let mut play = Self { header, records: Vec::new() };
-        play.script(0.0, Script::Step("deploy the workload".into()));
-        play
+        let mut builder = Self { header, records: Vec::new() };
+        builder.script(0.0, Script::Step("deploy the workload".into()));
+        builder
     }
 
     pub fn add(&mut self, at: f64, event: Event) {
@@ -62,7 +62,7 @@ impl Play {
         self.add(at, Event::Workload(Change::seen(Workload { meta: meta("ns/web"), desired })));
     }
 
-    pub fn strike(&mut self, at: f64, fault: Fault, target: &str) -> FaultId {
+    pub fn fault_hits(&mut self, at: f64, fault: Fault, target: &str) -> FaultId {
         let (id, injection) = (FaultId(1), Injection { fault, skip: 0, times: None });
         self.add(at, Event::Fault(FaultEvent::Injected { id, injection }));
         self.add(at, Event::Fault(FaultEvent::Struck { id, target: target.into() }));
@@ -80,7 +80,7 @@ impl Play {
     }
 
     /// A pod waits from `at`, and is Ready on the machine `name` 9 s later.
-    pub fn join(&mut self, at: f64, name: &str) -> Machine {
+    pub fn join(&mut self, at: f64, name: &str) -> TestNode {
         let mut machine = self.provision(at + 1.2, name);
         let pending = Pod { unschedulable: true, ..machine.pod.clone() };
         self.add(at, Event::Pod(Change::seen(pending)));
@@ -88,15 +88,15 @@ impl Play {
         machine
     }
 
-    pub fn run_pod(&mut self, at: f64, machine: &mut Machine) {
+    pub fn run_pod(&mut self, at: f64, machine: &mut TestNode) {
         machine.pod.node = Some(machine.node.meta.name.clone());
         machine.pod.ready = true;
         self.add(at, Event::Pod(Change::seen(machine.pod.clone())));
     }
 
     /// A claim is created at `at`, and is initialized 7.3 s later.
-    pub fn provision(&mut self, at: f64, name: &str) -> Machine {
-        let mut machine = Machine::new(name);
+    pub fn provision(&mut self, at: f64, name: &str) -> TestNode {
+        let mut machine = TestNode::new(name);
         self.claim(at, &machine);
         self.call(at + 0.1, at + 0.4, "CreateFleet", &machine);
         self.instance(at + 0.4, &mut machine, InstanceState::Pending);
@@ -115,13 +115,13 @@ impl Play {
         machine
     }
 
-    pub fn taint(&mut self, at: f64, machine: &mut Machine) {
+    pub fn taint(&mut self, at: f64, machine: &mut TestNode) {
         machine.node.taints = [taint(keys::DISRUPTED_TAINT)].into();
         self.node(at, machine);
     }
 
     /// The deletion begins at `at`, and the claim is gone 11 s later.
-    pub fn remove(&mut self, at: f64, mut machine: Machine) {
+    pub fn remove(&mut self, at: f64, mut machine: TestNode) {
         machine.claim.meta.deleting = Some(time(at));
         self.claim(at, &machine);
         machine.node.meta.deleting = Some(time(at));
@@ -142,25 +142,25 @@ impl Play {
         History { header: self.header, records: self.records }
     }
 
-    fn claim(&mut self, at: f64, machine: &Machine) {
+    fn claim(&mut self, at: f64, machine: &TestNode) {
         self.add(at, Event::Claim(Change::seen(machine.claim.clone())));
     }
 
-    fn condition(&mut self, at: f64, machine: &mut Machine, kind: &str) {
+    fn condition(&mut self, at: f64, machine: &mut TestNode, kind: &str) {
         machine.claim.conditions.0.insert(kind.into(), holds());
         self.claim(at, machine);
     }
 
-    fn node(&mut self, at: f64, machine: &Machine) {
+    fn node(&mut self, at: f64, machine: &TestNode) {
         self.add(at, Event::Node(Change::seen(machine.node.clone())));
     }
 
-    fn instance(&mut self, at: f64, machine: &mut Machine, state: InstanceState) {
+    fn instance(&mut self, at: f64, machine: &mut TestNode, state: InstanceState) {
         machine.instance.state = state;
         self.add(at, Event::Instance(Arc::new(machine.instance.clone())));
     }
 
-    fn call(&mut self, sent: f64, at: f64, action: &str, machine: &Machine) {
+    fn call(&mut self, sent: f64, at: f64, action: &str, machine: &TestNode) {
         let call = CloudCall {
             sent: time(sent),
             service: "ec2".into(),
@@ -174,7 +174,7 @@ impl Play {
     }
 }
 
-impl Machine {
+impl TestNode {
     fn new(name: &str) -> Self {
         let id = format!("i-{}", name.replace('/', "-"));
         let provider_id = Some(format!("aws:///zone/{id}"));
@@ -190,16 +190,16 @@ impl Machine {
 }
 
 /// The machine `old` is tainted at 20 s, and deleted at `deleted` for one that is initialized at 27.5 s.
-pub fn replacement(name: &str, old: &str, deleted: f64) -> Play {
-    let mut play = Play::new(name);
-    play.workload(0.0, 1);
-    let mut old = play.join(1.0, old);
-    play.script(15.0, Script::Step("change the pool's instance category".into()));
-    play.taint(20.0, &mut old);
-    let mut new = play.provision(20.2, "new");
-    play.remove(deleted, old);
-    play.run_pod(30.0, &mut new);
-    play
+pub fn replacement(name: &str, old: &str, deleted: f64) -> Builder {
+    let mut builder = Builder::new(name);
+    builder.workload(0.0, 1);
+    let mut old = builder.join(1.0, old);
+    builder.script(15.0, Script::Step("change the pool's instance category".into()));
+    builder.taint(20.0, &mut old);
+    let mut new = builder.provision(20.2, "new");
+    builder.remove(deleted, old);
+    builder.run_pod(30.0, &mut new);
+    builder
 }
 
 fn meta(name: &str) -> Meta {

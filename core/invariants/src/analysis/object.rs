@@ -2,11 +2,9 @@
 
 use std::ops::Deref;
 
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use plumbline_history::Moment;
-use smallvec::SmallVec;
 
 use crate::time::{Span, Spans};
 
@@ -45,15 +43,13 @@ impl<T> Deref for Seen<'_, T> {
 }
 
 /// Empty for an object that the history does not show.
-#[derive(Debug)]
-pub struct Track<'h, T> {
+#[derive(Clone, Debug, Default)]
+pub struct ObjectHistory<'h, T> {
     pub states: Vec<Seen<'h, T>>,
     pub gone: Option<Moment>,
 }
 
-impl<'h, T> Track<'h, T> {
-    pub const EMPTY: &'h Self = &Self { states: Vec::new(), gone: None };
-
+impl<'h, T> ObjectHistory<'h, T> {
     pub fn first(&self) -> Option<Seen<'h, T>> {
         self.states.first().copied()
     }
@@ -96,6 +92,12 @@ impl<'h, T> Track<'h, T> {
             && !self.ever(window, |state| !test(state))
     }
 
+    /// Each state, with the one before it.
+    pub fn transitions(&self) -> impl Iterator<Item = (Option<&'h T>, Seen<'h, T>)> {
+        let earlier = [None].into_iter().chain(self.states.iter().map(|state| Some(state.value)));
+        earlier.zip(self.states.iter().copied())
+    }
+
     pub fn changes<V: PartialEq>(&self, window: Span, value: impl Fn(&T) -> V) -> bool {
         self.during(window).windows(2).any(|pair| value(&pair[0]) != value(&pair[1]))
     }
@@ -112,50 +114,47 @@ impl<'h, T> Track<'h, T> {
     }
 }
 
-/// Unlike a `HashMap`, this grows without reading the names again, which lie all over memory.
-pub type ByName<'h, T> = IndexMap<&'h str, T, RandomState>;
-
-/// Tracks by name. A name that is used again starts another track.
+/// Objects by name. A name that is used again stands for another object.
 #[derive(Debug, Default)]
-pub struct Tracks<'h, T> {
-    tracks: Vec<Track<'h, T>>,
-    by_name: ByName<'h, SmallVec<[usize; 1]>>,
+pub struct ObjectHistories<'h, T> {
+    objects: Vec<ObjectHistory<'h, T>>,
+    by_name: HashMap<&'h str, Vec<usize>>,
 }
 
-impl<'h, T> Tracks<'h, T> {
+impl<'h, T> ObjectHistories<'h, T> {
     pub fn push(&mut self, name: &'h str, state: Seen<'h, T>, gone: bool) {
         let slots = self.by_name.entry(name).or_default();
-        let open = slots.last().copied().filter(|&slot| self.tracks[slot].gone.is_none());
+        let open = slots.last().copied().filter(|&slot| self.objects[slot].gone.is_none());
         let slot = open.unwrap_or_else(|| {
-            slots.push(self.tracks.len());
-            self.tracks.push(Track { states: Vec::new(), gone: None });
-            self.tracks.len() - 1
+            slots.push(self.objects.len());
+            self.objects.push(ObjectHistory { states: Vec::new(), gone: None });
+            self.objects.len() - 1
         });
-        self.tracks[slot].states.push(state);
-        self.tracks[slot].gone = gone.then(|| state.moment());
+        self.objects[slot].states.push(state);
+        self.objects[slot].gone = gone.then(|| state.moment());
     }
 
-    pub fn named(&self, name: &str) -> impl Iterator<Item = &Track<'h, T>> {
-        self.by_name.get(name).into_iter().flatten().map(|&slot| &self.tracks[slot])
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &ObjectHistory<'h, T>> {
+        self.by_name.get(name).into_iter().flatten().map(|&slot| &self.objects[slot])
     }
 
     /// The object that had this name at that time, or else the first to have it later.
-    pub fn holder(&self, name: &str, at: Timestamp) -> Option<&Track<'h, T>> {
+    pub fn named_at(&self, name: &str, at: Timestamp) -> Option<&ObjectHistory<'h, T>> {
         let slots = self.by_name.get(name)?;
-        let later = slots[1..].iter().rfind(|&&slot| self.tracks[slot].states[0].at <= at);
-        later.or(slots.first()).map(|&slot| &self.tracks[slot])
+        let later = slots[1..].iter().rfind(|&&slot| self.objects[slot].states[0].at <= at);
+        later.or(slots.first()).map(|&slot| &self.objects[slot])
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Track<'h, T>> {
-        self.tracks.iter()
+    pub fn iter(&self) -> impl Iterator<Item = &ObjectHistory<'h, T>> {
+        self.objects.iter()
     }
 
     /// The state of each object that existed when this record was made.
     pub fn as_of(&self, record: usize) -> impl Iterator<Item = Seen<'h, T>> {
         let existing =
-            self.iter().filter(move |track| track.gone.is_none_or(|gone| gone.record > record));
-        existing.filter_map(move |track| {
-            track.states.iter().copied().rfind(|state| state.record < record)
+            self.iter().filter(move |object| object.gone.is_none_or(|gone| gone.record > record));
+        existing.filter_map(move |object| {
+            object.states.iter().copied().rfind(|state| state.record < record)
         })
     }
 }

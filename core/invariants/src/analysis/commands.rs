@@ -1,13 +1,11 @@
 //! Graceful disruptions. No object links a replacement to its candidate, so the log does that, and
 //! taints and events stand in where it is silent.
 
-use std::cell::OnceCell;
-
 use foldhash::HashMap;
 use jiff::SignedDuration;
 use plumbline_history::*;
 
-use super::{Case, Life, Seen, lives::Lives};
+use super::{IndexedHistory, NodeTimeline, Seen, timelines::Timelines};
 use crate::time::*;
 
 /// How long after a decision its taints and claims may come.
@@ -16,10 +14,10 @@ const START_UP: SignedDuration = secs(30);
 pub struct Disruption {
     pub start: Moment,
     pub reason: Option<DisruptionReason>,
-    /// Indices into [`super::Case::lives`].
+    /// Indices into [`super::IndexedHistory::timelines`].
     pub replacements: Vec<usize>,
     /// How many replacements it must wait for.
-    pub owed: usize,
+    pub required: usize,
     /// Some of `replacements` may belong to commands that began with it.
     pub shares_replacements: bool,
     pub failed: Option<Moment>,
@@ -32,7 +30,7 @@ impl Disruption {
             start,
             reason,
             replacements: Vec::new(),
-            owed: 0,
+            required: 0,
             shares_replacements: false,
             failed: None,
             succeeded: None,
@@ -40,19 +38,21 @@ impl Disruption {
     }
 }
 
-/// Also tells each life which commands picked it.
-pub fn reconstruct<'h>(lines: &[Seen<'h, LogLine>], lives: &mut Lives<'h>) -> Vec<Disruption> {
+/// Also adds to each timeline the commands that picked its node.
+pub fn reconstruct<'h>(
+    lines: &[Seen<'h, LogLine>],
+    timelines: &mut Timelines<'h>,
+) -> Vec<Disruption> {
     let mut log = LogReader::default();
-    lines.iter().for_each(|line| log.read(*line, lives));
+    lines.iter().for_each(|line| log.read(*line, timelines));
     let mut commands = log.commands;
-    let announced = OnceCell::new();
-    for index in 0..lives.all.len() {
-        for pick in unlogged_picks(&lives.all[index], &commands) {
-            let announced = announced.get_or_init(|| announced_replacements(&lives.all));
-            lives.all[index].commands.push(commands.len());
-            commands.push(from_objects(pick, &lives.all[index], announced));
+    let announced = announced_replacements(&timelines.all);
+    for index in 0..timelines.all.len() {
+        for pick in unlogged_picks(&timelines.all[index], &commands) {
+            timelines.all[index].commands.push(commands.len());
+            commands.push(from_objects(pick, &timelines.all[index], &announced));
         }
-        lives.all[index].commands.sort_by_key(|&command| commands[command].start);
+        timelines.all[index].commands.sort_by_key(|&command| commands[command].start);
     }
     commands
 }
@@ -65,19 +65,19 @@ struct LogReader<'h> {
 }
 
 impl<'h> LogReader<'h> {
-    fn read(&mut self, line: Seen<'h, LogLine>, lives: &mut Lives<'h>) {
+    fn read(&mut self, line: Seen<'h, LogLine>, timelines: &mut Timelines<'h>) {
         match &line.value.fact {
-            Some(Fact::Decided(command)) => self.decide(line, command, lives),
+            Some(Fact::Decided(command)) => self.decide(line, command, timelines),
             Some(Fact::Created { replacement: true } | Fact::Launched { replacement: true }) => {
-                if let Some(life) =
-                    lives.names.find(line.claim.as_deref(), line.node.as_deref(), line.at)
+                if let Some(timeline) =
+                    timelines.find(line.claim.as_deref(), line.node.as_deref(), line.at)
                 {
-                    self.pair(&line, life);
+                    self.pair(&line, timeline);
                 }
             }
             Some(Fact::CommandFailed { id, candidates }) => {
                 let by_candidate = || match candidates.first() {
-                    Some(it) => lives.all[find(lives, it, line)?].commands.last().copied(),
+                    Some(it) => timelines.all[find(timelines, it, line)?].commands.last().copied(),
                     // Only releases that run one command at a time name nothing.
                     None if id.is_none() => self.commands.len().checked_sub(1),
                     None => None,
@@ -99,19 +99,25 @@ impl<'h> LogReader<'h> {
         self.by_id.get(id?).copied()
     }
 
-    fn decide(&mut self, line: Seen<'h, LogLine>, command: &'h Command, lives: &mut Lives<'h>) {
+    fn decide(
+        &mut self,
+        line: Seen<'h, LogLine>,
+        command: &'h Command,
+        timelines: &mut Timelines<'h>,
+    ) {
         let index = self.commands.len();
         if command.id.as_deref().is_some_and(|id| *self.by_id.entry(id).or_insert(index) != index) {
             return;
         }
         let candidates: Vec<_> =
-            command.candidates.iter().filter_map(|it| find(lives, it, line)).collect();
-        candidates.iter().for_each(|&life| lives.all[life].commands.push(index));
+            command.candidates.iter().filter_map(|it| find(timelines, it, line)).collect();
+        candidates.iter().for_each(|&timeline| timelines.all[timeline].commands.push(index));
         if let Some(id) = &line.value.reconcile_id {
             self.by_reconcile.entry(id).or_default().push(index);
         }
-        let owed = command.replacements as usize;
-        self.commands.push(Disruption { owed, ..Disruption::new(line.moment(), command.reason) });
+        let required = command.replacements as usize;
+        self.commands
+            .push(Disruption { required, ..Disruption::new(line.moment(), command.reason) });
     }
 
     fn pair(&mut self, line: &LogLine, replacement: usize) {
@@ -123,25 +129,25 @@ impl<'h> LogReader<'h> {
         for &owner in owners {
             let command = &mut self.commands[owner];
             command.shares_replacements |= owners.len() > 1;
-            if command.owed > 0 && !command.replacements.contains(&replacement) {
+            if command.required > 0 && !command.replacements.contains(&replacement) {
                 command.replacements.push(replacement);
             }
         }
     }
 }
 
-fn find(lives: &Lives, candidate: &Candidate, line: Seen<LogLine>) -> Option<usize> {
-    lives.names.find(candidate.claim.as_deref(), Some(&candidate.node), line.at)
+fn find(timelines: &Timelines, candidate: &Candidate, line: Seen<LogLine>) -> Option<usize> {
+    timelines.find(candidate.claim.as_deref(), Some(&candidate.node), line.at)
 }
 
 /// Only a command taints a Node that is not deleting.
-fn unlogged_picks(life: &Life, commands: &[Disruption]) -> Vec<Moment> {
+fn unlogged_picks(timeline: &NodeTimeline, commands: &[Disruption]) -> Vec<Moment> {
     let is_tainted = |node: &Node| node.has_taint(keys::DISRUPTED_TAINT);
     let is_logged = |pick: &Moment| {
         let window = Span::new(pick.at.minus(START_UP), pick.at.plus(SKEW));
-        life.commands.iter().any(|&command| window.contains(commands[command].start.at))
+        timeline.commands.iter().any(|&command| window.contains(commands[command].start.at))
     };
-    let pairs = life.node.states.windows(2);
+    let pairs = timeline.node.states.windows(2);
     pairs
         .filter(|pair| {
             !is_tainted(&pair[0]) && is_tainted(&pair[1]) && pair[1].meta.deleting.is_none()
@@ -152,21 +158,26 @@ fn unlogged_picks(life: &Life, commands: &[Disruption]) -> Vec<Moment> {
 }
 
 /// The claims that an event calls a replacement, in order of creation.
-fn announced_replacements(lives: &[Life]) -> Vec<(Moment, usize)> {
-    let is_announced =
-        |life: &Life| life.events.iter().any(|it| it.reason == "DisruptionLaunching");
-    let announced = lives.iter().enumerate().filter(|(_, life)| is_announced(life));
+fn announced_replacements(timelines: &[NodeTimeline]) -> Vec<(Moment, usize)> {
+    let is_announced = |timeline: &NodeTimeline| {
+        timeline.events.iter().any(|it| it.reason == "DisruptionLaunching")
+    };
+    let announced = timelines.iter().enumerate().filter(|(_, timeline)| is_announced(timeline));
     let mut created: Vec<_> = announced
-        .filter_map(|(index, life)| Some((life.reached(Milestone::Created)?, index)))
+        .filter_map(|(index, timeline)| Some((timeline.reached(Milestone::Created)?, index)))
         .collect();
     created.sort_unstable();
     created
 }
 
 /// The claims created right after the taint may be this command's or a neighbour's, and a command
-/// that owes nothing deletes at once. So one is owed only if the candidate outlived its creation.
-fn from_objects(pick: Moment, life: &Life, announced: &[(Moment, usize)]) -> Disruption {
-    let deleted = life.claim_deleted();
+/// that needs none deletes at once. So one is required only if the candidate outlived its creation.
+fn from_objects(
+    pick: Moment,
+    timeline: &NodeTimeline,
+    announced: &[(Moment, usize)],
+) -> Disruption {
+    let deleted = timeline.claim_deleted();
     let replacements: Vec<_> = announced
         [announced.partition_point(|it| it.0.at < pick.at.minus(SKEW))..]
         .iter()
@@ -175,16 +186,16 @@ fn from_objects(pick: Moment, life: &Life, announced: &[(Moment, usize)]) -> Dis
         .map(|&(_, replacement)| replacement)
         .collect();
     Disruption {
-        owed: replacements.len().min(1),
+        required: replacements.len().min(1),
         shares_replacements: true,
         replacements,
-        ..Disruption::new(pick, stated_reason(life, pick))
+        ..Disruption::new(pick, condition_reason(timeline, pick))
     }
 }
 
 /// In v1.2 and v1.3.0 only the condition's message holds the reason.
-fn stated_reason(life: &Life, pick: Moment) -> Option<DisruptionReason> {
-    let states = life.claim.during(Span::around(pick.at));
+fn condition_reason(timeline: &NodeTimeline, pick: Moment) -> Option<DisruptionReason> {
+    let states = timeline.claim.during(Span::around(pick.at));
     let condition = states
         .iter()
         .rev()
@@ -197,21 +208,24 @@ fn stated_reason(life: &Life, pick: Moment) -> Option<DisruptionReason> {
     })
 }
 
-impl<'h> Case<'h> {
-    pub fn commands_of(&self, life: &Life) -> impl DoubleEndedIterator<Item = &Disruption> {
-        life.commands.iter().map(|&index| &self.commands[index])
+impl<'h> IndexedHistory<'h> {
+    pub fn commands_of(
+        &self,
+        timeline: &NodeTimeline,
+    ) -> impl DoubleEndedIterator<Item = &Disruption> {
+        timeline.commands.iter().map(|&index| &self.commands[index])
     }
 
-    pub fn replacements(&self, command: &Disruption) -> impl Iterator<Item = &Life<'h>> {
-        command.replacements.iter().map(|&index| &self.lives[index])
+    pub fn replacements(&self, command: &Disruption) -> impl Iterator<Item = &NodeTimeline<'h>> {
+        command.replacements.iter().map(|&index| &self.timelines[index])
     }
 
     /// When a command could no longer succeed: it said so, a replacement went without having been
     /// initialized, or the controller stopped.
     pub fn failure_of(&self, command: &Disruption) -> Option<Moment> {
-        let stillborn =
+        let uninitialized =
             self.replacements(command).filter(|new| new.reached(Milestone::Initialized).is_none());
-        let lost = stillborn
+        let lost = uninitialized
             .filter_map(|new| new.claim.gone)
             .filter(|_| !command.shares_replacements || command.replacements.len() == 1);
         let stop = self.clock.stop_during(Span::until(command.start.at, None));

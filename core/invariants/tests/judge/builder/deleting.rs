@@ -2,7 +2,7 @@
 
 use super::*;
 
-impl Story {
+impl Builder {
     pub fn log(self, line: LogLine) -> Self {
         self.event(Event::Log(line.into()))
     }
@@ -16,13 +16,13 @@ impl Story {
             candidates,
             replacements: replacements.len() as u32,
         };
-        let story = self.log(LogLine {
+        let builder = self.log(LogLine {
             reconcile_id: id.clone(),
             claim: None,
             ..line(name, Fact::Decided(command))
         });
-        replacements.iter().fold(story, |story, new| {
-            story.log(LogLine {
+        replacements.iter().fold(builder, |builder, new| {
+            builder.log(LogLine {
                 reconcile_id: id.clone(),
                 ..line(new, Fact::Created { replacement: true })
             })
@@ -30,8 +30,8 @@ impl Story {
     }
 
     pub fn pick(self, name: &str, reason: DisruptionReason, replacements: &[&str]) -> Self {
-        let story = self.decide(name, reason, replacements).taint(name);
-        replacements.iter().fold(story, |story, new| story.create(new))
+        let builder = self.decide(name, reason, replacements).taint(name);
+        replacements.iter().fold(builder, |builder, new| builder.create(new))
     }
 
     pub fn taint(self, name: &str) -> Self {
@@ -58,19 +58,19 @@ impl Story {
     }
 
     pub fn request_deletion(self, name: &str) -> Self {
-        let story = self.script(Script::Delete { kind: Kind::Claim, name: name.into() });
-        story.claim(name, |claim, now| claim.meta.deleting = Some(now))
+        let builder = self.script(Script::Delete { kind: Kind::Claim, name: name.into() });
+        builder.claim(name, |claim, now| claim.meta.deleting = Some(now))
     }
 
     /// The controller deletes the claim.
     pub fn delete(self, name: &str) -> Self {
-        let story = self.write(Verb::Delete, "nodeclaims", name, None);
-        story.claim(name, |claim, now| claim.meta.deleting = Some(now))
+        let builder = self.write(Verb::Delete, "nodeclaims", name, None);
+        builder.claim(name, |claim, now| claim.meta.deleting = Some(now))
     }
 
     pub fn begin_drain(self, name: &str) -> Self {
-        let story = self.write(Verb::Delete, "nodes", &node_of(name), None);
-        story.node(name, |node, now| node.meta.deleting = Some(now)).taint(name)
+        let builder = self.write(Verb::Delete, "nodes", &node_of(name), None);
+        builder.node(name, |node, now| node.meta.deleting = Some(now)).taint(name)
     }
 
     pub fn grace_period(self, name: &str, seconds: i64) -> Self {
@@ -78,13 +78,13 @@ impl Story {
     }
 
     pub fn evict(self, pod: &str) -> Self {
-        let story = self.write(Verb::Create, "pods/eviction", &format!("ns/{pod}"), None);
-        story.pod(pod, |pod, now| pod.meta.deleting = Some(now + secs(pod.grace_seconds)))
+        let builder = self.write(Verb::Create, "pods/eviction", &format!("ns/{pod}"), None);
+        builder.pod(pod, |pod, now| pod.meta.deleting = Some(now + secs(pod.grace_seconds)))
     }
 
     pub fn force_delete(self, pod: &str, grace: i64) -> Self {
-        let story = self.write(Verb::Delete, "pods", &format!("ns/{pod}"), Some(grace));
-        story.pod(pod, move |pod, now| pod.meta.deleting = Some(now + secs(grace)))
+        let builder = self.write(Verb::Delete, "pods", &format!("ns/{pod}"), Some(grace));
+        builder.pod(pod, move |pod, now| pod.meta.deleting = Some(now + secs(grace)))
     }
 
     pub fn exit(self, pod: &str) -> Self {
@@ -98,8 +98,8 @@ impl Story {
 
     pub fn release_node(self, claim: &str) -> Self {
         let name = node_of(claim);
-        let story = self.write(Verb::Patch, "nodes", &name, None);
-        story.step(move |cluster, _| Event::Node(Change::Gone(cluster.nodes[&name].clone())))
+        let builder = self.write(Verb::Patch, "nodes", &name, None);
+        builder.step(move |cluster, _| Event::Node(Change::Gone(cluster.nodes[&name].clone())))
     }
 
     pub fn release_claim(self, name: &str) -> Self {
@@ -113,12 +113,12 @@ impl Story {
     }
 
     /// Takes two seconds.
-    pub fn dismantle(self, name: &str) -> Self {
+    pub fn tear_down(self, name: &str) -> Self {
         self.terminate(name).after(1).release_node(name).after(1).release_claim(name)
     }
 
     /// The drain of `web` and all that follows, in five seconds.
     pub fn finish(self, name: &str) -> Self {
-        self.evict("web").after(2).exit("web").after(1).dismantle(name)
+        self.evict("web").after(2).exit("web").after(1).tear_down(name)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-impl Story {
+impl Builder {
     pub fn create(self, name: &str) -> Self {
         self.claim(name, |_, _| {})
     }
@@ -70,13 +70,13 @@ impl Story {
 
     pub fn register(self, name: &str) -> Self {
         let owner = Owner { kind: "NodeClaim".into(), name: name.into() };
-        let story = self.node(name, move |node, _| {
+        let builder = self.node(name, move |node, _| {
             node.taints.retain(|taint| taint.key != keys::UNREGISTERED_TAINT);
             node.meta.finalizers.push(keys::TERMINATION_FINALIZER.into());
             node.meta.owners.push(owner.clone());
             node.meta.labels.insert(keys::REGISTERED.into(), "true".into());
         });
-        story.claim(name, |claim, now| {
+        builder.claim(name, |claim, now| {
             claim.node = Some(node_of(&claim.meta.name));
             set(&mut claim.conditions, Conditions::REGISTERED, Status::True, now);
         })
@@ -87,10 +87,10 @@ impl Story {
     }
 
     pub fn initialize(self, name: &str) -> Self {
-        let story = self.ready(name, Status::True);
-        let story = story
+        let builder = self.ready(name, Status::True);
+        let builder = builder
             .node(name, |it, _| _ = it.meta.labels.insert(keys::INITIALIZED.into(), "true".into()));
-        story.mark(name, Conditions::INITIALIZED)
+        builder.mark(name, Conditions::INITIALIZED)
     }
 
     /// Takes five seconds.

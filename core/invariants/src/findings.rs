@@ -1,11 +1,11 @@
 //! What an invariant has to say, and the rules that decide how strongly it may say it.
 
-use foldhash::{HashSet, HashSetExt};
+use foldhash::HashSet;
 use plumbline_history::{Ending, Moment, Source};
 
 use crate::{
     Evidence, Finding, Invariant, Verdict,
-    case::{Case, Disruption, Life, Seen, Timing},
+    analysis::{Disruption, IndexedHistory, NodeTimeline, Seen, Timing},
     describe,
     known_bugs::KnownBug,
     time::Span,
@@ -16,20 +16,14 @@ pub const GET_LOG: &str =
     "`kubectl logs -n kube-system -l app.kubernetes.io/name=karpenter --tail=-1`";
 pub const ASK_FOR_NAMES: &str =
     "Export the log again with its node and nodeclaim columns, and without a filter on them.";
-const BLURRED: &str = "The recording has a gap or a stall there, so this is not certain.";
+const UNCERTAIN: &str = "The recording has a gap or a stall there, so this is not certain.";
 
 /// A finding that has no verdict yet.
 pub struct Note {
     message: String,
-    subjects: Vec<Subject>,
+    subjects: Vec<String>,
     records: Vec<usize>,
     bug: Option<&'static KnownBug>,
-}
-
-enum Subject {
-    /// All the names of the life with this index.
-    Life(usize),
-    Name(Box<str>),
 }
 
 /// Something that points at a record.
@@ -55,27 +49,30 @@ impl<C: Citation> Citation for Option<C> {
     }
 }
 
+impl NodeTimeline<'_> {
+    /// A note whose subjects are this claim, its Node and its instance.
+    pub(crate) fn note(&self, message: impl Into<String>) -> Note {
+        Note::new(message).about(self)
+    }
+}
+
 impl Note {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), subjects: Vec::new(), records: Vec::new(), bug: None }
     }
 
-    pub fn on(life: &Life, message: impl Into<String>) -> Self {
-        Self::new(message).about(life)
-    }
-
-    pub fn about(mut self, life: &Life) -> Self {
-        self.subjects.push(Subject::Life(life.index));
+    pub fn about(mut self, timeline: &NodeTimeline) -> Self {
+        self.subjects.extend(timeline.lifecycle.names().map(str::to_owned));
         self
     }
 
     /// Cites the command's start, and names its replacements.
-    pub fn with_command(self, case: &Case, command: &Disruption) -> Self {
-        case.replacements(command).fold(self, Self::about).cite(command.start)
+    pub fn with_command(self, history: &IndexedHistory, command: &Disruption) -> Self {
+        history.replacements(command).fold(self, Self::about).cite(command.start)
     }
 
     pub fn naming(mut self, subject: &str) -> Self {
-        self.subjects.push(Subject::Name(subject.into()));
+        self.subjects.push(subject.into());
         self
     }
 
@@ -91,26 +88,26 @@ impl Note {
     }
 
     /// Names this bug if it `matches` and the release may have it.
-    pub fn like(mut self, bug: &'static KnownBug, matches: bool) -> Self {
+    pub fn known_bug(mut self, bug: &'static KnownBug, matches: bool) -> Self {
         self.bug = self.bug.or(matches.then_some(bug));
         self
     }
 }
 
 /// The findings of one invariant.
-pub struct Notes<'a> {
-    case: &'a Case<'a>,
+pub struct Findings<'a> {
+    history: &'a IndexedHistory<'a>,
     invariant: &'a Invariant,
     findings: Vec<Finding>,
-    /// Duties that a live run ended before.
+    /// Steps that were not yet due when a live run ended.
     cut_short: Vec<Finding>,
-    /// All that held is told as one finding: the first, with the subjects of all.
+    /// All that held is reported as one finding: the first, with the subjects of all.
     held: Option<(Note, usize)>,
 }
 
-impl<'a> Notes<'a> {
-    pub fn new(case: &'a Case<'a>, invariant: &'a Invariant) -> Self {
-        Self { case, invariant, findings: Vec::new(), cut_short: Vec::new(), held: None }
+impl<'a> Findings<'a> {
+    pub fn new(history: &'a IndexedHistory<'a>, invariant: &'a Invariant) -> Self {
+        Self { history, invariant, findings: Vec::new(), cut_short: Vec::new(), held: None }
     }
 
     pub fn held(&mut self, note: Note) {
@@ -130,10 +127,10 @@ impl<'a> Notes<'a> {
 
     /// A violation that rests on what `sources` did not show during `window`.
     pub fn violated_unless_missed(&mut self, window: Span, sources: &[Source], note: Note) {
-        if self.case.end < window.to {
+        if self.history.end < window.to {
             self.inconclusive(note.adding("The history ends too soon after it to be sure."));
-        } else if self.case.clock.is_blurred(window, sources) {
-            self.inconclusive(note.adding(BLURRED));
+        } else if self.history.clock.is_uncertain(window, sources) {
+            self.inconclusive(note.adding(UNCERTAIN));
         } else {
             self.violated(note);
         }
@@ -145,11 +142,11 @@ impl<'a> Notes<'a> {
 
     /// Something that was not yet due. A scenario that ran to its end was not about that.
     pub fn unfinished(&mut self, note: Note) {
-        if self.case.is_live() {
-            if self.case.ending() != Some(&Ending::Completed) {
+        if self.history.is_live() {
+            if self.history.ending() != Some(&Ending::Completed) {
                 self.cut_short.extend(self.finding(Verdict::Inconclusive, note));
             }
-        } else if self.case.history.header.clockless {
+        } else if self.history.header.clockless {
             self.inconclusive(
                 note.adding("A dump has no clock: give the time of its capture with `--at`."),
             );
@@ -160,12 +157,12 @@ impl<'a> Notes<'a> {
         }
     }
 
-    /// Tells of a duty that was not seen to be kept. Says nothing of one that was.
-    pub fn unless_kept(&mut self, timing: Timing, note: impl FnOnce() -> Note) {
+    /// Reports a deadline that was not seen to be met, and says nothing of one that was.
+    pub fn unless_met(&mut self, timing: Timing, note: impl FnOnce() -> Note) {
         match timing {
-            Timing::Kept => {}
+            Timing::Met => {}
             Timing::NotYetDue => self.unfinished(note()),
-            Timing::Blurred => self.inconclusive(note().adding(BLURRED)),
+            Timing::Uncertain => self.inconclusive(note().adding(UNCERTAIN)),
             Timing::Overdue => self.violated(note()),
         }
     }
@@ -190,45 +187,34 @@ impl<'a> Notes<'a> {
     /// Nothing if the release of the time had not made this promise yet.
     fn finding(&self, verdict: Verdict, mut note: Note) -> Option<Finding> {
         let evidence = self.evidence(note.records.clone());
-        let release = self.case.release(evidence.last().map_or(self.case.end, |last| last.at));
+        let release =
+            self.history.release(evidence.last().map_or(self.history.end, |last| last.at));
         if release.zip(self.invariant.since).is_some_and(|(release, since)| release < since) {
             return None;
         }
-        let may_be_a_bug = verdict == Verdict::Violated || !self.case.is_live();
+        let may_be_a_bug = verdict == Verdict::Violated || !self.history.is_live();
         if let Some(hint) = note.bug.filter(|_| may_be_a_bug).and_then(|bug| bug.hint(release)) {
             note = note.adding(&hint);
         }
+        let mut named = HashSet::default();
+        note.subjects.retain(|name| !name.is_empty() && named.insert(name.clone()));
         Some(Finding {
             invariant: self.invariant.name.into(),
             topic: self.invariant.topic.into(),
             kind: self.invariant.kind,
             verdict,
             expected: false,
-            subjects: self.names(&note.subjects),
+            subjects: note.subjects,
             message: note.message,
             evidence,
         })
-    }
-
-    /// Each once, in the order of first mention.
-    fn names(&self, subjects: &[Subject]) -> Vec<String> {
-        let mut names = Vec::new();
-        for subject in subjects {
-            match subject {
-                Subject::Life(index) => names.extend(self.case.lives[*index].cycle.names()),
-                Subject::Name(name) => names.push(name),
-            }
-        }
-        let mut named = HashSet::with_capacity(names.len());
-        names.retain(|name| !name.is_empty() && named.insert(*name));
-        names.into_iter().map(str::to_owned).collect()
     }
 
     fn evidence(&self, mut records: Vec<usize>) -> Vec<Evidence> {
         records.sort_unstable();
         records.dedup();
         let cite = |index: usize| {
-            let record = &self.case.history.records[index];
+            let record = &self.history.records[index];
             Evidence { at: record.at, record: index, what: describe(record) }
         };
         records.into_iter().map(cite).collect()

@@ -1,0 +1,189 @@
+//! A history, analysed once for both the invariants and the reports.
+
+mod availability;
+mod cause;
+mod clock;
+mod commands;
+mod exact;
+mod faults;
+mod object;
+mod orphans;
+mod pod;
+mod records;
+mod timeline;
+mod timelines;
+
+use std::{cell::OnceCell, cmp::Reverse, collections::BTreeMap};
+
+pub use availability::{Availability, AvailabilityPeriod};
+pub use cause::{Cause, is_actionable};
+pub use clock::{Clock, Deadline, Timing};
+pub use commands::Disruption;
+pub use faults::InjectedFault;
+use foldhash::HashMap;
+use jiff::{SignedDuration, Timestamp};
+pub use object::{ObjectHistories, ObjectHistory, Seen};
+pub use orphans::{Orphan, orphans};
+use plumbline_history::*;
+pub use pod::{BoundPod, do_not_disrupt_until, is_drainable};
+pub use records::RecordsByKind;
+pub use timeline::{NodeTimeline, deadline_of, is_complete, names_no_node};
+
+pub use crate::time::{Span, Spans};
+
+const NEWEST: Version = Version::new(u16::MAX, 0, 0);
+
+pub struct IndexedHistory<'h> {
+    pub header: &'h Header,
+    pub limits: Limits,
+    pub records: &'h [Record],
+    pub all: RecordsByKind<'h>,
+    /// In the order of first mention.
+    pub timelines: Vec<NodeTimeline<'h>>,
+    pub commands: Vec<Disruption>,
+    pub faults: Vec<InjectedFault<'h>>,
+    pub clock: Clock,
+    /// The time of the last record.
+    pub end: Timestamp,
+    /// The time of the last log line, which a dump may come long after.
+    pub log_end: Timestamp,
+    /// While each claim had no instance, with the index of its timeline. The last to end is first.
+    pub launches: Vec<(Span, usize)>,
+    /// While some claim had no instance, so that Karpenter disrupted nothing.
+    pub unsynced: Spans,
+    by_instance: HashMap<InstanceId, usize>,
+    availability: OnceCell<BTreeMap<String, Vec<AvailabilityPeriod>>>,
+    fleets: Vec<Seen<'h, CloudCall>>,
+    releases: Vec<(Timestamp, Version)>,
+}
+
+impl<'h> IndexedHistory<'h> {
+    pub fn of(history: &'h History) -> Self {
+        let (History { header, records }, all) = (history, RecordsByKind::of(history));
+        let mut timelines = timelines::Timelines::of(header, &all);
+        let commands = commands::reconstruct(&all.lines, &mut timelines);
+        let faults = InjectedFault::of(&all.faults);
+        let launch =
+            |(index, it): (_, &NodeTimeline)| Some((it.unlaunched().iter().next()?, index));
+        let mut launches = Vec::from_iter(timelines.all.iter().enumerate().filter_map(launch));
+        launches.sort_by_key(|(launch, _)| Reverse(launch.to));
+        let is_fleet = |call: &Seen<CloudCall>| call.action == "CreateFleet" && !call.dry_run;
+        let release = |event: &Seen<ControllerEvent>| match event.value {
+            ControllerEvent::Started { version, .. } => Some((event.at, (*version)?)),
+            _ => None,
+        };
+        let last_line = records.iter().rfind(|it| matches!(it.event, Event::Log(_)));
+        let mut indexed = Self {
+            clock: Clock::new(header, &all, &faults),
+            end: records.last().map_or(Timestamp::MIN, |record| record.at),
+            log_end: last_line.map_or(Timestamp::MIN, |record| record.at),
+            unsynced: launches.iter().map(|(launch, _)| *launch).collect(),
+            fleets: all.calls.iter().copied().filter(is_fleet).collect(),
+            releases: all.controller.iter().filter_map(release).collect(),
+            limits: header.limits,
+            availability: OnceCell::new(),
+            by_instance: timelines.by_instance,
+            timelines: timelines.all,
+            header,
+            records,
+            all,
+            commands,
+            faults,
+            launches,
+        };
+        for index in 0..indexed.timelines.len() {
+            indexed.timelines[index].cause = cause::of(&indexed, &indexed.timelines[index]);
+        }
+        indexed
+    }
+
+    pub fn covers(&self, sources: &[Source]) -> bool {
+        sources.iter().all(|source| self.header.coverage.contains(source))
+    }
+
+    /// Whether claims were watched, as opposed to read from logs and dumps.
+    pub fn is_live(&self) -> bool {
+        self.covers(&[Source::Claims])
+    }
+
+    /// Every timeline if these sources were followed, and else none.
+    pub fn timelines_with(&self, sources: &[Source]) -> std::slice::Iter<'_, NodeTimeline<'h>> {
+        if self.covers(sources) { self.timelines.iter() } else { [].iter() }
+    }
+
+    pub fn timeline_of(&self, instance: &InstanceId) -> Option<&NodeTimeline<'h>> {
+        self.by_instance.get(instance).map(|&index| &self.timelines[index])
+    }
+
+    pub fn first_act(&self, action: &Action) -> Option<Moment> {
+        let mut steps = self.all.script.iter();
+        steps.find(|step| matches!(step.value, Script::Act(it) if it == action)).map(Seen::moment)
+    }
+
+    pub fn ending(&self) -> Option<&'h Ending> {
+        self.all.script.iter().rev().find_map(|step| match step.value {
+            Script::End(ending) => Some(ending),
+            _ => None,
+        })
+    }
+
+    /// The release that ran at that time, which changes with an upgrade.
+    pub fn release(&self, at: Timestamp) -> Option<Version> {
+        let Autoscaler::Karpenter { version } = self.header.autoscaler else {
+            return Some(NEWEST);
+        };
+        self.releases.iter().rfind(|(start, _)| *start <= at).map(|&(_, it)| it).or(version)
+    }
+
+    /// Whether the release at that time is known to be v1.`minor` or newer.
+    pub fn runs_at_least(&self, minor: u16, at: Timestamp) -> bool {
+        self.release(at).is_some_and(|release| release >= Version::new(1, minor, 0))
+    }
+
+    /// How late a change of an instance can be recorded. A cloud that records the calls to it
+    /// records their effects at once, and any other is polled.
+    pub fn cloud_lag(&self) -> SignedDuration {
+        if self.covers(&[Source::CloudCalls]) { SignedDuration::ZERO } else { self.limits.reaction }
+    }
+
+    /// Until when the claim's last state is known to have lasted.
+    pub fn seen_until(&self, timeline: &NodeTimeline) -> Timestamp {
+        if self.is_live() {
+            return self.end;
+        }
+        timeline.claim.last().map_or(Timestamp::MIN, |claim| claim.at)
+    }
+
+    /// The timing of something that `sources` would show until the end. See [`Deadline`].
+    pub fn timing(
+        &self,
+        from: Timestamp,
+        within: SignedDuration,
+        done: Option<Timestamp>,
+        waits: &[&Spans],
+        sources: &[Source],
+    ) -> Timing {
+        self.clock.timing(&Deadline { from, within, done, seen_until: self.end, waits, sources })
+    }
+
+    /// The timing of something that a claim's own states show to be done.
+    pub fn claim_timing(
+        &self,
+        timeline: &NodeTimeline,
+        from: Timestamp,
+        within: SignedDuration,
+        done: Option<Timestamp>,
+    ) -> Timing {
+        let (seen_until, sources) = (self.seen_until(timeline), &[Source::Claims]);
+        self.clock.timing(&Deadline { from, within, done, seen_until, waits: &[], sources })
+    }
+
+    pub fn pool_of(&self, timeline: &NodeTimeline) -> Option<&ObjectHistory<'h, Pool>> {
+        self.all.pools.named_at(timeline.pool()?, timeline.claim.first()?.at)
+    }
+
+    pub fn fleets_during(&self, window: Span) -> &[Seen<'h, CloudCall>] {
+        let later = &self.fleets[self.fleets.partition_point(|call| call.at < window.from)..];
+        &later[..later.partition_point(|call| call.at <= window.to)]
+    }
+}
