@@ -1,16 +1,18 @@
 //! Reads controller logs and kubectl output into a history.
 //!
 //! [`log_line`], [`snapshot`] and [`kube_event`] read what a live run receives. [`Evidence`] reads
-//! what people paste: `input` turns bytes into clean lines, `forms` recognises what the lines are,
+//! what people paste: `input` turns bytes into clean lines, `formats` recognises what the lines are,
 //! and `merge` puts all that was found on one clock.
 
 mod error;
-mod forms;
+mod evidence;
+mod formats;
 mod input;
 mod limits;
 mod log;
 mod merge;
 mod objects;
+mod parsed;
 mod redaction;
 mod releases;
 mod secrets;
@@ -19,7 +21,8 @@ mod time;
 
 pub use error::EvidenceError;
 pub use log::log_line;
-pub use merge::{Evidence, HISTORY_FILE, Options, Reading};
+pub use evidence::{Evidence, HISTORY_FILE};
+pub use merge::{Options, Reading};
 pub use objects::{ManifestError, kube_event, snapshot};
 pub use secrets::scrub;
 pub use summary::{Place, Summary, Unread};

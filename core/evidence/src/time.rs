@@ -9,7 +9,7 @@ use regex::Regex;
 const PLAUSIBLE_SECONDS: Range<i64> = 1_000_000_000..4_102_444_800;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stated {
+pub struct ParsedTime {
     pub at: Timestamp,
     /// Without a zone, the time was taken as UTC.
     pub zoned: bool,
@@ -28,14 +28,14 @@ pub fn capture_time(text: &str) -> Result<Timestamp, NotATime> {
 }
 
 /// A text that is one time. Dates such as 01/02/2024 are ambiguous, and not read.
-pub fn parse(text: &str) -> Option<Stated> {
+pub fn parse(text: &str) -> Option<ParsedTime> {
     let text = text.trim();
     let zoned = text.parse().ok().or_else(|| since_epoch(text)).or_else(|| spelled_out(text));
-    zoned.map(|at| Stated { at, zoned: true }).or_else(|| local(text)).filter(is_plausible)
+    zoned.map(|at| ParsedTime { at, zoned: true }).or_else(|| local(text)).filter(is_plausible)
 }
 
 /// The time that a collector put before a record. One with a zone wins over a local one.
-pub fn within(prefix: &str) -> Option<Stated> {
+pub fn within(prefix: &str) -> Option<ParsedTime> {
     static TIME: LazyLock<Regex> = LazyLock::new(|| {
         let date = r"\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} \d\d?, \d{4} @ ";
         let clock = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| UTC| GMT| ?[+-]\d\d:?\d\d)?";
@@ -44,7 +44,7 @@ pub fn within(prefix: &str) -> Option<Stated> {
     TIME.find_iter(prefix).filter_map(|time| parse(time.as_str())).max_by_key(|time| time.zoned)
 }
 
-fn is_plausible(time: &Stated) -> bool {
+fn is_plausible(time: &ParsedTime) -> bool {
     PLAUSIBLE_SECONDS.contains(&time.at.as_second())
 }
 
@@ -72,11 +72,11 @@ fn spelled_out(text: &str) -> Option<Timestamp> {
     })
 }
 
-fn local(text: &str) -> Option<Stated> {
+fn local(text: &str) -> Option<ParsedTime> {
     let kibana = || DateTime::strptime("%b %d, %Y @ %H:%M:%S%.f", text).ok();
     let time =
         text.replace('/', "-").parse().ok().or_else(kibana).filter(|_| text.contains(':'))?;
-    Some(Stated { at: Offset::UTC.to_timestamp(time).ok()?, zoned: false })
+    Some(ParsedTime { at: Offset::UTC.to_timestamp(time).ok()?, zoned: false })
 }
 
 /// An age such as `2d15h`. kubectl rounds down, so the true age is at least this.
@@ -117,7 +117,7 @@ mod tests {
             ("2024/06/05 18:51:02", false),
             ("Jun 5, 2024 @ 18:51:02.000", false),
         ] {
-            assert_eq!(parse(text), Some(Stated { at, zoned }), "{text}");
+            assert_eq!(parse(text), Some(ParsedTime { at, zoned }), "{text}");
         }
     }
 

@@ -2,13 +2,13 @@ use std::{fmt, io};
 
 use serde_saphyr::{Location, Spanned};
 
-use crate::{FormatVersion, encoding};
+use crate::FormatVersion;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SettingsError {
     #[error("cannot read {file}: {cause}")]
     Unreadable { file: String, cause: io::Error },
-    #[error("{file} is not text in UTF-8 or UTF-16; save it as UTF-8")]
+    #[error("{file} is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8")]
     NotText { file: String },
     #[error(
         "{file} is of format version {found}, and this Plumbline reads up to version {}; upgrade Plumbline",
@@ -22,7 +22,7 @@ pub enum SettingsError {
 impl SettingsError {
     /// A mistake in a value that parsed well, such as a name that refers to nothing.
     pub fn at<T>(value: &Spanned<T>, text: &str, name: &str, problem: impl Into<String>) -> Self {
-        let place = Place::of(value.referenced, encoding::without_mark(text));
+        let place = Place::of(value.referenced, text.trim_start_matches('\u{feff}'));
         Self::Mistake { file: name.into(), place, problem: problem.into() }
     }
 }

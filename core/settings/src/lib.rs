@@ -5,7 +5,6 @@
 //! the place of a mistake.
 
 mod duration;
-mod encoding;
 mod error;
 mod explain;
 mod suggest;
@@ -27,19 +26,22 @@ pub fn read<T: DeserializeOwned>(path: impl AsRef<Path>) -> Result<T, SettingsEr
     parse(&read_text(path)?, &path.display().to_string())
 }
 
-/// The text of a file in UTF-8 or UTF-16.
+/// The text of a file in UTF-8, or in UTF-16 with a byte order mark, as PowerShell writes it.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, SettingsError> {
     let path = path.as_ref();
     let file = path.display().to_string();
-    match std::fs::read(path) {
-        Ok(bytes) => encoding::decode(&bytes).ok_or(SettingsError::NotText { file }),
-        Err(cause) => Err(SettingsError::Unreadable { file, cause }),
+    let bytes = std::fs::read(path)
+        .map_err(|cause| SettingsError::Unreadable { file: file.clone(), cause })?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(SettingsError::NotText { file });
     }
+    Ok(text.into_owned())
 }
 
 /// `name` stands for the text in errors.
 pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, SettingsError> {
-    let text = encoding::without_mark(text);
+    let text = text.trim_start_matches('\u{feff}');
     version::refuse_newer(text, name)?;
     serde_saphyr::from_str(text).map_err(|error| explain::mistake(&error, text, name))
 }

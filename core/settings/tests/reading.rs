@@ -62,13 +62,12 @@ fn encodings_and_line_ends_change_nothing() {
     let expected: Sample = parse(text, "a").unwrap();
     let windows = text.replace('\n', "\r\n");
     let folder = tempfile::tempdir().unwrap();
-    for text in [format!("\u{feff}{windows}"), windows] {
-        let little = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        for bytes in [text.into_bytes(), little, big] {
-            std::fs::write(folder.path().join("a"), bytes).unwrap();
-            assert_eq!(read::<Sample>(folder.path().join("a")).unwrap(), expected);
-        }
+    let marked = format!("\u{feff}{windows}");
+    let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for bytes in [windows.into_bytes(), marked.into_bytes(), little, big] {
+        std::fs::write(folder.path().join("a"), bytes).unwrap();
+        assert_eq!(read::<Sample>(folder.path().join("a")).unwrap(), expected);
     }
 }
 
@@ -77,8 +76,10 @@ fn a_missing_or_binary_file_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.yaml");
     assert!(matches!(read::<Sample>(&path), Err(SettingsError::Unreadable { .. })));
-    std::fs::write(&path, [0x1f, 0x8b, 0xff]).unwrap();
-    assert!(matches!(read::<Sample>(&path), Err(SettingsError::NotText { .. })));
+    for bytes in [&b"\x1f\x8b\xff"[..], b"a\0:\0 \0b\0"] {
+        std::fs::write(&path, bytes).unwrap();
+        assert!(matches!(read::<Sample>(&path), Err(SettingsError::NotText { .. })));
+    }
 }
 
 #[test]

@@ -6,7 +6,6 @@ use std::{
     rc::Rc,
 };
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -49,10 +48,8 @@ pub fn decode<'a>(input: impl Read + 'a) -> io::Result<Decoded<'a>> {
             return Ok(Decoded::Other { what, cure });
         }
     }
-    if let Some(encoding) = utf16(&start) {
-        let decoder = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(input);
-        (start, input) = sniff(Box::new(decoder))?;
-    }
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input);
+    let (start, input) = sniff(Box::new(decoder))?;
     let text = Box::new(BufReader::with_capacity(BUFFER_BYTES, input));
     let start = String::from_utf8_lossy(&start);
     let is_history =
@@ -65,14 +62,6 @@ fn sniff(mut input: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
     let mut start = Vec::new();
     input.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
-}
-
-fn utf16(start: &[u8]) -> Option<&'static Encoding> {
-    match start {
-        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
-        _ => None,
-    }
 }
 
 /// Decompresses until the output is out of proportion, then fails with a [`Limit`].

@@ -107,7 +107,7 @@ impl<'a> Lines<'a> {
                 Ok([]) => break,
                 Ok(buffer) => buffer,
                 Err(error) => {
-                    self.survive(error)?;
+                    self.recover(error)?;
                     continue;
                 }
             };
@@ -130,7 +130,7 @@ impl<'a> Lines<'a> {
         Ok((!line.is_empty()).then_some(line))
     }
 
-    fn survive(&mut self, cause: io::Error) -> Result<(), EvidenceError> {
+    fn recover(&mut self, cause: io::Error) -> Result<(), EvidenceError> {
         if let Some(&limit) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
             return Err(self.past(limit, self.number));
         }

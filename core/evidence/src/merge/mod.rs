@@ -1,31 +1,16 @@
-//! Puts what every file holds on one clock.
+//! Builds one history from the log and the dumps, and says what that took for granted.
 
 mod clock;
-mod dump;
-mod history;
-mod log;
-mod sifting;
-mod store;
+mod pruning;
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
-
-pub use dump::{Occurrence, UNNAMED, When};
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
-use plumbline_history::{History, Limits, Version};
-use walkdir::{DirEntry, WalkDir};
-
-use crate::{
-    EvidenceError, Summary, forms,
-    input::{Decoded, Lines, decode},
-    summary::printable,
+use plumbline_history::{
+    Autoscaler, ControllerEvent, Event, Fact, Header, History, Limits, Record, Source, Version,
 };
 
-/// The name under which a folder holds its history.
-pub const HISTORY_FILE: &str = "history.jsonl";
+use self::clock::{Clock, claim_name};
+use crate::{EvidenceError, Summary, parsed::{Dump, Parsed, Log}, summary::count};
 
 /// What the evidence cannot tell by itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,127 +29,175 @@ pub struct Reading {
     pub summary: Option<Summary>,
 }
 
-/// Everything that the forms have recognised so far.
-#[derive(Default)]
-pub struct Found {
-    pub log: log::Log,
-    /// That of the file which is being read.
-    pub dump: dump::Dump,
-    /// The release in the controller's own Deployment or pod.
-    pub installed: Option<Version>,
-    pub summary: Summary,
+pub fn merge<W: Ord + Copy>(
+    parsed: Parsed,
+    dumps: Vec<(String, Dump)>,
+    options: &Options,
+    weigh: impl FnMut(&History) -> Vec<(usize, W)>,
+) -> Result<Reading, EvidenceError> {
+    let Parsed { mut log, installed, mut summary, .. } = parsed;
+    let dumps = taken_by(options.captured, dumps)?;
+    summary.log_records = log.records;
+    summary.objects = dumps.iter().map(|dump| dump.objects.len()).sum();
+    summary.events = dumps.iter().map(|dump| dump.events.len()).sum();
+    if summary.log_records + summary.objects + summary.events == 0 {
+        let first = summary.first_unread.map(|unread| format!("It begins at {unread}"));
+        let clues = first.into_iter().chain(summary.notes).collect();
+        return Err(EvidenceError::NothingRecognised { clues });
+    }
+
+    let latest = dumps.iter().filter_map(|dump| dump.latest).chain(log.latest()).max();
+    let fallback = options.captured.or(latest).unwrap_or_else(Timestamp::now);
+    let dropped = log.settle(fallback);
+    note_log_quality(&log, dropped, &mut summary);
+    let clock = Clock { captured: options.captured, fallback, creation_times: creation_times(&log, &dumps) };
+    let placed = clock.place(dumps);
+    if let Some(at) = placed.assumed {
+        summary.notes.push(format!("Ages are counted back from {at:.0}, since nothing says when they were shown; --at would."));
+    }
+    if options.captured.is_some() && placed.records.is_empty() && !log.spans.is_empty() {
+        summary.notes.push(
+            "--at dates dumps, and there is none; a log speaks only up to its last line.".into(),
+        );
+    }
+
+    let shown = log.releases().last().map(|release| release.1).or(log.announced()).or(installed);
+    let header = Header {
+        autoscaler: Autoscaler::Karpenter {
+            version: version(shown, options.version, &mut summary),
+        },
+        coverage: is_unbroken(&log, &summary).then_some(Source::Log).into_iter().collect(),
+        clockless: placed.clockless || log.quality.timeless > 0,
+        limits: options.limits,
+        ..Header::default()
+    };
+    let builder = HistoryBuilder { header, log: &log, breaks: [gaps(&log), upgrades(&log)].concat() };
+    let kept =
+        pruning::rows_to_keep(&log.store, &placed.records, |rows| builder.build(rows, Vec::new()), weigh);
+    if kept.len() < log.store.rows.len() {
+        summary.notes.push(format!(
+            "All {} lines about nodes were judged. Timelines, findings and phase times cover only {} of them: the worst nodes, then the newest.",
+            log.store.rows.len(),
+            kept.len(),
+        ));
+    }
+    Ok(Reading { history: builder.build(&kept, placed.records).0, summary: Some(summary) })
 }
 
-/// Logs and dumps, in any form and order.
-#[derive(Default)]
-pub struct Evidence {
-    found: Found,
-    dumps: Vec<(String, dump::Dump)>,
-    saved: Option<(String, History)>,
+/// What every part of the log has in common.
+struct HistoryBuilder<'a> {
+    header: Header,
+    log: &'a Log,
+    breaks: Vec<Record>,
 }
 
-impl Evidence {
-    /// Reads a file, or every file under a folder. A folder that has a history stands for that.
-    pub fn add_path(&mut self, path: &Path) -> Result<(), EvidenceError> {
-        if !path.is_dir() {
-            return self.add_file(path);
-        }
-        if let Some(history) = history_in(path) {
-            return self.add_file(&history);
-        }
-        let is_shown = |entry: &DirEntry| {
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            entry.depth() == 0 || !is_hidden
-        };
-        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-        let mut entries = walk.into_iter().filter_entry(is_shown);
-        while let Some(entry) = entries.next() {
-            let added = match entry {
-                // Such as the report of an earlier check.
-                Ok(entry) if history_in(entry.path()).is_some() => {
-                    entries.skip_current_dir();
-                    let (what, cure) = ("a saved result", "check it by itself");
-                    Err(EvidenceError::NotEvidence { file: name_of(entry.path()), what, cure })
-                }
-                Ok(entry) if entry.file_type().is_file() => self.add_file(entry.path()),
-                Ok(_) => Ok(()),
-                Err(error) if error.loop_ancestor().is_some() => Ok(()),
-                Err(error) => Err(
-                    cannot_read(error.path().map_or_else(|| name_of(path), name_of))(error.into()),
-                ),
-            };
-            match added {
-                Err(skipped @ EvidenceError::NotEvidence { .. }) => {
-                    self.found.summary.notes.push(format!("Skipped: {skipped}."));
-                }
-                other => other?,
-            }
-        }
-        Ok(())
-    }
-
-    fn add_file(&mut self, path: &Path) -> Result<(), EvidenceError> {
-        let name = name_of(path);
-        self.add(&name, File::open(path).map_err(cannot_read(name.clone()))?)
-    }
-
-    /// Reads a stream, which messages will call `name`.
-    pub fn add(&mut self, name: &str, input: impl Read) -> Result<(), EvidenceError> {
-        let text = match decode(input).map_err(cannot_read(name.to_owned()))? {
-            Decoded::Text(text) => text,
-            Decoded::History(text) => {
-                let saved = (name.to_owned(), History::read(text, Path::new(name))?);
-                return self.saved.replace(saved).map_or(Ok(()), |(history, _)| {
-                    Err(EvidenceError::SavedAmongOthers { history, other: name.to_owned() })
-                });
-            }
-            Decoded::Other { what, cure } => {
-                return Err(EvidenceError::NotEvidence { file: name.to_owned(), what, cure });
-            }
-        };
-        let mut lines = Lines::new(name, text);
-        forms::read(&mut lines, &mut self.found)?;
-        if lines.cut_short {
-            let note =
-                format!("{name} ends in the middle of its compressed data; the rest is lost.");
-            self.found.summary.notes.push(note);
-        }
-        self.found.summary.files += 1;
-        self.found.log.end_file();
-        let next = self.found.dump.successor();
-        self.dumps.push((name.to_owned(), std::mem::replace(&mut self.found.dump, next)));
-        Ok(())
-    }
-
-    /// Merges all that was added.
-    ///
-    /// A log that is too long to hold is shown to `weigh` in parts, each with whole lives. It
-    /// answers with the indices of the records that matter and their weights, and the history
-    /// keeps the lives that weigh most.
-    pub fn finish<W: Ord + Copy>(
-        self,
-        options: &Options,
-        weigh: impl FnMut(&History) -> Vec<(usize, W)>,
-    ) -> Result<Reading, EvidenceError> {
-        match (self.saved, self.dumps.first()) {
-            (Some((_, history)), None) => Ok(Reading { history, summary: None }),
-            (Some((history, _)), Some((other, _))) => {
-                Err(EvidenceError::SavedAmongOthers { history, other: other.clone() })
-            }
-            (None, _) => history::merge(self.found, self.dumps, options, weigh),
-        }
+impl HistoryBuilder<'_> {
+    /// A history of these rows, and for each of its records the row that it came from.
+    fn build(&self, rows: &[u32], dumped: Vec<Record>) -> (History, Vec<Option<u32>>) {
+        let store = &self.log.store;
+        let lines: Vec<_> =
+            rows.iter().map(|&row| store.record(&store.rows[row as usize])).collect();
+        let marker_lines = self.log.marker_lines(&lines);
+        let unnumbered = |records: Vec<Record>| records.into_iter().map(|record| (record, None));
+        let mut records: Vec<_> = unnumbered(self.breaks.clone())
+            .chain(lines.into_iter().zip(rows.iter().copied().map(Some)))
+            .chain(unnumbered(marker_lines))
+            .chain(unnumbered(dumped))
+            .collect();
+        records.sort_by_key(|(record, _)| record.at);
+        let (records, origins) = records.into_iter().unzip();
+        (History { header: self.header.clone(), records }, origins)
     }
 }
 
-fn history_in(folder: &Path) -> Option<PathBuf> {
-    let names = [HISTORY_FILE.to_owned(), format!("{HISTORY_FILE}.gz")];
-    names.into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
+fn taken_by(
+    captured: Option<Timestamp>,
+    dumps: Vec<(String, Dump)>,
+) -> Result<Vec<Dump>, EvidenceError> {
+    let checked = dumps.into_iter().map(|(file, dump)| match (dump.latest, captured) {
+        (Some(latest), Some(captured)) if captured < latest => {
+            Err(EvidenceError::CapturedTooEarly { file, latest, captured })
+        }
+        _ => Ok(dump),
+    });
+    checked.collect()
 }
 
-fn name_of(path: &Path) -> String {
-    printable(&path.display().to_string())
+/// When the log first shows each dumped claim being created or launched.
+fn creation_times(log: &Log, dumps: &[Dump]) -> HashMap<String, Timestamp> {
+    let store = &log.store;
+    let dumped = dumps.iter().flat_map(|dump| &dump.objects).filter_map(claim_name);
+    let mut wanted: HashSet<_> = dumped.filter_map(|name| store.names.get(name)).collect();
+    let created = store.rows.iter().filter(|row| {
+        matches!(store.fact(row), Some(Fact::Created { .. } | Fact::Launched { .. }))
+            && row.claim.is_some_and(|claim| wanted.remove(&claim))
+    });
+    created.filter_map(|row| Some((store.names.resolve(row.claim?)?.to_owned(), row.at()))).collect()
 }
 
-fn cannot_read(file: String) -> impl FnOnce(io::Error) -> EvidenceError {
-    |cause| EvidenceError::Io { file, cause }
+fn note_log_quality(log: &Log, dropped: usize, summary: &mut Summary) {
+    let quality = &log.quality;
+    if quality.timeless > 0 {
+        summary.notes.push(format!(
+            "No time could be read on {}, so durations are unreliable; export times as 2024-06-05T18:51:02Z.",
+            count(quality.timeless, "log record"),
+        ));
+    }
+    if dropped > 0 {
+        summary.notes.push(format!(
+            "Left out: {} from a file with no times at all.",
+            count(dropped, "log record")
+        ));
+    }
+    if quality.zoneless > 0 {
+        summary.notes.push(format!(
+            "The time has no zone on {}, and is taken as UTC.",
+            count(quality.zoneless, "log record")
+        ));
+    }
+}
+
+/// The evidence outranks what its owner believes.
+fn version(
+    shown: Option<Version>,
+    stated: Option<Version>,
+    summary: &mut Summary,
+) -> Option<Version> {
+    if let Some((shown, stated)) = shown.zip(stated).filter(|(shown, stated)| shown != stated) {
+        summary
+            .notes
+            .push(format!("The evidence comes from {shown}, not {stated}, and is judged as that."));
+    }
+    shown.or(stated)
+}
+
+/// Whether nothing suggests that lines were filtered out or lost.
+fn is_unbroken(log: &Log, summary: &Summary) -> bool {
+    let quality = &log.quality;
+    quality.has_routine_lines && !quality.partial && quality.timeless == 0 && summary.unread_lines == 0
+}
+
+/// The stretches that lie between files.
+fn gaps(log: &Log) -> Vec<Record> {
+    let mut spans = log.spans.clone();
+    spans.sort_by_key(|span| *span.start());
+    let mut covered = None;
+    let gaps = spans.iter().filter_map(|span| {
+        let since = covered.replace(covered.unwrap_or(*span.end()).max(*span.end()))?;
+        let event = Event::Gap { source: Source::Log, since };
+        (since < *span.start()).then_some(Record { at: *span.start(), event })
+    });
+    gaps.collect()
+}
+
+fn upgrades(log: &Log) -> Vec<Record> {
+    let releases = log.releases();
+    let started = releases.iter().filter(|_| releases.len() > 1).map(|&(at, version)| {
+        let replica = "controller".to_owned();
+        Record {
+            at,
+            event: Event::Controller(ControllerEvent::Started { replica, version: Some(version) }),
+        }
+    });
+    started.collect()
 }

@@ -9,7 +9,7 @@ use crate::{
     log::Fields,
     objects::{Lenient, kind_named},
     releases,
-    time::{self, Stated},
+    time::{self, ParsedTime},
 };
 
 /// Where collectors keep the line that they read, and the time at which they read it.
@@ -20,7 +20,7 @@ const TIME_KEYS: [&str; 6] = ["time", "timestamp", "@timestamp", "date", "ts", "
 /// What the surroundings of a value tell about it.
 #[derive(Clone, Copy, Default)]
 pub struct Within<'a> {
-    pub collected: Option<Stated>,
+    pub collected: Option<ParsedTime>,
     /// The document was cut, so fields may be missing.
     pub partial: bool,
     /// OpenTelemetry names an event's object once for several events.
@@ -41,7 +41,7 @@ impl Reader<'_, '_> {
     pub(super) fn json_text(
         &mut self,
         json: &str,
-        collected: Option<Stated>,
+        collected: Option<ParsedTime>,
         partial: bool,
     ) -> bool {
         self.json_within(json, Within { collected, partial, ..Within::default() })
@@ -49,7 +49,7 @@ impl Reader<'_, '_> {
 
     fn json_within(&mut self, json: &str, within: Within<'_>) -> bool {
         if let Some(fields) = Fields::from_json(json).filter(Fields::is_karpenters) {
-            self.found.log.add(&Fields { partial: within.partial, ..fields }, || within.collected);
+            self.parsed.log.add(&Fields { partial: within.partial, ..fields }, || within.collected);
             return true;
         }
         // Item by item, since a parsed document takes many times the room of its text.
@@ -79,7 +79,7 @@ impl Reader<'_, '_> {
                 self.event(value, within)
                     || self.fragment(value)
                     || ec2::instance(value)
-                        .map(|found| self.found.dump.add_instance(found))
+                        .map(|found| self.parsed.dump.add_instance(found))
                         .is_some()
                     || self.record(members, within)
                     || self.wrapper(value, members, within)
@@ -97,7 +97,7 @@ impl Reader<'_, '_> {
     }
 
     fn event(&mut self, value: &Value, within: Within<'_>) -> bool {
-        events::exported(value, within).map(|event| self.found.dump.add_event(event)).is_some()
+        events::exported(value, within).map(|event| self.parsed.dump.add_event(event)).is_some()
     }
 
     fn manifest(&mut self, value: &Value, within: Within<'_>) -> bool {
@@ -106,9 +106,9 @@ impl Reader<'_, '_> {
         let containers = spec.into_iter().flat_map(|spec| spec["containers"].items());
         let mut images = containers.filter_map(|container| container["image"].as_str());
         if let Some(release) = images.find_map(releases::of_image) {
-            self.found.installed = Some(release);
+            self.parsed.installed = Some(release);
         }
-        self.found.dump.add_manifest(kind, value, within.partial, within.gone)
+        self.parsed.dump.add_manifest(kind, value, within.partial, within.gone)
     }
 
     pub(super) fn kind_of(&self, manifest: &Value) -> Option<Kind> {
@@ -143,7 +143,7 @@ impl Reader<'_, '_> {
             _ => return false,
         };
         let conditions = status["conditions"].items();
-        let last = self.found.dump.continued_by(conditions);
+        let last = self.parsed.dump.continued_by(conditions);
         let Some(kind) = kind_by_conditions(conditions)
             .or(self.subject.kind)
             .or(last.as_ref().map(|(kind, _)| *kind))
@@ -153,7 +153,7 @@ impl Reader<'_, '_> {
         };
         let name = self.subject.name.clone().filter(|_| self.subject.kind == Some(kind));
         let name = name.or(last.filter(|last| last.0 == kind).map(|(_, name)| name));
-        self.found.dump.add_fragment(kind, name, value, status)
+        self.parsed.dump.add_fragment(kind, name, value, status)
     }
 
     /// A record that a collector parsed. Datadog moves all but its message under `attributes`.
@@ -169,7 +169,7 @@ impl Reader<'_, '_> {
             return false;
         };
         let partial = within.partial || !fields.is_karpenters();
-        self.found
+        self.parsed
             .log
             .add(&Fields { partial, ..fields }, || collected(members).or(within.collected));
         true
@@ -209,7 +209,7 @@ impl Reader<'_, '_> {
     }
 }
 
-fn collected(members: &Map<String, Value>) -> Option<Stated> {
+fn collected(members: &Map<String, Value>) -> Option<ParsedTime> {
     TIME_KEYS.iter().find_map(|key| time::parse(&members.get(*key)?.text()?))
 }
 

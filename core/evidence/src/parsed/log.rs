@@ -9,7 +9,7 @@ use super::store::{Store, nanoseconds};
 use crate::{
     log::Fields,
     releases, scrub,
-    time::{self, Stated},
+    time::{self, ParsedTime},
 };
 
 /// Errors and other lines about a node that state no fact, and only help whoever reads a timeline.
@@ -22,13 +22,13 @@ const NO_TIME: i64 = i64::MAX;
 pub struct Log {
     pub store: Store,
     pub records: usize,
-    pub doubts: Doubts,
+    pub quality: LogQuality,
     /// From the first to the last line of each file.
     pub spans: Vec<RangeInclusive<Timestamp>>,
     /// Lines that say nothing but that the controller was running, or logging at DEBUG.
-    earliest: Option<Bookend>,
-    latest: Option<Bookend>,
-    debug: Option<Bookend>,
+    earliest: Option<MarkerLine>,
+    latest: Option<MarkerLine>,
+    debug: Option<MarkerLine>,
     /// When each commit first wrote a line.
     commits: BTreeMap<String, Timestamp>,
     announced: Option<Version>,
@@ -37,7 +37,7 @@ pub struct Log {
 }
 
 #[derive(Default)]
-pub struct Doubts {
+pub struct LogQuality {
     pub timeless: usize,
     pub zoneless: usize,
     /// Some records were cut, or exported with only some of their fields.
@@ -58,17 +58,17 @@ struct FileProgress {
 }
 
 #[derive(Clone, Default)]
-struct Bookend {
+struct MarkerLine {
     at: Timestamp,
     level: Level,
     message: String,
 }
 
-impl Bookend {
+impl MarkerLine {
     fn put(slot: &mut Option<Self>, at: Timestamp, fields: &Fields) {
-        let bookend = slot.get_or_insert_default();
-        (bookend.at, bookend.level) = (at, fields.level());
-        fields.message().clone_into(&mut bookend.message);
+        let marker = slot.get_or_insert_default();
+        (marker.at, marker.level) = (at, fields.level());
+        fields.message().clone_into(&mut marker.message);
     }
 
     fn record(&self) -> Record {
@@ -80,19 +80,19 @@ impl Bookend {
 
 impl Log {
     /// `collected` gives the time that a collector put beside the record.
-    pub fn add(&mut self, fields: &Fields, collected: impl FnOnce() -> Option<Stated>) {
+    pub fn add(&mut self, fields: &Fields, collected: impl FnOnce() -> Option<ParsedTime>) {
         self.records += 1;
         let stated = fields.time.as_deref().and_then(time::parse).or_else(collected);
         match stated {
             Some(time) => self.advance(time, fields),
-            None => self.doubts.timeless += 1,
+            None => self.quality.timeless += 1,
         }
         let fact = fields.fact();
         let is_remark =
             fields.level() >= Level::Warn || fields.claim.is_some() || fields.node.is_some();
-        self.doubts.partial |= fields.partial;
-        self.doubts.has_routine_lines |= fact.is_none() && !is_remark;
-        self.doubts.nodes_blanked |= fields.node.as_deref() == Some("")
+        self.quality.partial |= fields.partial;
+        self.quality.has_routine_lines |= fact.is_none() && !is_remark;
+        self.quality.nodes_blanked |= fields.node.as_deref() == Some("")
             && matches!(
                 fact,
                 Some(Fact::Registered | Fact::TerminationStarted | Fact::NodeReleased)
@@ -106,20 +106,20 @@ impl Log {
         }
     }
 
-    fn advance(&mut self, Stated { at, zoned }: Stated, fields: &Fields) {
-        self.doubts.zoneless += usize::from(!zoned);
+    fn advance(&mut self, ParsedTime { at, zoned }: ParsedTime, fields: &Fields) {
+        self.quality.zoneless += usize::from(!zoned);
         let file = &mut self.file;
         file.direction += file.previous.replace(at).map_or(0, |previous| at.cmp(&previous) as i64);
         let span = file.span.take().unwrap_or(at..=at);
         file.span = Some(at.min(*span.start())..=at.max(*span.end()));
         if self.earliest.as_ref().is_none_or(|earliest| at < earliest.at) {
-            Bookend::put(&mut self.earliest, at, fields);
+            MarkerLine::put(&mut self.earliest, at, fields);
         }
         if self.latest.as_ref().is_none_or(|latest| at >= latest.at) {
-            Bookend::put(&mut self.latest, at, fields);
+            MarkerLine::put(&mut self.latest, at, fields);
         }
         if self.debug.is_none() && fields.level() == Level::Debug {
-            Bookend::put(&mut self.debug, at, fields);
+            MarkerLine::put(&mut self.debug, at, fields);
         }
         let Some(commit) = fields.commit.as_deref() else { return };
         let has_room = self.commits.len() < MOST_COMMITS;
@@ -159,7 +159,7 @@ impl Log {
         }
         let dropped = before - rows.len();
         self.store.sort();
-        for line in self.store.wordings.iter_mut().filter(|_| self.doubts.nodes_blanked) {
+        for line in self.store.templates.iter_mut().filter(|_| self.quality.nodes_blanked) {
             if let Some(Fact::ClaimReleased { launched, registered }) = &mut line.fact {
                 *launched = launched.filter(|&launched| launched);
                 *registered = registered.filter(|&registered| registered);
@@ -173,26 +173,26 @@ impl Log {
     }
 
     /// The lines to add to these records so that they span the whole log, and show its level.
-    pub fn bookends(&self, records: &[Record]) -> Vec<Record> {
-        let reaches = |record: Option<&Record>, end: &&Bookend| {
+    pub fn marker_lines(&self, records: &[Record]) -> Vec<Record> {
+        let reaches = |record: Option<&Record>, end: &&MarkerLine| {
             record.is_some_and(|record| record.at == end.at)
         };
         let is_debug = |record: &Record| matches!(&record.event, Event::Log(line) if line.level == Level::Debug);
-        let mut bookends = Vec::new();
-        bookends.extend(
+        let mut marker_lines = Vec::new();
+        marker_lines.extend(
             self.earliest
                 .as_ref()
                 .filter(|end| !reaches(records.first(), end))
-                .map(Bookend::record),
+                .map(MarkerLine::record),
         );
-        bookends.extend(
-            self.debug.as_ref().filter(|_| !records.iter().any(is_debug)).map(Bookend::record),
+        marker_lines.extend(
+            self.debug.as_ref().filter(|_| !records.iter().any(is_debug)).map(MarkerLine::record),
         );
-        bookends.extend(
-            self.latest.as_ref().filter(|end| !reaches(records.last(), end)).map(Bookend::record),
+        marker_lines.extend(
+            self.latest.as_ref().filter(|end| !reaches(records.last(), end)).map(MarkerLine::record),
         );
-        bookends.dedup();
-        bookends
+        marker_lines.dedup();
+        marker_lines
     }
 
     /// The releases that wrote the log, each from its first line on.

@@ -11,13 +11,13 @@ const MOST_LINES_IN_A_ROW: usize = 200;
 const FIELD_PREFIXES: [&str; 6] =
     ["_source.", "attributes.", "log_processed.", "data.", "json.", "log."];
 
-pub struct Sheet {
+pub struct CsvHeader {
     parser: csv_core::Reader,
     /// For each column, its key in the controller's own records.
     keys: Vec<String>,
 }
 
-impl Sheet {
+impl CsvHeader {
     /// The cells of a row, or none if a quoted cell is still open.
     fn cells(&mut self, row: &str) -> Option<Vec<String>> {
         let input = format!("{row}\n");
@@ -53,7 +53,7 @@ fn key(title: &str) -> String {
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn sheet_header(&mut self, text: &str) -> bool {
+    pub(super) fn csv_header(&mut self, text: &str) -> bool {
         let names_the_message = super::pattern!(
             r#"(?i)^[^{:]*(?:^|[,;\t@."]) *(?:message|msg|content|log|line|body|_raw) *(?:[,;\t"][^{:]*)?$"#
         );
@@ -63,37 +63,37 @@ impl Reader<'_, '_> {
             return false;
         };
         let parser = csv_core::ReaderBuilder::new().delimiter(delimiter as u8).build();
-        let mut sheet = Sheet { parser, keys: Vec::new() };
-        sheet.keys = sheet.cells(text).unwrap_or_default().iter().map(|title| key(title)).collect();
+        let mut csv = CsvHeader { parser, keys: Vec::new() };
+        csv.keys = csv.cells(text).unwrap_or_default().iter().map(|title| key(title)).collect();
         let is_header =
-            sheet.keys.iter().any(|key| key == "message") && !super::events::is_heading(text);
+            csv.keys.iter().any(|key| key == "message") && !super::events::is_heading(text);
         if is_header {
-            self.sheet = Some(sheet);
+            self.csv = Some(csv);
         }
         is_header
     }
 
-    pub(super) fn sheet_row(&mut self, line: &Line) -> Taken {
-        let Some(mut sheet) = self.sheet.take() else { return Ok(false) };
+    pub(super) fn csv_row(&mut self, line: &Line) -> Taken {
+        let Some(mut csv) = self.csv.take() else { return Ok(false) };
         let mut row = line.text.clone();
         let mut more = Vec::new();
-        let mut cells = sheet.cells(&row);
+        let mut cells = csv.cells(&row);
         while cells.is_none() && more.len() < MOST_LINES_IN_A_ROW && row.len() < limits::LINE_BYTES
         {
             let Some(line) = self.lines.next()? else { break };
             row = format!("{row} {}", line.text);
             more.push(line);
-            cells = sheet.cells(&row);
+            cells = csv.cells(&row);
         }
-        let taken = cells.is_some_and(|cells| self.sheet_cells(&sheet.keys, &cells));
+        let taken = cells.is_some_and(|cells| self.csv_cells(&csv.keys, &cells));
         if !taken {
             self.lines.give_back(more);
         }
-        self.sheet = Some(sheet);
+        self.csv = Some(csv);
         Ok(taken)
     }
 
-    fn sheet_cells(&mut self, keys: &[String], cells: &[String]) -> bool {
+    fn csv_cells(&mut self, keys: &[String], cells: &[String]) -> bool {
         let filled = || keys.iter().zip(cells).filter(|(_, cell)| !cell.trim().is_empty());
         let of = |wanted| filled().filter(move |(key, _)| *key == wanted).map(|(_, cell)| cell);
         let times = of("time").filter_map(|cell| time::parse(unquoted(cell)));
@@ -110,7 +110,7 @@ impl Reader<'_, '_> {
         }
         let is_record = cells.len() >= keys.len() && fields.could_be_karpenters();
         if is_record {
-            self.found.log.add(&fields, || collected);
+            self.parsed.log.add(&fields, || collected);
         }
         is_record
     }

@@ -1,7 +1,7 @@
 //! Chooses which lines of a very long log a history keeps.
 //!
-//! Lines fall into stories: lives, joined by the commands in which one replaces another. No
-//! finding spans two stories, so they can be weighed a batch at a time.
+//! Lines fall into groups: nodes, joined by the commands in which one replaces another. No
+//! finding spans two groups, so they can be weighed a batch at a time.
 
 use std::{cmp::Reverse, num::NonZeroU32};
 
@@ -9,17 +9,17 @@ use foldhash::HashMap;
 use plumbline_history::{Event, Fact, History, Record};
 use string_interner::Symbol;
 
-use super::store::{Name, Row, Store};
+use crate::parsed::{Name, Row, Store};
 
 /// A log with no more rows than this is kept whole.
 const MOST_ROWS: usize = 50_000;
 const BATCH_ROWS: usize = 10_000;
 const SHOWN_ROWS: usize = 5000;
-/// In a story larger than a batch, a line that keeps repeating is kept this often at each end.
+/// In a group larger than a batch, a line that keeps repeating is kept this often at each end.
 const REPEATS_KEPT: u32 = 200;
 
-/// The indices of the rows to keep, in order. The stories of dumped objects are among them.
-pub fn sift<W: Ord + Copy>(
+/// The indices of the rows to keep, in order. The groups of dumped objects are among them.
+pub fn rows_to_keep<W: Ord + Copy>(
     store: &Store,
     dumped: &[Record],
     history_of: impl Fn(&[u32]) -> (History, Vec<Option<u32>>),
@@ -29,44 +29,44 @@ pub fn sift<W: Ord + Copy>(
     if rows.len() <= MOST_ROWS {
         return rows;
     }
-    let story_of = Stories::of(store, dumped);
-    let story = |row: &u32| story_of[*row as usize];
-    rows.sort_unstable_by_key(|row| (story(row), *row));
-    let stories = || rows.chunk_by(|one, other| story(one) == story(other));
+    let group_of = RowGroups::of(store, dumped);
+    let group = |row: &u32| group_of[*row as usize];
+    rows.sort_unstable_by_key(|row| (group(row), *row));
+    let groups = || rows.chunk_by(|one, other| group(one) == group(other));
 
     let mut weights: Vec<Option<W>> =
-        vec![None; story_of.iter().max().map_or(0, |&last| last as usize + 1)];
-    let mut unweighed = stories().filter(|rows| story(&rows[0]) != DUMPED).peekable();
+        vec![None; group_of.iter().max().map_or(0, |&last| last as usize + 1)];
+    let mut unweighed = groups().filter(|rows| group(&rows[0]) != DUMPED).peekable();
     while unweighed.peek().is_some() {
         let (history, origins) = history_of(&gather(store, &mut unweighed, BATCH_ROWS));
         for (record, weight) in weigh(&history) {
             if let Some(Some(row)) = origins.get(record) {
-                let heaviest = &mut weights[story(row) as usize];
+                let heaviest = &mut weights[group(row) as usize];
                 *heaviest = Some(weight).max(*heaviest);
             }
         }
     }
 
     let (pinned, mut ranked): (Vec<_>, Vec<_>) =
-        stories().partition(|rows| story(&rows[0]) == DUMPED);
-    ranked.sort_unstable_by_key(|rows| Reverse((weights[story(&rows[0]) as usize], rows.last())));
+        groups().partition(|rows| group(&rows[0]) == DUMPED);
+    ranked.sort_unstable_by_key(|rows| Reverse((weights[group(&rows[0]) as usize], rows.last())));
     let mut kept = gather(store, &mut ranked.into_iter(), SHOWN_ROWS);
     kept.extend(gather(store, &mut pinned.into_iter(), usize::MAX));
     kept.sort_unstable();
     kept
 }
 
-/// The rows of as many whole stories as it takes to have enough.
+/// The rows of as many whole groups as it takes to have enough.
 fn gather<'a>(
     store: &Store,
-    stories: &mut impl Iterator<Item = &'a [u32]>,
+    groups: &mut impl Iterator<Item = &'a [u32]>,
     enough: usize,
 ) -> Vec<u32> {
     let mut rows = Vec::new();
     while rows.len() < enough {
-        match stories.next() {
-            Some(story) if story.len() > BATCH_ROWS => rows.extend(without_repeats(store, story)),
-            Some(story) => rows.extend(story),
+        match groups.next() {
+            Some(group) if group.len() > BATCH_ROWS => rows.extend(without_repeats(store, group)),
+            Some(group) => rows.extend(group),
             None => break,
         }
     }
@@ -74,36 +74,36 @@ fn gather<'a>(
     rows
 }
 
-fn without_repeats(store: &Store, story: &[u32]) -> Vec<u32> {
+fn without_repeats(store: &Store, group: &[u32]) -> Vec<u32> {
     let content = |row: &u32| {
         let row = &store.rows[*row as usize];
         (row.content(), store.link(row).map(|link| &link.candidates))
     };
     let mut counts: HashMap<_, (u32, u32)> = HashMap::default();
-    story.iter().for_each(|row| counts.entry(content(row)).or_default().1 += 1);
+    group.iter().for_each(|row| counts.entry(content(row)).or_default().1 += 1);
     let is_near_an_end = |row: &&u32| {
         let (before, left) = counts.entry(content(row)).or_default();
         (*before, *left) = (*before + 1, *left - 1);
         *before <= REPEATS_KEPT || *left < REPEATS_KEPT
     };
-    story.iter().filter(is_near_an_end).copied().collect()
+    group.iter().filter(is_near_an_end).copied().collect()
 }
 
-/// The story of every life that a dump shows too, and that of the lines which name nothing.
+/// The group of every node that a dump shows too, and that of the lines which name nothing.
 const DUMPED: u32 = 0;
 const NAMELESS: u32 = 1;
 
-/// A union-find forest of stories.
-struct Stories {
+/// A union-find forest of groups.
+struct RowGroups {
     parents: Vec<u32>,
     by_name: Vec<Option<NonZeroU32>>,
     claim_by_node: HashMap<Name, Name>,
 }
 
-impl Stories {
-    /// The story of each row.
+impl RowGroups {
+    /// The group of each row.
     fn of(store: &Store, dumped: &[Record]) -> Vec<u32> {
-        let mut stories = Self {
+        let mut groups = Self {
             parents: vec![DUMPED, NAMELESS],
             by_name: vec![None; store.names.len()],
             claim_by_node: HashMap::default(),
@@ -111,23 +111,23 @@ impl Stories {
         let mut last_decision = None;
         let mut of_row = Vec::with_capacity(store.rows.len());
         for row in &store.rows {
-            let story = stories.add(store, row, last_decision);
+            let group = groups.add(store, row, last_decision);
             if let Some(Fact::Decided(_)) = store.fact(row) {
-                last_decision = Some(story);
+                last_decision = Some(group);
             }
-            of_row.push(story);
+            of_row.push(group);
         }
         for name in dumped.iter().filter_map(dumped_name).filter_map(|name| store.names.get(name)) {
-            if let Some(story) = stories.by_name[name.to_usize()] {
-                stories.unite(DUMPED, story.get());
+            if let Some(group) = groups.by_name[name.to_usize()] {
+                groups.unite(DUMPED, group.get());
             }
         }
-        of_row.iter_mut().for_each(|story| *story = stories.root(*story));
+        of_row.iter_mut().for_each(|group| *group = groups.root(*group));
         of_row
     }
 
     fn add(&mut self, store: &Store, row: &Row, last_decision: Option<u32>) -> u32 {
-        // A Node's name comes back with its address, and then begins another life.
+        // A Node's name comes back with its address, and then belongs to another node.
         if let Some((node, claim)) = row.node.zip(row.claim)
             && self.claim_by_node.insert(node, claim).is_some_and(|earlier| earlier != claim)
         {
@@ -147,33 +147,33 @@ impl Stories {
             }
             _ => false,
         };
-        let mut story = last_decision.filter(|_| follows_its_decision);
+        let mut group = last_decision.filter(|_| follows_its_decision);
         for known in
             names.clone().filter_map(|name| self.by_name[name.to_usize()]).collect::<Vec<_>>()
         {
-            story = Some(self.unite(story.unwrap_or(known.get()), known.get()));
+            group = Some(self.unite(group.unwrap_or(known.get()), known.get()));
         }
-        let story = story.unwrap_or_else(|| match names.clone().next() {
+        let group = group.unwrap_or_else(|| match names.clone().next() {
             Some(_) => self.begin(),
             None => NAMELESS,
         });
-        names.for_each(|name| self.by_name[name.to_usize()] = story.try_into().ok());
-        story
+        names.for_each(|name| self.by_name[name.to_usize()] = group.try_into().ok());
+        group
     }
 
     fn begin(&mut self) -> u32 {
-        let story = self.parents.len() as u32;
-        self.parents.push(story);
-        story
+        let group = self.parents.len() as u32;
+        self.parents.push(group);
+        group
     }
 
-    fn root(&mut self, mut story: u32) -> u32 {
-        while self.parents[story as usize] != story {
-            let grandparent = self.parents[self.parents[story as usize] as usize];
-            self.parents[story as usize] = grandparent;
-            story = grandparent;
+    fn root(&mut self, mut group: u32) -> u32 {
+        while self.parents[group as usize] != group {
+            let grandparent = self.parents[self.parents[group as usize] as usize];
+            self.parents[group as usize] = grandparent;
+            group = grandparent;
         }
-        story
+        group
     }
 
     fn unite(&mut self, one: u32, other: u32) -> u32 {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Reader, document::Within, pattern};
 use crate::{
     kube_event,
-    merge::{Occurrence, UNNAMED, When},
+    parsed::{DumpedEvent, UNNAMED, When},
     objects::{Lenient, kind_named},
     secrets::scrub,
     time,
@@ -22,16 +22,16 @@ impl Reader<'_, '_> {
         let Some(mut occurrence) = row(text.trim()) else { return is_heading(text.trim()) };
         let event = &mut occurrence.event;
         if event.object.is_empty() {
-            event.kind = self.subject.kind.or_else(|| kind_spoken_of(&event.message));
+            event.kind = self.subject.kind.or_else(|| kind_mentioned(&event.message));
             event.object = self.subject.name.clone().unwrap_or_else(|| UNNAMED.into());
         }
-        self.found.dump.add_event(occurrence);
+        self.parsed.dump.add_event(occurrence);
         true
     }
 }
 
 /// Karpenter's messages name the kind of their object before any other.
-fn kind_spoken_of(message: &str) -> Option<Kind> {
+fn kind_mentioned(message: &str) -> Option<Kind> {
     kind_named(pattern!(r"(?i-u)\b(?:nodeclaim|machine|node|pod)\b").find(message)?.as_str())
 }
 
@@ -41,7 +41,7 @@ pub fn is_heading(text: &str) -> bool {
 }
 
 /// A row of `kubectl describe`, `kubectl get events` or `kubectl events`.
-pub fn row(text: &str) -> Option<Occurrence> {
+pub fn row(text: &str) -> Option<DumpedEvent> {
     let described =
         pattern!("^", TYPE_AND_REASON, r"\s+", AGE, r"\s+[^\s,]+(?:, \S+)?\s+(?P<message>.*)");
     let listed = pattern!(
@@ -72,7 +72,7 @@ pub fn row(text: &str) -> Option<Occurrence> {
         Some(time) => When::At(time.at),
         None => When::Ago(time::age(&cells["last"]).unwrap_or_default()),
     };
-    Some(Occurrence {
+    Some(DumpedEvent {
         event,
         last,
         first_ago: cell("first").or(cell("first_wide")).and_then(time::age),
@@ -80,7 +80,7 @@ pub fn row(text: &str) -> Option<Occurrence> {
 }
 
 /// An Event as a manifest, or as OpenTelemetry's attributes.
-pub fn exported(value: &Value, within: Within<'_>) -> Option<Occurrence> {
+pub fn exported(value: &Value, within: Within<'_>) -> Option<DumpedEvent> {
     let is_manifest = value["involvedObject"].is_object() || value["regarding"].is_object();
     let manifest = if is_manifest { value } else { &from_telemetry(value, within)? };
     let last = [
@@ -91,7 +91,7 @@ pub fn exported(value: &Value, within: Within<'_>) -> Option<Occurrence> {
         &manifest["metadata"]["creationTimestamp"],
     ];
     let last = last.into_iter().find_map(Value::time).or(within.collected.map(|time| time.at));
-    Some(Occurrence {
+    Some(DumpedEvent {
         event: kube_event(manifest).ok()?,
         last: last.map_or(When::Ago(Default::default()), When::At),
         first_ago: None,

@@ -5,7 +5,7 @@ use crate::{
     EvidenceError,
     input::Line,
     log::{Fields, console},
-    time::{self, Stated},
+    time::{self, ParsedTime},
 };
 
 /// How every JSON record of the controller begins.
@@ -38,7 +38,7 @@ impl Reader<'_, '_> {
         let Some(fields) = Fields::from_json(json).filter(Fields::is_karpenters) else {
             return false;
         };
-        self.found.log.add(&fields, || time::within(prefix));
+        self.parsed.log.add(&fields, || time::within(prefix));
         true
     }
 
@@ -53,7 +53,7 @@ impl Reader<'_, '_> {
     }
 
     /// Reads every console record in the text.
-    pub(super) fn console_text(&mut self, text: &str, collected: Option<Stated>) -> bool {
+    pub(super) fn console_text(&mut self, text: &str, collected: Option<ParsedTime>) -> bool {
         let Some(first) = console_start(text) else { return false };
         let mut starts = console_head().find_iter(&text[first..]).map(|head| first + head.start());
         let mut start = starts.next();
@@ -61,12 +61,12 @@ impl Reader<'_, '_> {
             start = starts.next();
             let record = text[from..start.unwrap_or(text.len())].trim_end_matches([' ', '|']);
             let Some(fields) = console::parse(record) else { continue };
-            let mended = fields.partial.then(|| with_mended_fields(record)).flatten();
-            let fields = match mended.as_deref().and_then(console::parse) {
-                Some(mended) => Fields { partial: true, ..mended },
+            let repaired = fields.partial.then(|| with_repaired_fields(record)).flatten();
+            let fields = match repaired.as_deref().and_then(console::parse) {
+                Some(repaired) => Fields { partial: true, ..repaired },
                 None => fields,
             };
-            self.found.log.add(&fields, || time::within(&text[..first]).or(collected));
+            self.parsed.log.add(&fields, || time::within(&text[..first]).or(collected));
         }
         true
     }
@@ -110,7 +110,7 @@ fn without_runtime_prefix(text: &str) -> &str {
 }
 
 /// A console record whose fields were cut short, with those that are whole.
-fn with_mended_fields(record: &str) -> Option<String> {
+fn with_repaired_fields(record: &str) -> Option<String> {
     let (head, fields) = record.split_at(record.find("{\"commit\"").or(record.rfind("\t{\""))?);
     let mut scanner = Scanner::default();
     scanner.feed(fields.trim_start()).ok()?;

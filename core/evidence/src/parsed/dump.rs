@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
-use plumbline_history::{Change, Conditions, Event, Kind, KubeEvent, Meta};
+use plumbline_history::{Change, Conditions, Event, Instance, Kind, KubeEvent, Meta};
 use serde_json::{Value, json};
 
-use crate::{forms::Listed, objects::Lenient, redaction::distinct_name, snapshot};
+use crate::{objects::Lenient, redaction::distinct_name, snapshot};
 
 /// Stands for the name of an object whose conditions or events were pasted without it.
 pub const UNNAMED: &str = "(unnamed)";
@@ -20,23 +20,29 @@ pub enum When {
 }
 
 #[derive(Debug)]
-pub struct Occurrence {
+pub struct DumpedEvent {
     pub event: KubeEvent,
     pub last: When,
     pub first_ago: Option<SignedDuration>,
 }
 
-pub struct Sighting {
+pub struct DumpedObject {
     pub object: Event,
     /// The least age that the object had at the capture.
     pub age: Option<SignedDuration>,
     pub is_row: bool,
 }
 
+pub struct ListedInstance {
+    pub instance: Instance,
+    /// When its state last changed, as far as the listing says.
+    pub changed: Option<Timestamp>,
+}
+
 #[derive(Default)]
 pub struct Dump {
-    pub sightings: Vec<Sighting>,
-    pub events: Vec<Occurrence>,
+    pub objects: Vec<DumpedObject>,
+    pub events: Vec<DumpedEvent>,
     /// The latest time in the file that is an observation, and not a deadline.
     pub latest: Option<Timestamp>,
     rows: HashMap<(Kind, String), usize>,
@@ -44,7 +50,7 @@ pub struct Dump {
     shared_names: HashMap<String, usize>,
 }
 
-impl Sighting {
+impl DumpedObject {
     /// For a claim or a Node.
     pub fn identity(&self) -> Option<(Kind, &Meta)> {
         match &self.object {
@@ -85,13 +91,13 @@ impl Dump {
         gone: bool,
     ) -> bool {
         let Ok(object) = snapshot(kind, manifest, gone) else { return false };
-        let mut sighting = Sighting { object, age: None, is_row: false };
-        self.tell_apart(&mut sighting);
+        let mut dumped = DumpedObject { object, age: None, is_row: false };
+        self.tell_apart(&mut dumped);
         if partial {
-            sighting.mark_partial();
+            dumped.mark_partial();
         }
         self.observe(latest_in(kind, manifest));
-        self.push(sighting);
+        self.push(dumped);
         true
     }
 
@@ -99,13 +105,13 @@ impl Dump {
     pub fn add_row(&mut self, kind: Kind, manifest: &Value, age: Option<SignedDuration>) -> bool {
         let Ok(object) = snapshot(kind, manifest, false) else { return false };
         self.observe(latest_in(kind, manifest));
-        let mut sighting = Sighting { object, age, is_row: true };
-        self.tell_apart(&mut sighting);
-        let name = sighting.identity().map(|(_, meta)| meta.name.clone()).unwrap_or_default();
-        let index = *self.rows.entry((kind, name)).or_insert(self.sightings.len());
-        match self.sightings.get_mut(index) {
-            Some(earlier) => *earlier = sighting,
-            None => self.sightings.push(sighting),
+        let mut dumped = DumpedObject { object, age, is_row: true };
+        self.tell_apart(&mut dumped);
+        let name = dumped.identity().map(|(_, meta)| meta.name.clone()).unwrap_or_default();
+        let index = *self.rows.entry((kind, name)).or_insert(self.objects.len());
+        match self.objects.get_mut(index) {
+            Some(earlier) => *earlier = dumped,
+            None => self.objects.push(dumped),
         }
         self.last = Some(index);
         true
@@ -126,7 +132,7 @@ impl Dump {
         }
         manifest["metadata"]["name"] = name.as_str().into();
         let is_continued = |last: &usize| {
-            self.sightings[*last]
+            self.objects[*last]
                 .identity()
                 .is_some_and(|(its_kind, meta)| (its_kind, &meta.name) == (kind, &name))
         };
@@ -136,9 +142,9 @@ impl Dump {
             return false;
         }
         if let Some(index) = target
-            && let Some(mut fragment) = self.sightings.pop()
+            && let Some(mut fragment) = self.objects.pop()
             && let Some((_, stated)) = fragment.parts_mut()
-            && let Some((_, conditions)) = self.sightings[index].parts_mut()
+            && let Some((_, conditions)) = self.objects[index].parts_mut()
         {
             conditions.0.append(&mut stated.0);
             self.last = Some(index);
@@ -149,7 +155,7 @@ impl Dump {
     /// What conditions without a name can be taken to describe: the only row, or the fragment
     /// before them unless that has them already.
     pub fn continued_by(&mut self, conditions: &[Value]) -> Option<(Kind, String)> {
-        let last = &mut self.sightings[self.last?];
+        let last = &mut self.objects[self.last?];
         let is_sole_row = last.is_row && self.rows.len() == 1;
         let kind = last.identity()?.0;
         let (meta, known) = last.parts_mut()?;
@@ -167,8 +173,8 @@ impl Dump {
     }
 
     /// Objects whose names were masked alike must not pass for one.
-    fn tell_apart(&mut self, sighting: &mut Sighting) {
-        if let Some((meta, _)) = sighting.parts_mut()
+    fn tell_apart(&mut self, dumped: &mut DumpedObject) {
+        if let Some((meta, _)) = dumped.parts_mut()
             && distinct_name(&meta.name).is_none()
         {
             meta.name = self.numbered(&meta.name);
@@ -180,13 +186,13 @@ impl Dump {
         Self { shared_names: self.shared_names.clone(), ..Self::default() }
     }
 
-    pub fn add_instance(&mut self, listed: Listed) {
+    pub fn add_instance(&mut self, listed: ListedInstance) {
         self.observe(listed.changed);
         let object = Event::Instance(Arc::new(listed.instance));
-        self.push(Sighting { object, age: None, is_row: false });
+        self.push(DumpedObject { object, age: None, is_row: false });
     }
 
-    pub fn add_event(&mut self, occurrence: Occurrence) {
+    pub fn add_event(&mut self, occurrence: DumpedEvent) {
         if let When::At(at) = occurrence.last {
             self.observe(Some(at));
         }
@@ -194,23 +200,23 @@ impl Dump {
     }
 
     /// An event under the description of the object that was added last.
-    pub fn add_event_of_last(&mut self, mut occurrence: Occurrence) {
-        if let Some(sighting) = self.last.map(|index| &mut self.sightings[index])
-            && let Some((kind, meta)) = sighting.identity()
+    pub fn add_event_of_last(&mut self, mut occurrence: DumpedEvent) {
+        if let Some(dumped) = self.last.map(|index| &mut self.objects[index])
+            && let Some((kind, meta)) = dumped.identity()
         {
             occurrence.event.kind = Some(kind);
             occurrence.event.object.clone_from(&meta.name);
             // A Node is shown the events of earlier Nodes that had its name.
             if let (Kind::Claim, When::Ago(last)) = (kind, occurrence.last) {
-                sighting.age = sighting.age.max(occurrence.first_ago).max(Some(last));
+                dumped.age = dumped.age.max(occurrence.first_ago).max(Some(last));
             }
         }
         self.add_event(occurrence);
     }
 
-    fn push(&mut self, sighting: Sighting) {
-        self.last = Some(self.sightings.len());
-        self.sightings.push(sighting);
+    fn push(&mut self, dumped: DumpedObject) {
+        self.last = Some(self.objects.len());
+        self.objects.push(dumped);
     }
 
     fn observe(&mut self, at: Option<Timestamp>) {

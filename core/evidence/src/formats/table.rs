@@ -164,7 +164,7 @@ impl Reader<'_, '_> {
         );
         let Some((kind, mut manifest, cells)) = row else { return false };
         manifest["metadata"] = metadata(&cells);
-        self.found.dump.add_row(kind, &manifest, cell(&cells, Column::Age).and_then(time::age))
+        self.parsed.dump.add_row(kind, &manifest, cell(&cells, Column::Age).and_then(time::age))
     }
 }
 

@@ -10,7 +10,7 @@ use string_interner::{DefaultStringInterner, DefaultSymbol};
 use crate::log::Fields;
 
 /// Past this many distinct texts, a line keeps only the part that it shares with others.
-const MOST_WORDINGS: usize = 10_000;
+const MOST_TEMPLATES: usize = 10_000;
 const LONGEST_KEY: usize = 4096;
 
 pub type Name = DefaultSymbol;
@@ -20,7 +20,7 @@ pub struct Row {
     pub nanoseconds: i64,
     /// Decides between rows of the same time.
     pub order: u32,
-    wording: u32,
+    template: u32,
     pub claim: Option<Name>,
     pub node: Option<Name>,
     pub provider_id: Option<Name>,
@@ -42,8 +42,8 @@ pub struct Store {
     pub names: DefaultStringInterner,
     commands: Vec<CommandLink>,
     /// Lines without their names.
-    pub wordings: Vec<LogLine>,
-    wording_of: HashMap<Vec<u8>, u32>,
+    pub templates: Vec<LogLine>,
+    template_of: HashMap<Vec<u8>, u32>,
 }
 
 pub fn nanoseconds(at: Timestamp) -> i64 {
@@ -57,7 +57,7 @@ impl Row {
 
     /// Equal for rows that say the same about the same objects.
     pub fn content(&self) -> (u32, [Option<Name>; 3]) {
-        (self.wording, [self.claim, self.node, self.provider_id])
+        (self.template, [self.claim, self.node, self.provider_id])
     }
 }
 
@@ -70,7 +70,7 @@ impl Store {
         let row = Row {
             nanoseconds,
             order: self.rows.len() as u32,
-            wording: self.wording(fields, fact),
+            template: self.template(fields, fact),
             claim: self.intern(fields.claim_name()),
             node: self.intern(fields.node_name()),
             provider_id: self.intern(fields.provider_id()),
@@ -95,7 +95,7 @@ impl Store {
     }
 
     pub fn fact(&self, row: &Row) -> Option<&Fact> {
-        self.wordings[row.wording as usize].fact.as_ref()
+        self.templates[row.template as usize].fact.as_ref()
     }
 
     pub fn link(&self, row: &Row) -> Option<&CommandLink> {
@@ -108,7 +108,7 @@ impl Store {
             claim: text(row.claim),
             node: text(row.node),
             provider_id: text(row.provider_id),
-            ..self.wordings[row.wording as usize].clone()
+            ..self.templates[row.template as usize].clone()
         };
         if let Some(link) = self.link(row) {
             line.reconcile_id = text(link.reconcile_id);
@@ -148,18 +148,18 @@ impl Store {
         })
     }
 
-    fn wording(&mut self, fields: &Fields, fact: Option<Fact>) -> u32 {
+    fn template(&mut self, fields: &Fields, fact: Option<Fact>) -> u32 {
         let (mut message, mut error) = (fields.message(), fields.error.as_deref());
-        let mut key = wording_key(fields, message, error, fact.as_ref());
-        if self.wordings.len() >= MOST_WORDINGS && !self.wording_of.contains_key(&key) {
+        let mut key = template_key(fields, message, error, fact.as_ref());
+        if self.templates.len() >= MOST_TEMPLATES && !self.template_of.contains_key(&key) {
             message = message.split(',').next().unwrap_or_default();
             error = error
                 .filter(|_| fact == Some(Fact::FinalizerRejected))
                 .and_then(|error| error.rsplit(": ").next());
-            key = wording_key(fields, message, error, fact.as_ref());
+            key = template_key(fields, message, error, fact.as_ref());
         }
-        *self.wording_of.entry(key).or_insert_with(|| {
-            self.wordings.push(LogLine {
+        *self.template_of.entry(key).or_insert_with(|| {
+            self.templates.push(LogLine {
                 level: fields.level(),
                 message: crate::scrub(message),
                 controller: fields.controller().map(crate::scrub),
@@ -167,12 +167,12 @@ impl Store {
                 fact,
                 ..LogLine::default()
             });
-            self.wordings.len() as u32 - 1
+            self.templates.len() as u32 - 1
         })
     }
 }
 
-fn wording_key(
+fn template_key(
     fields: &Fields,
     message: &str,
     error: Option<&str>,

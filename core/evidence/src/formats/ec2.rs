@@ -5,18 +5,12 @@ use plumbline_history::{CapacityType, Instance, InstanceId, InstanceState, Offer
 use serde_json::{Value, json};
 
 use super::{Reader, Taken, pattern};
-use crate::{input::Line, objects::Lenient, redaction::distinct_provider_id, time};
+use crate::{input::Line, objects::Lenient, parsed::ListedInstance, redaction::distinct_provider_id, time};
 
 /// Other tags are their owner's business, and can hold anything.
 const KEPT_TAGS: [&str; 4] = ["karpenter.", "kubernetes.io/cluster/", "eks:", "aws:eks:"];
 
-pub struct Listed {
-    pub instance: Instance,
-    /// When its state last changed, as far as the listing says.
-    pub changed: Option<Timestamp>,
-}
-
-pub fn instance(value: &Value) -> Option<Listed> {
+pub fn instance(value: &Value) -> Option<ListedInstance> {
     let id = distinct_provider_id(value["InstanceId"].as_str()?)?;
     let state = value["State"]["Name"].as_str().or(value["State"].as_str())?;
     let tags = value["Tags"].items().iter().filter_map(|tag| {
@@ -43,7 +37,7 @@ pub fn instance(value: &Value) -> Option<Listed> {
     };
     // As in `User initiated (2024-06-05 19:06:08 GMT)`.
     let changed = value["StateTransitionReason"].as_str().and_then(time::within);
-    Some(Listed { changed: changed.map(|time| time.at).or(instance.launched), instance })
+    Some(ListedInstance { changed: changed.map(|time| time.at).or(instance.launched), instance })
 }
 
 impl Reader<'_, '_> {
@@ -76,6 +70,6 @@ impl Reader<'_, '_> {
             }
         }
         value["Tags"] = tags.into();
-        Ok(instance(&value).map(|listed| self.found.dump.add_instance(listed)).is_some())
+        Ok(instance(&value).map(|listed| self.parsed.dump.add_instance(listed)).is_some())
     }
 }

@@ -4,7 +4,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{events, pattern};
-use crate::merge::Occurrence;
+use crate::parsed::DumpedEvent;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
@@ -23,16 +23,16 @@ enum Section {
 }
 
 #[derive(Default)]
-pub struct Outline {
+pub struct LooseManifest {
     manifest: Value,
     section: Section,
     conditions: Vec<Map<String, Value>>,
     finalizers: Vec<String>,
     taints: Vec<Value>,
-    events: Vec<Occurrence>,
+    events: Vec<DumpedEvent>,
 }
 
-impl Outline {
+impl LooseManifest {
     pub fn read(&mut self, line: &str) {
         let line = line.trim_start_matches(['-', '*', '•', ' ']);
         if let Some(event) = events::row(line) {
@@ -54,7 +54,7 @@ impl Outline {
         }
     }
 
-    pub fn finish(mut self) -> (Value, Vec<Occurrence>) {
+    pub fn finish(mut self) -> (Value, Vec<DumpedEvent>) {
         self.manifest["metadata"]["finalizers"] = json!(self.finalizers);
         self.manifest["spec"]["taints"] = json!(self.taints);
         self.manifest["status"]["conditions"] = json!(self.conditions);

@@ -1,4 +1,4 @@
-//! Recognises what each stretch of a file is, and hands it to the reader for that form.
+//! Recognises what each stretch of a file is, and hands it to the reader for that format.
 
 mod describe;
 mod document;
@@ -7,21 +7,20 @@ mod events;
 mod json;
 mod logs;
 mod outline;
-mod sheet;
+mod csv;
 mod shell;
 mod table;
 mod yaml;
 
-pub use ec2::Listed;
 use plumbline_history::Kind;
 
 use crate::{
     EvidenceError, Unread,
     input::{Line, Lines},
-    merge::Found,
+    parsed::Parsed,
 };
 
-/// Whether a form understood the line, and with it any others that it took.
+/// Whether a reader understood the line, and with it any others that it took.
 type Taken = Result<bool, EvidenceError>;
 type Done = Result<(), EvidenceError>;
 
@@ -34,20 +33,20 @@ struct Subject {
 
 pub struct Reader<'a, 'input> {
     lines: &'a mut Lines<'input>,
-    found: &'a mut Found,
+    parsed: &'a mut Parsed,
     subject: Subject,
-    sheet: Option<sheet::Sheet>,
+    csv: Option<csv::CsvHeader>,
     table: Option<table::Header>,
     /// The width of the terminal, as far as wrapped lines have shown it.
     wrap_width: usize,
 }
 
-pub fn read(lines: &mut Lines<'_>, found: &mut Found) -> Done {
+pub fn read(lines: &mut Lines<'_>, parsed: &mut Parsed) -> Done {
     let mut reader = Reader {
         lines,
-        found,
+        parsed,
         subject: Subject::default(),
-        sheet: None,
+        csv: None,
         table: None,
         wrap_width: 0,
     };
@@ -61,13 +60,13 @@ pub fn read(lines: &mut Lines<'_>, found: &mut Found) -> Done {
 }
 
 impl Reader<'_, '_> {
-    /// Forms that are surest of a line come first.
+    /// Formats that are surest of a line come first.
     fn take(&mut self, line: &Line) -> Taken {
         Ok(self.whole_json_record(&line.text)
-            || self.sheet_row(line)?
+            || self.csv_row(line)?
             || self.console_record(line)?
             || self.command(&line.text)
-            || self.sheet_header(&line.text)
+            || self.csv_header(&line.text)
             || self.table_header(&line.text)
             || self.event_row(&line.text)
             || self.yaml(line)?
@@ -80,7 +79,7 @@ impl Reader<'_, '_> {
 
     /// Counts `lines` lines, of which this is the first.
     fn unread(&mut self, line: &Line, lines: usize) {
-        let summary = &mut self.found.summary;
+        let summary = &mut self.parsed.summary;
         summary.unread_lines += lines;
         let place = || self.lines.place(line.number);
         summary.first_unread.get_or_insert_with(|| Unread::new(place(), &line.text));

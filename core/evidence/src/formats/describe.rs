@@ -2,7 +2,7 @@
 
 use plumbline_history::Kind;
 
-use super::{Reader, Taken, events, is_boundary, is_elision, outline::Outline, pattern};
+use super::{Reader, Taken, events, is_boundary, is_elision, outline::LooseManifest, pattern};
 use crate::{
     EvidenceError,
     input::Line,
@@ -55,18 +55,18 @@ impl Reader<'_, '_> {
 
     /// Reads keys and values by their order alone.
     pub(super) fn outline(&mut self, lines: &[Line], damaged: bool) -> bool {
-        let mut outline = Outline::default();
+        let mut outline = LooseManifest::default();
         lines.iter().for_each(|line| outline.read(line.text.trim()));
         let partial = damaged || lines.iter().any(|line| is_elision(&line.text));
         let (manifest, occurrences) = outline.finish();
         let read = match self.kind_of(&manifest) {
             Some(kind @ (Kind::Claim | Kind::Node)) => {
-                self.found.dump.add_manifest(kind, &manifest, partial, false)
+                self.parsed.dump.add_manifest(kind, &manifest, partial, false)
             }
             _ => self.fragment(&manifest),
         };
         if read {
-            occurrences.into_iter().for_each(|event| self.found.dump.add_event_of_last(event));
+            occurrences.into_iter().for_each(|event| self.parsed.dump.add_event_of_last(event));
         }
         read
     }

@@ -11,7 +11,7 @@ impl Reader<'_, '_> {
         let is_command = is_command(text);
         if is_command {
             self.subject = subject(text).unwrap_or_default();
-            self.sheet = None;
+            self.csv = None;
             self.table = None;
         }
         is_command
