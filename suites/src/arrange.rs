@@ -2,26 +2,26 @@
 
 use crate::prelude::*;
 
-/// Has `upset` strike while a replacement is booting, and demands that the pod moves safely all the same.
-pub async fn replacement_ends_safely(world: &World, upset: impl Future<Output = Result>) -> Result {
+/// Has `fault` happen while a replacement is booting, and demands that the pod moves safely all the same.
+pub async fn replacement_ends_safely(world: &World, fault: impl Future<Output = Result>) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
     let stall = world.faults().next_boot(Boot::NotReady).await?;
     pool.drift().await?;
     world.claim_besides(&[&old]).await?.reaches(Milestone::Registered).await?;
 
-    upset.await?;
+    fault.await?;
     // Whoever leads next knows of no command, and starts by taking its taint away.
     old.released().await?;
     stall.heal().await?;
 
     let evicted = app.stopping().await?;
-    let home = app.ready_besides(&old).await?.only_node()?;
+    let new = app.ready_besides(&old).await?.only_node()?;
     let others = world.look(|view| {
         let others =
             view.lives.iter().filter(|life| life.claim.as_deref() != Some(old.claim_name()));
         others.filter_map(|life| life.reached(Milestone::Initialized)).map(|it| it.at).min()
     });
-    home.check(
+    new.check(
         "or another new node is initialized before the eviction",
         others.is_some_and(|it| it <= evicted),
         others,
@@ -32,12 +32,12 @@ pub async fn replacement_ends_safely(world: &World, upset: impl Future<Output = 
 
 /// One small pod on each of `count` two-CPU nodes, with nothing to keep the pods apart.
 pub async fn spread_thin(world: &World, count: u32) -> Result<(App<'_>, Nodes<'_>)> {
-    let wedges = world.deploy(fixtures::workload("wedge").replicas(count).cpu("1400m")).await?;
-    let nodes = wedges.ready().await?;
-    // Beside a wedge there is room for one of these pods, and without it for five.
+    let fillers = world.deploy(fixtures::workload("filler").replicas(count).cpu("1400m")).await?;
+    let nodes = fillers.ready().await?;
+    // Beside a filler there is room for one of these pods, and without it for five.
     let app = world.deploy(fixtures::workload("small").replicas(count).cpu("300m")).await?;
     app.ready().await?;
-    wedges.scale(0).await?;
+    fillers.scale(0).await?;
     world.pause(secs(11), "until no node is nominated for a pod").await;
     Ok((app, nodes))
 }

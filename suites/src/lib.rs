@@ -3,6 +3,7 @@
 mod api_faults;
 mod arrange;
 mod budgets;
+mod catalogue;
 mod chaos;
 mod claims;
 mod cloud_faults;
@@ -26,35 +27,4 @@ mod storage;
 mod termination;
 mod upgrade;
 
-/// The simplest scenario leads, so that the first verdict comes soon. Then come the suites that wait
-/// longest, so that a run does not end on one of them alone.
-pub fn catalogue() -> Vec<plumbline_world::Scenario> {
-    let mut scenarios = [
-        api_faults::SCENARIOS,
-        budgets::SCENARIOS,
-        consolidation::SCENARIOS,
-        chaos::SCENARIOS,
-        collection::SCENARIOS,
-        controller::SCENARIOS,
-        upgrade::SCENARIOS,
-        static_pools::SCENARIOS,
-        replacement::SCENARIOS,
-        drift::SCENARIOS,
-        termination::SCENARIOS,
-        expiration::SCENARIOS,
-        repair::SCENARIOS,
-        cloud_faults::SCENARIOS,
-        diagnosis::SCENARIOS,
-        interruption::SCENARIOS,
-        finalizers::SCENARIOS,
-        join::SCENARIOS,
-        storage::SCENARIOS,
-        claims::SCENARIOS,
-        provisioning::SCENARIOS,
-        images::SCENARIOS,
-        scale::SCENARIOS,
-    ]
-    .concat();
-    scenarios.sort_by_key(|scenario| scenario.name() != join::SIMPLEST.name());
-    scenarios
-}
+pub use catalogue::catalogue;

@@ -10,7 +10,7 @@ pub use plumbline_invariants::*;
 pub use plumbline_world::{Capability::*, *};
 pub use serde_json::json;
 
-pub(crate) use crate::arrange;
+pub(crate) use crate::{arrange, catalogue::register as scenario};
 
 /// Longer than one round of the disruption loop, which runs every 10 s.
 pub const DRIFT_ROUND: jiff::SignedDuration = secs(13);

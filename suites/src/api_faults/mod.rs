@@ -5,11 +5,3 @@ mod node_delete_stalls;
 mod replacement_refused;
 mod stale_watch;
 mod status_writes_fail;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[
-    evictions_fail::SCENARIO,
-    node_delete_stalls::SCENARIO,
-    replacement_refused::SCENARIO,
-    stale_watch::SCENARIO,
-    status_writes_fail::SCENARIO,
-];

@@ -8,14 +8,3 @@ mod emptiness_percentage;
 mod per_reason;
 mod window;
 mod zero;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[
-    consolidation_count::SCENARIO,
-    drift_count::SCENARIO,
-    drift_one_at_a_time::SCENARIO,
-    drift_percentage::SCENARIO,
-    emptiness_percentage::SCENARIO,
-    per_reason::SCENARIO,
-    window::SCENARIO,
-    zero::SCENARIO,
-];

@@ -11,17 +11,3 @@ mod malformed_objects;
 mod node_without_provider_id;
 mod node_without_taint;
 mod startup_taint;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[
-    class_leaves_nothing::SCENARIO,
-    class_missing::SCENARIO,
-    class_selects_nothing::SCENARIO,
-    instance_tags::SCENARIO,
-    launch_permission_missing::SCENARIO,
-    launch_timeout::SCENARIO,
-    made_by_hand::SCENARIO,
-    malformed_objects::SCENARIO,
-    node_without_provider_id::SCENARIO,
-    node_without_taint::SCENARIO,
-    startup_taint::SCENARIO,
-];

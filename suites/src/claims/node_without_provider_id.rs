@@ -14,16 +14,16 @@ async fn run(world: &World) -> Result {
     let unlaunched = world.first_claim().await?;
     refusals.struck().await?;
 
-    let name = world.scoped("stranger");
+    let name = world.scoped("unrelated");
     let labels = json!({keys::NODE_CLASS: world.scoped(fixtures::DEFAULT_CLASS), keys::NODE_POOL: pool.name()});
     let metadata =
         json!({"name": name, "labels": labels, "finalizers": [keys::TERMINATION_FINALIZER]});
-    let stranger =
+    let unrelated =
         world.create(json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata})).await?;
-    stranger.delete().await?;
+    unrelated.delete().await?;
     world.pause(secs(4), "for a deletion that should not come").await;
 
-    stranger.patch_if_present(json!({"metadata": {"finalizers": null}})).await?;
+    unrelated.patch_if_present(json!({"metadata": {"finalizers": null}})).await?;
     refusals.heal().await?;
     app.ready().await?;
     unlaunched.check_not_yet(Milestone::Deleting, "along with an unrelated Node");

@@ -13,18 +13,3 @@ mod server_errors;
 mod stale_reads;
 mod throttling;
 mod zonal_shift;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[
-    denied_calls::SCENARIO,
-    dies_at_boot::SCENARIO,
-    hangs_in_shutdown::SCENARIO,
-    lost_launch_reply::SCENARIO,
-    no_capacity::SCENARIO,
-    no_capacity_respelled::SCENARIO,
-    partial_fleet::SCENARIO,
-    queue_misbehaves::SCENARIO,
-    server_errors::SCENARIO,
-    stale_reads::SCENARIO,
-    throttling::SCENARIO,
-    zonal_shift::SCENARIO,
-];

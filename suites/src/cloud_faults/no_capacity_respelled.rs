@@ -9,9 +9,9 @@ async fn run(world: &World) -> Result {
         .faults()
         .until_healed(Fault::NoCapacity { instance_type, zone: None, capacity_type: None })
         .await?;
-    let unlucky = fixtures::workload("unlucky")
+    let unavailable = fixtures::workload("unavailable")
         .containers(json!({"memory": "125Mi"}), [json!({"memory": "1M"})]);
-    world.deploy(unlucky.select(keys::INSTANCE_TYPE, "c5.large")).await?;
+    world.deploy(unavailable.select(keys::INSTANCE_TYPE, "c5.large")).await?;
     let dropped = world.first_claim().await?;
     dropped.reaches(Milestone::Deleting).await?;
 

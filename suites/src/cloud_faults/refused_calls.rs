@@ -1,7 +1,7 @@
 use crate::prelude::*;
 
 /// Launches and removes a node while EC2 answers the first few calls of each kind with this error.
-pub(super) async fn node_outlasts(world: &World, times: u32, status: u16, code: &str) -> Result {
+pub(super) async fn launch_and_delete_despite_errors(world: &World, times: u32, status: u16, code: &str) -> Result {
     let refuse = |action| Fault::cloud_call(action, Disturbance::refuse(status, code));
     let pool = world.node_pool(fixtures::on_demand()).await?;
     let refused_launch = world.faults().times(times, refuse("CreateFleet")).await?;

@@ -5,5 +5,5 @@ pub const SCENARIO: Scenario =
         .needs(&[Aws, FakeCloud]);
 
 async fn run(world: &World) -> Result {
-    super::refused_calls::node_outlasts(world, 4, 500, "InternalError").await
+    super::refused_calls::launch_and_delete_despite_errors(world, 4, 500, "InternalError").await
 }

@@ -17,16 +17,16 @@ pub struct Flaw {
     pub shown_by: &'static str,
 }
 
-pub async fn hold(world: &World, sound: Value, flaws: impl IntoIterator<Item = Flaw>) -> Result {
+pub async fn diagnose_each(world: &World, sound: Value, flaws: impl IntoIterator<Item = Flaw>) -> Result {
     let flaws: Vec<_> = flaws.into_iter().collect();
     let launches = try_join_all(flaws.iter().map(|flaw| launch_flawed(world, flaw)));
-    let (lost, ()) = try_join!(launches, join_soundly(world, sound))?;
+    let (lost, ()) = try_join!(launches, join_with_valid_class(world, sound))?;
     try_join_all(flaws.iter().zip(&lost).map(|(flaw, node)| fail_to_join(world, flaw, node)))
         .await?;
     world.expect_exercised(INSTANCE_JOINS)
 }
 
-async fn join_soundly(world: &World, changes: Value) -> Result {
+async fn join_with_valid_class(world: &World, changes: Value) -> Result {
     let class = world.node_class("sound", changes).await?;
     class.ready().await?;
     let diagnosis = class.diagnosis().await?;

@@ -1,4 +1,4 @@
-use super::trial::{self, Flaw};
+use super::flawed_classes::{self, Flaw};
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
@@ -28,5 +28,5 @@ async fn run(world: &World) -> Result {
         shown_by,
     };
     let sound = json!({SUBNETS: fixtures::variant("public"), GROUPS: fixtures::variant("spare")});
-    trial::hold(world, sound, flaws.map(flaw)).await
+    flawed_classes::diagnose_each(world, sound, flaws.map(flaw)).await
 }

@@ -1,4 +1,4 @@
-use super::trial::{self, Flaw};
+use super::flawed_classes::{self, Flaw};
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
@@ -20,5 +20,5 @@ async fn run(world: &World) -> Result {
     ];
     let flaw =
         |(name, cause, shown_by)| Flaw { name, changes: json!({"role": name}), cause, shown_by };
-    trial::hold(world, json!({"role": "aws-auth"}), flaws.map(flaw)).await
+    flawed_classes::diagnose_each(world, json!({"role": "aws-auth"}), flaws.map(flaw)).await
 }

@@ -1,4 +1,4 @@
-use super::trial::{self, Flaw};
+use super::flawed_classes::{self, Flaw};
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
@@ -50,5 +50,5 @@ async fn run(world: &World) -> Result {
             shown_by: "replaced.eks.invalid",
         },
     ];
-    trial::hold(world, json!({"amiFamily": "AL2023", "amiSelectorTerms": pinned}), flaws).await
+    flawed_classes::diagnose_each(world, json!({"amiFamily": "AL2023", "amiSelectorTerms": pinned}), flaws).await
 }

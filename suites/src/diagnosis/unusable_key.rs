@@ -1,4 +1,4 @@
-use super::trial::{self, Flaw};
+use super::flawed_classes::{self, Flaw};
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
@@ -17,7 +17,7 @@ async fn run(world: &World) -> Result {
         cause: Cause::UnusableKey,
         shown_by,
     };
-    trial::hold(world, encrypted_with("usable"), flaws.map(flaw)).await
+    flawed_classes::diagnose_each(world, encrypted_with("usable"), flaws.map(flaw)).await
 }
 
 fn encrypted_with(alias: &str) -> serde_json::Value {

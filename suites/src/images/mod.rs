@@ -2,5 +2,3 @@
 
 mod families_join;
 mod selection;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[families_join::SCENARIO, selection::SCENARIO];

@@ -9,9 +9,9 @@ pub const SCENARIO: Scenario =
         .since(1, 6);
 
 async fn run(world: &World) -> Result {
-    let (pool, picky) = super::min_values::pool_and_picky_pod();
+    let (pool, narrow) = super::min_values::pool_and_narrow_pod();
 
-    let (_, _, node) = world.occupied_pool(pool, picky).await?;
+    let (_, _, node) = world.occupied_pool(pool, narrow).await?;
 
     let claim = node.claim().await?;
     let mark = claim.meta.annotation("karpenter.sh/nodeclaim-min-values-relaxed");

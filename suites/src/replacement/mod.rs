@@ -5,11 +5,3 @@ mod replacement_has_no_capacity;
 mod replacement_never_joins;
 mod replacement_turns_unready;
 mod slow_replacement;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[
-    category_change::SCENARIO,
-    replacement_has_no_capacity::SCENARIO,
-    replacement_never_joins::SCENARIO,
-    replacement_turns_unready::SCENARIO,
-    slow_replacement::SCENARIO,
-];

@@ -4,7 +4,7 @@ const PODS_PER_NODE: u32 = 10;
 
 /// Grows a fleet. Then a fiftieth of it drifts, a tenth is interrupted, and a fifth loses half its
 /// pods and is packed again. At last the rest is emptied.
-pub(super) async fn lives_through(world: &World, nodes: u32) -> Result {
+pub(super) async fn grow_disrupt_and_shrink(world: &World, nodes: u32) -> Result {
     // An m5.large has room for ten of these pods and not for eleven.
     let app = |name, nodes| {
         let app = fixtures::workload(name).replicas(nodes * PODS_PER_NODE).cpu("185m");

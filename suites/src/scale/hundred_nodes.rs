@@ -8,5 +8,5 @@ pub const SCENARIO: Scenario = scenario!(
 .stretch_deadlines(4);
 
 async fn run(world: &World) -> Result {
-    super::fleet::lives_through(world, 100).await
+    super::fleet::grow_disrupt_and_shrink(world, 100).await
 }

@@ -4,10 +4,3 @@ mod beside_dynamic;
 mod drift_within_limit;
 mod follows_replicas;
 mod shrinks_in_order;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] = &[
-    beside_dynamic::SCENARIO,
-    drift_within_limit::SCENARIO,
-    follows_replicas::SCENARIO,
-    shrinks_in_order::SCENARIO,
-];

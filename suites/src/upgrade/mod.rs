@@ -2,6 +2,3 @@
 
 mod during_replacement;
 mod live_fleet;
-
-pub const SCENARIOS: &[plumbline_world::Scenario] =
-    &[during_replacement::SCENARIO, live_fleet::SCENARIO];
