@@ -91,6 +91,18 @@ pub async fn anothers_cluster_is_neither_used_nor_deleted() -> Result<()> {
     Ok(())
 }
 
+pub async fn a_cluster_that_the_release_kept_is_known_as_ours() -> Result<()> {
+    let state = include_str!("../../../fixtures/formats/v1/state/kind.json");
+    let stored: serde_json::Value = serde_json::from_str(state)?;
+    let user = user_with_kind()?;
+    fs::create_dir_all(user.path(STATE))?;
+    fs::write(user.path(STATE).join("state.json"), state)?;
+    let authority = stored["ca_pem"].as_str().context("no authority")?;
+    fs::write(user.path(CLUSTER), kubeconfig("https://127.0.0.1:1", authority, "token"))?;
+    user.expect("down --env kind", 0, "Deleting the kind cluster").await?;
+    check_nothing_remains(&user)
+}
+
 pub async fn an_interrupted_or_killed_creation_leaves_nothing() -> Result<()> {
     for signal in [Signal::INT, Signal::KILL] {
         let user = user_with_kind()?;

@@ -30,6 +30,7 @@ fn main() -> ExitCode {
         trial!(existing::a_user_who_could_not_clean_up_is_refused),
         trial!(kind::a_missing_program_or_engine_is_named_with_the_cure),
         trial!(kind::anothers_cluster_is_neither_used_nor_deleted),
+        trial!(kind::a_cluster_that_the_release_kept_is_known_as_ours),
         trial!(kind::an_interrupted_or_killed_creation_leaves_nothing),
         trial!(kind::a_run_deletes_only_a_cluster_that_it_created),
         // It needs helm.

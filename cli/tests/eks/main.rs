@@ -36,6 +36,7 @@ fn main() -> ExitCode {
         teardowns::a_dead_cluster_and_all_that_it_left_are_removed,
         teardowns::a_strangers_resource_blocks_the_deletion_and_is_spared,
         teardowns::without_the_right_credentials_the_state_is_kept,
+        teardowns::a_cluster_that_the_release_kept_is_removed,
         interruptions::ctrl_c_tears_down,
         interruptions::killed_before_it_hears_of_its_stack,
         interruptions::killed_while_the_stack_is_built,

@@ -67,3 +67,15 @@ pub async fn without_the_right_credentials_the_state_is_kept(it: TestAccount) {
     it.expect(0, "down").await;
     it.assert_only_bystanders_remain();
 }
+
+pub async fn a_cluster_that_the_release_kept_is_removed(it: TestAccount) {
+    let state = include_str!("../../../fixtures/formats/v1/state/eks.json");
+    std::fs::create_dir_all(it.path("state/eks/eks")).unwrap();
+    std::fs::write(it.path("state/eks/eks/state.json"), state).unwrap();
+    let run = it.run_id().unwrap();
+    it.aws
+        .add_resource(TaggedResource::new(Kind::Instance).tagged([(RUN_TAG, run.as_str())]))
+        .unwrap();
+    it.expect(0, "down").await;
+    it.assert_only_bystanders_remain();
+}

@@ -133,21 +133,6 @@ fn parse(bytes: &[u8]) -> Result<State> {
 mod tests {
     use super::*;
 
-    const FIRST_FORMAT: &str = r#"{
-        "version": 1, "account": "111122223333", "region": "eu-west-1", "phase": "kept",
-        "run": {"id": "plumbline-3k9x0q7m2b", "expires": "2026-01-01T00:00:00Z", "extra_tags": {}},
-        "autoscaler": {"karpenter": {"version": "v1.14.0"}}
-    }"#;
-
-    #[test]
-    fn the_first_format_is_read_and_written() {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(folder.path()).unwrap();
-        store.write(&parse(FIRST_FORMAT.as_bytes()).unwrap()).unwrap();
-        let state = store.read().unwrap().unwrap();
-        assert_eq!((state.run.id.as_str(), state.phase), ("plumbline-3k9x0q7m2b", Phase::Kept));
-    }
-
     #[test]
     fn a_damaged_or_newer_file_is_an_error_that_names_it() {
         let folder = tempfile::tempdir().unwrap();
