@@ -1,4 +1,4 @@
-# A new EKS cluster for each run. docs/eks.md lists every setting.
+# A new EKS cluster for each run. docs/reference/eks.md lists every setting.
 version: 1
 eks:
   kubernetes: "1.34"

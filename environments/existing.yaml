@@ -1,4 +1,4 @@
-# A cluster where Karpenter already runs, by default that of the current context. See docs/existing.md.
+# A cluster where Karpenter already runs, by default that of the current context. See docs/reference/existing.md.
 version: 1
 existing:
   cpu_limit: 32

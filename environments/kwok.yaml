@@ -1,4 +1,4 @@
-# The kwok provider of kubernetes-sigs/karpenter, as an example of another provider. See docs/providers.md.
+# The kwok provider of kubernetes-sigs/karpenter, as an example of another provider. See docs/reference/providers.md.
 version: 1
 name: kwok
 local:

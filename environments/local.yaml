@@ -1,3 +1,3 @@
-# A real control plane for each scenario, with a fake AWS and fake kubelets. See docs/environments.md.
+# A real control plane for each scenario, with a fake AWS and fake kubelets. See docs/reference/environments.md.
 version: 1
 local: {}

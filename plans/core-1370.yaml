@@ -1,9 +1,9 @@
 version: 1
 scenario: replacement::category_change
 faults:
-- upset: stall
+- fault: stall
   write: delete nodes
-  occasion: 1
+  occurrence: 1
 found:
   autoscaler: Karpenter v1.0.4
   breaks: taint-kept-while-deleting

@@ -1,9 +1,9 @@
 version: 1
 scenario: replacement::category_change
 faults:
-  - upset: user-delete
+  - fault: user-delete
     write: create nodeclaims
-    occasion: 1
+    occurrence: 1
 found:
   autoscaler: Karpenter v1.14.0
   breaks: scaling-resumes

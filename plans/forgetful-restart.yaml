@@ -1,6 +1,6 @@
 version: 1
 scenario: join::one_node
 faults:
-  - upset: kill-after
+  - fault: kill-after
     write: CreateFleet
-    occasion: 1
+    occurrence: 1

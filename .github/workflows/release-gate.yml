@@ -1,5 +1,5 @@
 # Gates the run that an earlier job uploaded, against the calling workflow's last green runs.
-# docs/gate.md says how to call it.
+# docs/reference/gate.md says how to call it.
 name: Release gate
 
 on:

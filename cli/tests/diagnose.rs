@@ -147,7 +147,7 @@ fn with_no_name_it_takes_the_claims_that_have_not_joined() {
 fn the_manual_shows_what_it_prints() {
     let (_, printed) = Fixture::new().diagnose("--node-class pinned");
     assert!(
-        std::fs::read_to_string("../docs/diagnose.md").unwrap().contains(&printed),
+        std::fs::read_to_string("../docs/reference/diagnose.md").unwrap().contains(&printed),
         "{printed}"
     );
 }

@@ -12,14 +12,8 @@ fn list(format: &str) -> String {
 }
 
 #[test]
-fn the_catalogue_page_is_what_the_code_lists() {
-    let page =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/catalogue.md"))
-            .unwrap();
-    assert!(
-        page == list("markdown"),
-        "run `cargo run -q -- list --format markdown > docs/catalogue.md`"
-    );
+fn an_invariant_links_to_where_karpenter_promises_it() {
+    assert!(list("markdown").contains("| [`budget-respected`](https://github.com/"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-# A policy for `plumbline gate --policy`. Every key is optional; docs/gate.md explains them.
+# A policy for `plumbline gate --policy`. Every key is optional; docs/reference/gate.md explains them.
 version: 1
 
 # These must be in the run and hold. Anything else that ran still blocks if it is violated.

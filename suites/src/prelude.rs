@@ -3,7 +3,7 @@
 pub use futures::future::try_join_all;
 pub use plumbline_fixtures::{self as fixtures, Consolidate, PoolSpec, WorkloadKind, mins, secs};
 pub use plumbline_history::{
-    Action, Boot, CallOutcome, CapacityType, Conditions, Disturbance, Fault, InstanceId,
+    Action, Boot, CallOutcome, CapacityType, Conditions, Fault, FaultEffect, InstanceId,
     InstanceState, Milestone, Notice, Source, Status, Verb, keys,
 };
 pub use plumbline_invariants::*;

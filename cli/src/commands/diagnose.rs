@@ -3,7 +3,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use clap::builder::NonEmptyStringValueParser;
 use plumbline_diagnosis::{
-    Cloud, Confidence, Connection, Diagnosis, Examiner, Gap, Kubernetes, cluster_at, rank,
+    Cloud, Confidence, Connection, Diagnosis, FactCollector, Gap, Kubernetes, cluster_at, rank,
 };
 use plumbline_evidence::snapshot;
 use plumbline_history::{Claim, Conditions, Event, Kind};
@@ -81,7 +81,7 @@ fn verdict(diagnosis: &Diagnosis) -> Verdict {
     }
 }
 
-async fn examiner(args: &Args) -> Result<Examiner> {
+async fn examiner(args: &Args) -> Result<FactCollector> {
     if cfg!(not(feature = "aws")) {
         bail!(plumbline_eks_settings::NEEDS_THE_SDK);
     }
@@ -98,7 +98,7 @@ async fn examiner(args: &Args) -> Result<Examiner> {
     if let Err(gap @ (Gap::Absent(_) | Gap::Failed(_))) = cloud.cluster(&cluster).await {
         bail!("{gap}; check the AWS credentials, --cluster and --region");
     }
-    Ok(Examiner { cloud, kubernetes: Arc::new(connection.client), cluster })
+    Ok(FactCollector { cloud, kubernetes: Arc::new(connection.client), cluster })
 }
 
 #[cfg(feature = "aws")]

@@ -26,7 +26,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Catalogue {
     scenarios: Vec<Listed>,
-    invariants: &'static [Invariant],
+    invariants: Vec<Linked>,
     defects: &'static [Defect],
 }
 
@@ -39,10 +39,18 @@ struct Listed {
     since: Option<Version>,
 }
 
+#[derive(Serialize)]
+struct Linked {
+    #[serde(flatten)]
+    invariant: Invariant,
+    link: Option<&'static str>,
+}
+
 pub async fn run(args: Args) -> Result<Exit> {
     let scenarios = plumbline_suites::catalogue().iter().map(listed).collect();
-    let catalogue =
-        Catalogue { scenarios, invariants: plumbline_invariants::all(), defects: DEFECTS };
+    let linked = |it: &Invariant| Linked { invariant: *it, link: it.link() };
+    let invariants = plumbline_invariants::all().iter().map(linked).collect();
+    let catalogue = Catalogue { scenarios, invariants, defects: DEFECTS };
     let listing = match args.format.into() {
         Format::Text => catalogue.text()?,
         Format::Json => serde_json::to_string_pretty(&catalogue)? + "\n",
@@ -70,7 +78,7 @@ impl Catalogue {
             writeln!(out, "  {:<46} {:<12} {}", it.name, it.profiles.join(","), it.summary)?;
         }
         out.push_str("\nInvariants\n");
-        for it in self.invariants {
+        for Linked { invariant: it, .. } in &self.invariants {
             writeln!(out, "  {:<34} {:<8} {}", it.name, kind(it), it.statement)?;
         }
         out.push_str("\nSeeded defects, for --defect\n");
@@ -82,7 +90,7 @@ impl Catalogue {
 
     fn markdown(&self) -> Result<String, std::fmt::Error> {
         let mut out = String::from("# Scenarios and invariants\n\n");
-        out.push_str("This page is the output of `plumbline list --format markdown`.\n\n");
+
         writeln!(out, "## {} scenarios\n", self.scenarios.len())?;
         out.push_str("| Scenario | Profiles | Since | Shows that |\n|---|---|---|---|\n");
         for it in &self.scenarios {
@@ -93,11 +101,13 @@ impl Catalogue {
         out.push_str(
             "| Invariant | Kind | Since | Statement | Exceptions |\n|---|---|---|---|---|\n",
         );
-        for it in self.invariants {
-            let (name, exceptions) = (it.name, it.exceptions.join(" "));
+        for Linked { invariant: it, link } in &self.invariants {
+            let name =
+                link.map_or(format!("`{}`", it.name), |link| format!("[`{}`]({link})", it.name));
+            let exceptions = it.exceptions.join(" ");
             writeln!(
                 out,
-                "| `{name}` | {} | {} | {} | {exceptions} |",
+                "| {name} | {} | {} | {} | {exceptions} |",
                 kind(it),
                 since(it.since),
                 it.statement

@@ -1,6 +1,6 @@
 //! Ctrl-C, and `kill -9` in each phase followed by `down`.
 
-use plumbline_history::{Disturbance, Fault, Injection, keys};
+use plumbline_history::{Fault, FaultEffect, Injection, keys};
 use rustix::process::Signal;
 
 use crate::account::{Process, TestAccount, assert_says};
@@ -38,7 +38,7 @@ pub async fn ctrl_c_tears_down(it: TestAccount) {
 }
 
 pub async fn killed_before_it_hears_of_its_stack(it: TestAccount) {
-    let effect = Disturbance::HoldReply;
+    let effect = FaultEffect::HoldReply;
     let fault = Fault::CloudCall { action: "CreateStack".into(), dry_run: false, effect };
     it.aws.inject(Injection { fault, skip: 0, times: None });
     let mut run = it.spawn(RUN);

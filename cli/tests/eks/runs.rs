@@ -1,7 +1,7 @@
 use std::{fs, path::Path};
 
 use plumbline_history::{
-    Disturbance, Event, Fault, FaultEvent, History, Injection, InstanceState, Notice, QueueEvent,
+    Event, Fault, FaultEffect, FaultEvent, History, Injection, InstanceState, Notice, QueueEvent,
 };
 use plumbline_reports::RunFolder;
 use serde_json::json;
@@ -102,7 +102,7 @@ pub async fn a_rollback_names_the_first_failed_resource(it: TestAccount) {
 }
 
 pub async fn a_kept_cluster_serves_a_later_run(it: TestAccount) {
-    let effect = Disturbance::LoseReply;
+    let effect = FaultEffect::LoseReply;
     let fault = Fault::CloudCall { action: "CreateStack".into(), dry_run: false, effect };
     it.aws.inject(Injection { fault, skip: 0, times: Some(1) });
     it.expect(0, "up").await;

@@ -11,9 +11,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::{
     EvidenceError, formats,
+    input::{Decoded, Lines, decode},
     merge::{Options, Reading, merge},
     parsed::{Dump, Parsed},
-    input::{Decoded, Lines, decode},
     summary::printable,
 };
 

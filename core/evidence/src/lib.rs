@@ -20,8 +20,8 @@ mod summary;
 mod time;
 
 pub use error::EvidenceError;
-pub use log::log_line;
 pub use evidence::{Evidence, HISTORY_FILE};
+pub use log::log_line;
 pub use merge::{Options, Reading};
 pub use objects::{ManifestError, kube_event, snapshot};
 pub use secrets::scrub;

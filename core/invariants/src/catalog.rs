@@ -21,7 +21,23 @@ macro_rules! invariants {
         ),*];
     };
 }
-pub(crate) use invariants;
+
+/// A link into Karpenter's controllers.
+macro_rules! core_source {
+    ($path:literal) => {
+        Some(concat!(
+            "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/",
+            $path
+        ))
+    };
+}
+
+macro_rules! karpenter_docs {
+    ($path:literal) => {
+        Some(concat!("https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/", $path))
+    };
+}
+pub(crate) use {core_source, invariants, karpenter_docs};
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
     let topics = [

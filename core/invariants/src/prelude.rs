@@ -7,6 +7,7 @@ pub(crate) use crate::{
     Invariant,
     InvariantKind::{Outcome, Promise},
     analysis::*,
+    catalog::{core_source, karpenter_docs},
     describe::{in_parens, one_line},
     disruption::budgets,
     findings::*,

@@ -59,7 +59,7 @@ impl AwsError {
         } else if self.is_any(REJECTED) {
             Some("AWS rejects these credentials; check them, the region and this machine's clock")
         } else if self.is_any(DENIED) {
-            Some("docs/eks.md lists the permissions that a run needs")
+            Some("docs/reference/eks.md lists the permissions that a run needs")
         } else {
             None
         }

@@ -10,7 +10,7 @@ use plumbline_fake_aws::{FakeAws, Settings};
 use plumbline_fake_kubelet::Kubelets;
 use plumbline_fault_board::FaultBoard;
 use plumbline_history::Action;
-use plumbline_world::{Examiner, SandboxRequest, Scope};
+use plumbline_world::{FactCollector, SandboxRequest, Scope};
 
 use crate::Provider;
 
@@ -61,8 +61,8 @@ impl Fakes {
         anyhow!("the fake AWS cannot answer the controller: {}", self.aws.unimplemented().await)
     }
 
-    pub(crate) fn examiner(&self) -> Option<Examiner> {
-        matches!(self.provider, Provider::Aws).then(|| self.aws.examiner(self.client.clone()))
+    pub(crate) fn examiner(&self) -> Option<FactCollector> {
+        matches!(self.provider, Provider::Aws).then(|| self.aws.fact_collector(self.client.clone()))
     }
 
     pub(crate) fn keep_consoles(&self) -> Result<()> {

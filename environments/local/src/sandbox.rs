@@ -1,7 +1,7 @@
 use anyhow::{Error, Result};
 use async_trait::async_trait;
 use plumbline_history::{Action, FaultId, Injection};
-use plumbline_world::{Examiner, Sandbox, Scope};
+use plumbline_world::{FactCollector, Sandbox, Scope};
 
 use crate::Fakes;
 
@@ -71,7 +71,7 @@ impl Sandbox for FakeSandbox {
         }
     }
 
-    fn examiner(&self) -> Option<Examiner> {
+    fn examiner(&self) -> Option<FactCollector> {
         self.fakes.examiner()
     }
 

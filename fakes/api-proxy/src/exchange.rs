@@ -8,7 +8,7 @@ use http::{HeaderValue, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 use hyper::body::Incoming;
 use plumbline_fault_board::TriggeredFault;
-use plumbline_history::{Disturbance, Fault, Verb};
+use plumbline_history::{Fault, FaultEffect, Verb};
 
 use crate::{Shared, target::Target, watch, write::Write};
 
@@ -45,8 +45,8 @@ pub(crate) async fn answer(
 pub(crate) fn trigger(
     shared: &Shared,
     target: &Target,
-    wanted: impl Fn(&Disturbance) -> bool,
-) -> Option<TriggeredFault<Disturbance>> {
+    wanted: impl Fn(&FaultEffect) -> bool,
+) -> Option<TriggeredFault<FaultEffect>> {
     let object = if target.name.is_some() { target.object() } else { target.resource.clone() };
     shared.faults.trigger(&object, |fault| match fault {
         Fault::ApiRequest { verb, resource, effect }
@@ -77,31 +77,31 @@ async fn apply_fault(
     shared: Arc<Shared>,
     request: Request<Bytes>,
     write: Option<Write>,
-    fault: Option<TriggeredFault<Disturbance>>,
+    fault: Option<TriggeredFault<FaultEffect>>,
 ) -> Result<Response<Body>> {
     let Some(fault) = fault else { return deliver(shared, request, write).await };
     match &fault.effect {
-        Disturbance::Refuse { status, code } => {
+        FaultEffect::Refuse { status, code } => {
             let status = StatusCode::from_u16(*status)?;
             if let Some(write) = write {
                 write.refused_by_fault(&shared, status, code);
             }
             Ok(refusal(status, code))
         }
-        Disturbance::Delay(delay) => {
+        FaultEffect::Delay(delay) => {
             tokio::time::sleep(delay.unsigned_abs()).await;
             deliver(shared, request, write).await
         }
-        Disturbance::HoldRequest => {
+        FaultEffect::HoldRequest => {
             fault.healed().await;
             deliver(shared, request, write).await
         }
-        Disturbance::HoldReply => {
+        FaultEffect::HoldReply => {
             let response = deliver(shared, request, write).await;
             fault.healed().await;
             response
         }
-        Disturbance::LoseReply => {
+        FaultEffect::LoseReply => {
             deliver(shared, request, write).await?;
             bail!("a fault lost the reply")
         }

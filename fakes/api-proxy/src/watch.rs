@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::Frame;
 use plumbline_fault_board::TriggeredFault;
-use plumbline_history::Disturbance;
+use plumbline_history::FaultEffect;
 use tokio::{
     sync::mpsc,
     time::{Instant, sleep},
@@ -24,11 +24,11 @@ use crate::{
 struct Chunk {
     frame: Result<Frame<Bytes>>,
     arrived: Instant,
-    fault: Option<TriggeredFault<Disturbance>>,
+    fault: Option<TriggeredFault<FaultEffect>>,
 }
 
-pub(crate) fn breaks_stream(effect: &Disturbance) -> bool {
-    matches!(effect, Disturbance::Refuse { .. } | Disturbance::LoseReply)
+pub(crate) fn breaks_stream(effect: &FaultEffect) -> bool {
+    matches!(effect, FaultEffect::Refuse { .. } | FaultEffect::LoseReply)
 }
 
 /// Reads ahead, so that delays do not add up and the API server never drops the watch as too slow.
@@ -51,7 +51,7 @@ impl Chunk {
         let Some(fault) = self.fault else { return self.frame };
         match &fault.effect {
             effect if breaks_stream(effect) => bail!("a fault broke the watch"),
-            Disturbance::Delay(delay) => {
+            FaultEffect::Delay(delay) => {
                 sleep(delay.unsigned_abs().saturating_sub(self.arrived.elapsed())).await;
             }
             _ => fault.healed().await,

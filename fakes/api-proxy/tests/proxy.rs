@@ -56,7 +56,7 @@ impl TestProxy {
         Self { proxied, direct, faults, events, proxy, _plane: plane }
     }
 
-    fn inject_once(&self, verb: Verb, effect: Disturbance) {
+    fn inject_once(&self, verb: Verb, effect: FaultEffect) {
         self.faults.heal(FAULT);
         let fault = Fault::ApiRequest { verb, resource: "configmaps".into(), effect };
         self.faults.inject(FAULT, Injection { fault, skip: 0, times: Some(1) });
@@ -100,8 +100,8 @@ async fn quiet_period() {
     }
 }
 
-fn refusal() -> Disturbance {
-    Disturbance::Refuse { status: 429, code: "TooManyRequests".into() }
+fn refusal() -> FaultEffect {
+    FaultEffect::Refuse { status: 429, code: "TooManyRequests".into() }
 }
 
 fn status_of<T: std::fmt::Debug>(outcome: kube::Result<T>) -> u16 {
@@ -159,11 +159,11 @@ async fn each_disturbance_of_a_request_has_its_effect() {
     assert_eq!(status_of(test.create("refused").await.unwrap()), 429);
     assert!(test.next_write().await.injected && !test.exists("refused").await);
 
-    test.inject_once(Verb::Create, Disturbance::LoseReply);
+    test.inject_once(Verb::Create, FaultEffect::LoseReply);
     assert!(test.create("lost").await.unwrap().is_err());
     assert!(test.next_write().await.succeeded() && test.exists("lost").await);
 
-    test.inject_once(Verb::Create, Disturbance::HoldReply);
+    test.inject_once(Verb::Create, FaultEffect::HoldReply);
     let call = test.create("reply");
     assert!(test.next_write().await.succeeded());
     quiet_period().await;
@@ -171,7 +171,7 @@ async fn each_disturbance_of_a_request_has_its_effect() {
     test.faults.heal(FAULT);
     call.await.unwrap().unwrap();
 
-    test.inject_once(Verb::Create, Disturbance::HoldRequest);
+    test.inject_once(Verb::Create, FaultEffect::HoldRequest);
     let call = test.create("request");
     test.next_fault().await;
     quiet_period().await;
@@ -180,7 +180,7 @@ async fn each_disturbance_of_a_request_has_its_effect() {
     call.await.unwrap().unwrap();
 
     test.next_write().await;
-    test.inject_once(Verb::Create, Disturbance::HoldRequest);
+    test.inject_once(Verb::Create, FaultEffect::HoldRequest);
     let call = test.create("abandoned");
     test.next_fault().await;
     call.abort();
@@ -189,7 +189,7 @@ async fn each_disturbance_of_a_request_has_its_effect() {
     quiet_period().await;
     assert!(!test.exists("abandoned").await);
 
-    test.inject_once(Verb::Get, Disturbance::Delay(SignedDuration::from_millis(300)));
+    test.inject_once(Verb::Get, FaultEffect::Delay(SignedDuration::from_millis(300)));
     let start = Instant::now();
     test.proxied.get("lost").await.unwrap();
     assert!(start.elapsed() >= Duration::from_millis(300));
@@ -203,7 +203,7 @@ async fn an_open_watch_can_be_held_and_broken() {
     let mut watch = pin!(test.proxied.watch(&parameters, &version.unwrap()).await.unwrap());
     test.proxy.watched("configmaps").await;
 
-    test.inject_once(Verb::Watch, Disturbance::HoldRequest);
+    test.inject_once(Verb::Watch, FaultEffect::HoldRequest);
     for name in ["first", "second"] {
         test.create(name).await.unwrap().unwrap();
     }

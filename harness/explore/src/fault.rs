@@ -1,7 +1,7 @@
 use std::{fmt, num::NonZeroU32, str::FromStr, time::Duration};
 
 use plumbline_fixtures::secs;
-use plumbline_history::{Action, Disturbance, Fault, Injection, Verb};
+use plumbline_history::{Action, Fault, FaultEffect, Injection, Verb};
 use plumbline_world::{Injected, Result, Stop, World};
 use serde::{Deserialize, Serialize, de::IntoDeserializer};
 use tokio::sync::Mutex;
@@ -52,14 +52,14 @@ impl FaultKind {
         Self::StaleWatch,
     ];
 
-    fn disturbance(self, write: &Write) -> Disturbance {
+    fn disturbance(self, write: &Write) -> FaultEffect {
         match (self, write) {
-            (Self::KillBefore | Self::StaleWatch | Self::Stall, _) => Disturbance::HoldRequest,
-            (Self::KillAfter | Self::UserDelete, _) => Disturbance::HoldReply,
-            (Self::LostReply, _) => Disturbance::LoseReply,
+            (Self::KillBefore | Self::StaleWatch | Self::Stall, _) => FaultEffect::HoldRequest,
+            (Self::KillAfter | Self::UserDelete, _) => FaultEffect::HoldReply,
+            (Self::LostReply, _) => FaultEffect::LoseReply,
             // The AWS SDK would retry a server error before the controller saw it.
-            (Self::Error, Write::Cloud { .. }) => Disturbance::refuse(403, "UnauthorizedOperation"),
-            (Self::Error, Write::Api { .. }) => Disturbance::refuse(500, "InternalError"),
+            (Self::Error, Write::Cloud { .. }) => FaultEffect::refuse(403, "UnauthorizedOperation"),
+            (Self::Error, Write::Api { .. }) => FaultEffect::refuse(500, "InternalError"),
         }
     }
 }
@@ -99,7 +99,7 @@ impl PlannedFault {
                 let hold = Fault::api_request(
                     Verb::Watch,
                     self.write.watched_resource(),
-                    Disturbance::HoldRequest,
+                    FaultEffect::HoldRequest,
                 );
                 let hold = world.faults().until_healed(hold).await?;
                 injected.heal().await?;

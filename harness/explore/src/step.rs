@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, fmt};
 
-use plumbline_history::{Disturbance, Event, Fault, History, Script, Verb};
+use plumbline_history::{Event, Fault, FaultEffect, History, Script, Verb};
 use serde::{Deserialize, Serialize};
 
 /// A kind of write by the controller: `CreateFleet` to AWS, or `patch nodeclaims/status` to Kubernetes.
@@ -18,7 +18,7 @@ const VERBS: [Verb; 4] = [Verb::Create, Verb::Update, Verb::Patch, Verb::Delete]
 const CLOUD_WRITES: [&str; 5] = ["Create", "Delete", "Terminate", "Add", "Remove"];
 
 impl Write {
-    pub fn fault(&self, effect: Disturbance) -> Fault {
+    pub fn fault(&self, effect: FaultEffect) -> Fault {
         match self {
             Self::Cloud { action } => Fault::cloud_call(action, effect),
             Self::Api { verb, resource } => Fault::api_request(*verb, resource, effect),

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, convert::Infallible, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
-use plumbline_diagnosis::{Diagnosis, Examiner, rank};
+use plumbline_diagnosis::{Diagnosis, FactCollector, rank};
 use plumbline_history::{Event, History, Lifecycle, Milestone, Record, Recorder, Script};
 use plumbline_invariants::{INSTANCE_JOINS, InvariantKind, SKEW, Verdict, judge};
 use plumbline_world::{Observer, View, World};
@@ -58,13 +58,13 @@ pub async fn wait_if_inconclusive(world: &World) {
 
 /// Diagnoses of claims that do not join, by claim.
 pub struct Diagnoses {
-    examiner: Option<Examiner>,
+    examiner: Option<FactCollector>,
     observer: Observer,
     taken: BTreeMap<String, Diagnosis>,
 }
 
 impl Diagnoses {
-    pub fn new(examiner: Option<Examiner>, observer: Observer) -> Self {
+    pub fn new(examiner: Option<FactCollector>, observer: Observer) -> Self {
         Self { examiner, observer, taken: BTreeMap::new() }
     }
 

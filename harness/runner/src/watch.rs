@@ -12,7 +12,7 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use kube::api::{ListParams, WatchParams};
 use plumbline_evidence::{kube_event, snapshot};
-use plumbline_history::{Change, Event, Kind, Recorder, Sharing, Source, keys};
+use plumbline_history::{Change, Event, Interner, Kind, Recorder, Source, keys};
 use plumbline_world::{Observer, Resource, Scope};
 use serde::Deserialize;
 use serde_json::Value;
@@ -64,7 +64,7 @@ pub async fn record_objects(
             version: String::new(),
             current_as_of: recorder.now(),
             known: HashMap::new(),
-            sharing: Sharing::default(),
+            interner: Interner::default(),
         };
         let list = watch.list().await.with_context(|| format!("cannot list {source:?}"))?;
         watch.catch_up(list);
@@ -85,7 +85,7 @@ struct Watch {
     current_as_of: Timestamp,
     /// The last record of each object, by its uid.
     known: HashMap<String, Event>,
-    sharing: Sharing,
+    interner: Interner,
 }
 
 #[derive(Deserialize)]
@@ -196,7 +196,7 @@ impl Watch {
         let Some(mut event) = event.filter(|event| self.is_ours(event) || earlier.is_some()) else {
             return;
         };
-        self.sharing.apply(&mut event);
+        self.interner.apply(&mut event);
         if !is_gone {
             self.known.insert(uid.to_owned(), event.clone());
         }

@@ -25,3 +25,6 @@ impl crate::Nodes<'_> {
         self.check_undisturbed(why);
     }
 }
+
+#[deprecated(note = "renamed to `FactCollector`")]
+pub type Examiner = crate::FactCollector;

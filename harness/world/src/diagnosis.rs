@@ -1,10 +1,10 @@
 use anyhow::Context;
-use plumbline_diagnosis::{Diagnosis, Examiner, rank};
+use plumbline_diagnosis::{Diagnosis, FactCollector, rank};
 
 use crate::{Class, Node, Result, World};
 
 impl World {
-    fn examiner(&self) -> Result<Examiner> {
+    fn examiner(&self) -> Result<FactCollector> {
         Ok(self.sandbox.examiner().context("this environment supplies no diagnosis")?)
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use async_trait::async_trait;
-use plumbline_diagnosis::Examiner;
+use plumbline_diagnosis::FactCollector;
 use plumbline_history::{
     Action, Autoscaler, EnvironmentInfo, FaultId, Injection, Limits, Recorder, Source,
 };
@@ -45,7 +45,7 @@ pub trait Sandbox: Send + Sync {
     async fn broken(&self) -> anyhow::Error;
 
     /// Reads the cloud and the cluster for a diagnosis, where the cloud is AWS and within reach.
-    fn examiner(&self) -> Option<Examiner> {
+    fn examiner(&self) -> Option<FactCollector> {
         None
     }
 

@@ -28,7 +28,7 @@ pub use faults::{Faults, Injected};
 pub use node::Node;
 pub use nodes::Nodes;
 pub use object::Object;
-pub use plumbline_diagnosis::{Cause, Diagnosis, Examiner};
+pub use plumbline_diagnosis::{Cause, Diagnosis, FactCollector};
 use plumbline_history::{Event, Header, History, Recorder, Script, Source};
 pub use pool::Pool;
 pub use scenario::{Profile, Scenario};

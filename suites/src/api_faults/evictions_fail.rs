@@ -9,7 +9,7 @@ async fn run(world: &World) -> Result {
     let refusal = Fault::api_request(
         Verb::Create,
         "pods/eviction",
-        Disturbance::refuse(500, "InternalError"),
+        FaultEffect::refuse(500, "InternalError"),
     );
     let refusals = world.faults().until_healed(refusal).await?;
 

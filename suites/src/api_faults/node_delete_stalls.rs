@@ -10,7 +10,7 @@ async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
     let stall = world
         .faults()
-        .until_healed(Fault::api_request(Verb::Delete, "nodes", Disturbance::HoldRequest))
+        .until_healed(Fault::api_request(Verb::Delete, "nodes", FaultEffect::HoldRequest))
         .await?;
 
     pool.drift().await?;

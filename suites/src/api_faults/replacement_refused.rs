@@ -5,7 +5,7 @@ pub const SCENARIO: Scenario = scenario!(Faults, "A drifted node is still replac
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
     let refusal =
-        Fault::api_request(Verb::Create, "nodeclaims", Disturbance::refuse(403, "Forbidden"));
+        Fault::api_request(Verb::Create, "nodeclaims", FaultEffect::refuse(403, "Forbidden"));
     let refusal = world.faults().once(refusal).await?;
 
     pool.drift().await?;

@@ -8,7 +8,7 @@ pub const SCENARIO: Scenario = scenario!(
 
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
-    let lag = Fault::api_request(Verb::Watch, "nodeclaims", Disturbance::Delay(secs(2)));
+    let lag = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::Delay(secs(2)));
     let lag = world.faults().until_healed(lag).await?;
 
     pool.drift().await?;

@@ -11,7 +11,7 @@ async fn run(world: &World) -> Result {
     let refusal = Fault::api_request(
         Verb::Patch,
         "nodeclaims/status",
-        Disturbance::refuse(500, "InternalError"),
+        FaultEffect::refuse(500, "InternalError"),
     );
     let refusals = world.faults().until_healed(refusal).await?;
     // Without a Node, nothing but the controller's own back-off has it look at the claim again.

@@ -17,6 +17,6 @@ async fn run(world: &World) -> Result {
     leaving.scale(0).await?;
 
     emptied.check_disrupted_as("Empty").await?;
-    drifted.check_spared("while the budget for drift is zero");
+    drifted.check_undisturbed("while the budget for drift is zero");
     world.expect_exercised(BUDGET_RESPECTED)
 }

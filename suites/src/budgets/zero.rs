@@ -14,7 +14,7 @@ async fn run(world: &World) -> Result {
     pool.drift().await?;
     nodes.drifted().await?;
     world.pause(CONSOLIDATION_ROUND, "under a budget of zero").await;
-    nodes.check_spared("under a budget of zero");
+    nodes.check_undisturbed("under a budget of zero");
 
     pool.set_budget("100%").await?;
     nodes.gone().await?;

@@ -9,7 +9,7 @@ pub const SCENARIO: Scenario = scenario!(
 
 async fn run(world: &World) -> Result {
     for (name, action) in [("fleet", "CreateFleet"), ("run", "RunInstances")] {
-        let effect = Disturbance::refuse(403, "UnauthorizedOperation");
+        let effect = FaultEffect::refuse(403, "UnauthorizedOperation");
         let denial = Fault::CloudCall { action: action.to_owned(), dry_run: true, effect };
         let denial = world.faults().until_healed(denial).await?;
 

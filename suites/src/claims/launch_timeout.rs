@@ -9,7 +9,7 @@ pub const SCENARIO: Scenario = scenario!(
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
-    let refusal = Fault::cloud_call("CreateFleet", Disturbance::refuse(400, "PendingVerification"));
+    let refusal = Fault::cloud_call("CreateFleet", FaultEffect::refuse(400, "PendingVerification"));
     let refusals = world.faults().until_healed(refusal).await?;
     let app = world.deploy(fixtures::web()).await?;
     let stuck = world.first_claim().await?;

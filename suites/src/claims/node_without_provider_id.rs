@@ -8,7 +8,7 @@ pub const SCENARIO: Scenario = scenario!(
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand()).await?;
-    let refusal = Fault::cloud_call("CreateFleet", Disturbance::refuse(400, "PendingVerification"));
+    let refusal = Fault::cloud_call("CreateFleet", FaultEffect::refuse(400, "PendingVerification"));
     let refusals = world.faults().until_healed(refusal).await?;
     let app = world.deploy(fixtures::web()).await?;
     let unlaunched = world.first_claim().await?;

@@ -5,5 +5,6 @@ pub const SCENARIO: Scenario =
         .needs(&[Aws, FakeCloud]);
 
 async fn run(world: &World) -> Result {
-    super::refused_calls::launch_and_delete_despite_errors(world, 2, 403, "UnauthorizedOperation").await
+    super::refused_calls::launch_and_delete_despite_errors(world, 2, 403, "UnauthorizedOperation")
+        .await
 }

@@ -7,7 +7,7 @@ pub const SCENARIO: Scenario =
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
     let loss =
-        world.faults().once(Fault::cloud_call("CreateFleet", Disturbance::LoseReply)).await?;
+        world.faults().once(Fault::cloud_call("CreateFleet", FaultEffect::LoseReply)).await?;
 
     let app = world.deploy(fixtures::web()).await?;
 

@@ -20,6 +20,6 @@ async fn run(world: &World) -> Result {
     first.gone().await?;
     second.gone().await?;
     app.ready().await?;
-    bystander.check_spared("by notices for other instances");
+    bystander.check_undisturbed("by notices for other instances");
     world.expect_exercised(INTERRUPTION_HANDLED)
 }

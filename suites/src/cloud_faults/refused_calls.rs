@@ -1,8 +1,13 @@
 use crate::prelude::*;
 
 /// Launches and removes a node while EC2 answers the first few calls of each kind with this error.
-pub(super) async fn launch_and_delete_despite_errors(world: &World, times: u32, status: u16, code: &str) -> Result {
-    let refuse = |action| Fault::cloud_call(action, Disturbance::refuse(status, code));
+pub(super) async fn launch_and_delete_despite_errors(
+    world: &World,
+    times: u32,
+    status: u16,
+    code: &str,
+) -> Result {
+    let refuse = |action| Fault::cloud_call(action, FaultEffect::refuse(status, code));
     let pool = world.node_pool(fixtures::on_demand()).await?;
     let refused_launch = world.faults().times(times, refuse("CreateFleet")).await?;
     let refused_end = world.faults().times(times, refuse("TerminateInstances")).await?;

@@ -13,6 +13,6 @@ async fn run(world: &World) -> Result {
     // A controller looks for claims without an instance as it starts, and then every two minutes.
     world.restart_controller().await?;
     world.pause(secs(8), "with EC2 denying the instance").await;
-    node.check_spared("while EC2 does not list it");
+    node.check_undisturbed("while EC2 does not list it");
     world.expect_exercised(NOTHING_LEAKS)
 }

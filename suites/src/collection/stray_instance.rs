@@ -17,6 +17,6 @@ async fn run(world: &World) -> Result {
             view.cluster.instances.values().any(|it| it.state == InstanceState::Terminated)
         })
         .await?;
-    node.check_spared("when a stray instance is collected");
+    node.check_undisturbed("when a stray instance is collected");
     world.expect_exercised(STRAY_INSTANCE_COLLECTED)
 }

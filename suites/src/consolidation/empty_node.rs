@@ -14,6 +14,6 @@ async fn run(world: &World) -> Result {
     leaving.scale(0).await?;
 
     emptied.check_disrupted_as("Empty").await?;
-    occupied.check_spared("while it has a pod");
+    occupied.check_undisturbed("while it has a pod");
     world.expect_exercised(ONLY_ELIGIBLE_DISRUPTED)
 }

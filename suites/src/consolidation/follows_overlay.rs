@@ -8,7 +8,7 @@ pub const SCENARIO: Scenario =
 async fn run(world: &World) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
 
-    world.create(fixtures::bargain(&world.scoped("bargain"), "r5.2xlarge")).await?;
+    world.create(fixtures::cheap_overlay(&world.scoped("cheap"), "r5.2xlarge")).await?;
     pool.consolidate().await?;
 
     old.check_disrupted_as("Underutilized").await?;

@@ -15,7 +15,7 @@ async fn run(world: &World) -> Result {
     big.scale(0).await?;
     pool.consolidate().await?;
     world.pause(CONSOLIDATION_ROUND, "with the budget in place").await;
-    old.check_spared("while its pod's budget allows nothing");
+    old.check_undisturbed("while its pod's budget allows nothing");
 
     budget.delete().await?;
     old.check_disrupted_as("Underutilized").await?;

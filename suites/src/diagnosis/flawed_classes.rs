@@ -17,7 +17,11 @@ pub struct Flaw {
     pub shown_by: &'static str,
 }
 
-pub async fn diagnose_each(world: &World, sound: Value, flaws: impl IntoIterator<Item = Flaw>) -> Result {
+pub async fn diagnose_each(
+    world: &World,
+    sound: Value,
+    flaws: impl IntoIterator<Item = Flaw>,
+) -> Result {
     let flaws: Vec<_> = flaws.into_iter().collect();
     let launches = try_join_all(flaws.iter().map(|flaw| launch_flawed(world, flaw)));
     let (lost, ()) = try_join!(launches, join_with_valid_class(world, sound))?;

@@ -50,5 +50,10 @@ async fn run(world: &World) -> Result {
             shown_by: "replaced.eks.invalid",
         },
     ];
-    flawed_classes::diagnose_each(world, json!({"amiFamily": "AL2023", "amiSelectorTerms": pinned}), flaws).await
+    flawed_classes::diagnose_each(
+        world,
+        json!({"amiFamily": "AL2023", "amiSelectorTerms": pinned}),
+        flaws,
+    )
+    .await
 }

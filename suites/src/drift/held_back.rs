@@ -19,8 +19,8 @@ async fn run(world: &World) -> Result {
     budgeted.reaches(Milestone::Drifted).await?;
     protected.reaches(Milestone::Drifted).await?;
     world.pause(DRIFT_ROUND, "with both nodes held back").await;
-    budgeted.check_spared("while its pod's budget allows nothing");
-    protected.check_spared("while it is annotated");
+    budgeted.check_undisturbed("while its pod's budget allows nothing");
+    protected.check_undisturbed("while it is annotated");
 
     budget.delete().await?;
     protected.set_protected(false).await?;

@@ -24,7 +24,7 @@ async fn run(world: &World) -> Result {
         pool.change(&format!("another {name}"), edit).await?;
         old.check_drifts_as(reason).await?;
         world.pause(DRIFT_ROUND, "with the pod protected").await;
-        old.check_spared("while its pod is protected");
+        old.check_undisturbed("while its pod is protected");
         app.unprotect().await?;
 
         old.gone().await?;

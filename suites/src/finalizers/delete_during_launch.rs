@@ -10,7 +10,7 @@ pub const SCENARIO: Scenario = scenario!(
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;
     let held_reply =
-        world.faults().once(Fault::cloud_call("CreateFleet", Disturbance::HoldReply)).await?;
+        world.faults().once(Fault::cloud_call("CreateFleet", FaultEffect::HoldReply)).await?;
     let app = world.deploy(fixtures::web()).await?;
     let launching = world.first_claim().await?;
     held_reply.struck().await?;

@@ -17,7 +17,7 @@ async fn run(world: &World) -> Result {
     }
     world.notify(Notice::SpotWarning(InstanceId("i-0fffffffffffffff0".to_owned()))).await?;
     world.queue_drained().await?;
-    warned.check_spared("by messages that are not about it");
+    warned.check_undisturbed("by messages that are not about it");
 
     let warning = Notice::SpotWarning(warned.instance_id().await?);
     world.notify(warning.clone()).await?;
@@ -26,6 +26,6 @@ async fn run(world: &World) -> Result {
     warned.gone().await?;
     app.ready().await?;
     world.queue_drained().await?;
-    bystander.check_spared("by messages that are not about it");
+    bystander.check_undisturbed("by messages that are not about it");
     world.expect_exercised(INTERRUPTION_HANDLED)
 }

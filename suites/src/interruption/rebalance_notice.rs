@@ -14,6 +14,6 @@ async fn run(world: &World) -> Result {
 
     world.queue_drained().await?;
     world.pause(secs(2), "for a deletion that should not come").await;
-    node.check_spared("after a rebalance recommendation");
+    node.check_undisturbed("after a rebalance recommendation");
     world.expect_exercised(INTERRUPTION_HANDLED)
 }

@@ -16,6 +16,6 @@ async fn run(world: &World) -> Result {
     first.gone().await?;
     second.gone().await?;
     app.ready().await?;
-    bystander.check_spared("by a notice for other instances");
+    bystander.check_undisturbed("by a notice for other instances");
     world.expect_exercised(INTERRUPTION_HANDLED)
 }

@@ -7,7 +7,7 @@ pub const SCENARIO: Scenario =
 
 async fn run(world: &World) -> Result {
     world.default_class().await?;
-    world.create(fixtures::bargain(&world.scoped("bargain"), "r5.2xlarge")).await?;
+    world.create(fixtures::cheap_overlay(&world.scoped("cheap"), "r5.2xlarge")).await?;
 
     let (_, _, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
 

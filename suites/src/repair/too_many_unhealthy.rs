@@ -15,12 +15,12 @@ async fn run(world: &World) -> Result {
     world.faults().report(&recovering, broken, secs(0)).await?;
     world.faults().report(&sick, broken, mins(31)).await?;
     world.pause(secs(5), "with two of three nodes unhealthy").await;
-    sick.check_spared("while too much of its pool is unhealthy");
+    sick.check_undisturbed("while too much of its pool is unhealthy");
 
     world.faults().report(&recovering, healthy, secs(0)).await?;
     // Left to itself, the controller would look again only after five minutes.
     world.faults().report(&sick, ("StorageReady", Status::False), mins(31)).await?;
     sick.gone().await?;
-    recovering.check_spared("after it has recovered");
+    recovering.check_undisturbed("after it has recovered");
     app.ready().await.map(drop)
 }

@@ -8,7 +8,7 @@ async fn run(world: &World) -> Result {
     let old = app.ready().await?.only_node()?;
 
     // Holding the delete widens a window that is otherwise open for about a second.
-    let delete = Fault::api_request(Verb::Delete, "nodeclaims", Disturbance::HoldRequest);
+    let delete = Fault::api_request(Verb::Delete, "nodeclaims", FaultEffect::HoldRequest);
     let held_delete = world.faults().once(delete).await?;
     pool.drift().await?;
     let new = world.claim_besides(&[&old]).await?;

@@ -29,6 +29,6 @@ async fn run(world: &World) -> Result {
     pool.change("one replica", |pool| pool.replicas(1)).await?;
     pool.has_nodes(1).await?;
 
-    protected.check_spared("while other nodes can go");
+    protected.check_undisturbed("while other nodes can go");
     Ok(())
 }

@@ -12,7 +12,7 @@ async fn run(world: &World) -> Result {
 
     // This is long enough for a drift, and for a node that lost its claim to be collected.
     world.pause(secs(40), "for the new release to look at every node").await;
-    nodes.check_spared("by the upgrade");
+    nodes.check_undisturbed("by the upgrade");
     let [first, ..] = nodes.exactly::<3>()?;
     first.delete_claim().await?;
     first.gone().await?;

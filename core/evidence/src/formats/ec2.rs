@@ -1,11 +1,12 @@
 //! The output of `aws ec2 describe-instances`.
 
-use jiff::Timestamp;
 use plumbline_history::{CapacityType, Instance, InstanceId, InstanceState, Offering};
 use serde_json::{Value, json};
 
 use super::{Reader, Taken, pattern};
-use crate::{input::Line, objects::Lenient, parsed::ListedInstance, redaction::distinct_provider_id, time};
+use crate::{
+    input::Line, objects::Lenient, parsed::ListedInstance, redaction::distinct_provider_id, time,
+};
 
 /// Other tags are their owner's business, and can hold anything.
 const KEPT_TAGS: [&str; 4] = ["karpenter.", "kubernetes.io/cluster/", "eks:", "aws:eks:"];

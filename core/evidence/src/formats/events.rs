@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{Reader, document::Within, pattern};
 use crate::{
     kube_event,
-    parsed::{DumpedEvent, UNNAMED, When},
     objects::{Lenient, kind_named},
+    parsed::{DumpedEvent, UNNAMED, When},
     secrets::scrub,
     time,
 };

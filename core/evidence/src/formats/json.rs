@@ -166,7 +166,7 @@ impl Reader<'_, '_> {
 fn value_start(text: &str) -> Option<usize> {
     pattern!(r#"^\s*(?:\[\s*)+(?:\{|$)|\{\s*(?:\\?"|$)"#)
         .find(text)
-        .map(|found| parsed.end() - parsed.as_str().trim_start().len())
+        .map(|found| found.end() - found.as_str().trim_start().len())
 }
 
 /// Where a second record begins, if the text before it is not the whole of a value that holds it.

@@ -1,5 +1,6 @@
 //! Recognises what each stretch of a file is, and hands it to the reader for that format.
 
+mod csv;
 mod describe;
 mod document;
 mod ec2;
@@ -7,7 +8,6 @@ mod events;
 mod json;
 mod logs;
 mod outline;
-mod csv;
 mod shell;
 mod table;
 mod yaml;

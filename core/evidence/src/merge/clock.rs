@@ -54,8 +54,8 @@ impl Clock {
                 (None, Some(_)) if dumped.is_row => capture,
                 (None, Some(_)) => self.by_age(&dumped).max(dump.latest).unwrap_or(capture),
                 (None, None) => {
-                    placed.clockless |= dumped.identity().is_some()
-                        || matches!(dumped.object, Event::Instance(_));
+                    placed.clockless |=
+                        dumped.identity().is_some() || matches!(dumped.object, Event::Instance(_));
                     dump.latest.unwrap_or(capture)
                 }
             };

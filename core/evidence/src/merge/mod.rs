@@ -10,7 +10,11 @@ use plumbline_history::{
 };
 
 use self::clock::{Clock, claim_name};
-use crate::{EvidenceError, Summary, parsed::{Dump, Parsed, Log}, summary::count};
+use crate::{
+    EvidenceError, Summary,
+    parsed::{Dump, Log, Parsed},
+    summary::count,
+};
 
 /// What the evidence cannot tell by itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +54,11 @@ pub fn merge<W: Ord + Copy>(
     let fallback = options.captured.or(latest).unwrap_or_else(Timestamp::now);
     let dropped = log.settle(fallback);
     note_log_quality(&log, dropped, &mut summary);
-    let clock = Clock { captured: options.captured, fallback, creation_times: creation_times(&log, &dumps) };
+    let clock = Clock {
+        captured: options.captured,
+        fallback,
+        creation_times: creation_times(&log, &dumps),
+    };
     let placed = clock.place(dumps);
     if let Some(at) = placed.assumed {
         summary.notes.push(format!("Ages are counted back from {at:.0}, since nothing says when they were shown; --at would."));
@@ -71,9 +79,14 @@ pub fn merge<W: Ord + Copy>(
         limits: options.limits,
         ..Header::default()
     };
-    let builder = HistoryBuilder { header, log: &log, breaks: [gaps(&log), upgrades(&log)].concat() };
-    let kept =
-        pruning::rows_to_keep(&log.store, &placed.records, |rows| builder.build(rows, Vec::new()), weigh);
+    let builder =
+        HistoryBuilder { header, log: &log, breaks: [gaps(&log), upgrades(&log)].concat() };
+    let kept = pruning::rows_to_keep(
+        &log.store,
+        &placed.records,
+        |rows| builder.build(rows, Vec::new()),
+        weigh,
+    );
     if kept.len() < log.store.rows.len() {
         summary.notes.push(format!(
             "All {} lines about nodes were judged. Timelines, findings and phase times cover only {} of them: the worst nodes, then the newest.",
@@ -132,7 +145,9 @@ fn creation_times(log: &Log, dumps: &[Dump]) -> HashMap<String, Timestamp> {
         matches!(store.fact(row), Some(Fact::Created { .. } | Fact::Launched { .. }))
             && row.claim.is_some_and(|claim| wanted.remove(&claim))
     });
-    created.filter_map(|row| Some((store.names.resolve(row.claim?)?.to_owned(), row.at()))).collect()
+    created
+        .filter_map(|row| Some((store.names.resolve(row.claim?)?.to_owned(), row.at())))
+        .collect()
 }
 
 fn note_log_quality(log: &Log, dropped: usize, summary: &mut Summary) {
@@ -174,7 +189,10 @@ fn version(
 /// Whether nothing suggests that lines were filtered out or lost.
 fn is_unbroken(log: &Log, summary: &Summary) -> bool {
     let quality = &log.quality;
-    quality.has_routine_lines && !quality.partial && quality.timeless == 0 && summary.unread_lines == 0
+    quality.has_routine_lines
+        && !quality.partial
+        && quality.timeless == 0
+        && summary.unread_lines == 0
 }
 
 /// The stretches that lie between files.

@@ -189,7 +189,10 @@ impl Log {
             self.debug.as_ref().filter(|_| !records.iter().any(is_debug)).map(MarkerLine::record),
         );
         marker_lines.extend(
-            self.latest.as_ref().filter(|end| !reaches(records.last(), end)).map(MarkerLine::record),
+            self.latest
+                .as_ref()
+                .filter(|end| !reaches(records.last(), end))
+                .map(MarkerLine::record),
         );
         marker_lines.dedup();
         marker_lines

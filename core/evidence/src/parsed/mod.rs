@@ -4,7 +4,7 @@ mod dump;
 mod log;
 mod store;
 
-pub use dump::{Dump, ListedInstance, DumpedEvent, DumpedObject, UNNAMED, When};
+pub use dump::{Dump, DumpedEvent, DumpedObject, ListedInstance, UNNAMED, When};
 pub use log::Log;
 use plumbline_history::Version;
 pub use store::{Name, Row, Store};

@@ -14,9 +14,7 @@ pub const DEAD_INSTANCE_CLAIM_COLLECTED: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/garbagecollection/controller.go#L64-L122",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/garbagecollection/controller.go#L64-L122");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Instances];
 

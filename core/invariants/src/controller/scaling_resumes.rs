@@ -10,9 +10,7 @@ pub const SCALING_RESUMES: Invariant = Invariant {
     needs: &[Source::Log, Source::ApiWrites],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/state/cluster.go#L128-L134",
-);
+pub const LINK: Option<&str> = core_source!("state/cluster.go#L128-L134");
 
 /// Where writes are not recorded, the cluster may hold claims that the history does not.
 const SOURCES: &[Source] = &[Source::Claims, Source::Log, Source::ApiWrites];

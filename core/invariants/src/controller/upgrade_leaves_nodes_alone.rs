@@ -14,9 +14,7 @@ pub const UPGRADE_LEAVES_NODES_ALONE: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodepool/hash/controller.go#L93-L129",
-);
+pub const LINK: Option<&str> = core_source!("nodepool/hash/controller.go#L93-L129");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pools, Source::NodeClasses];
 

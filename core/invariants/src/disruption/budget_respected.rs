@@ -18,9 +18,7 @@ pub const BUDGET_RESPECTED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L315-L325",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L315-L325");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pools];
 /// Budgets are read before the search for candidates, and again after a wait of 15 seconds.

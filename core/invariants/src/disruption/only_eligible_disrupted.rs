@@ -15,9 +15,7 @@ pub const ONLY_ELIGIBLE_DISRUPTED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L65-L96",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L65-L96");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];
 

@@ -14,9 +14,7 @@ pub const PROTECTED_NODE_SPARED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/state/statenode.go#L212-L237",
-);
+pub const LINK: Option<&str> = core_source!("state/statenode.go#L212-L237");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 

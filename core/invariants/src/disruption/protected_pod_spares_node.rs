@@ -17,9 +17,7 @@ pub const PROTECTED_POD_SPARES_NODE: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L376-L409",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L376-L409");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
 

@@ -13,9 +13,7 @@ pub const DELETION_COMPLETES: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L29-L37",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L29-L37");
 
 /// A little longer than old releases waited for a node to go before they warned.
 const DELETION_WAIT: SignedDuration = mins(11);

@@ -16,9 +16,7 @@ pub const DELETION_FINISHES: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L285-L294",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L285-L294");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Instances];
 

@@ -12,9 +12,7 @@ pub const DELETION_HAS_CAUSE: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L9-L12",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L9-L12");
 
 const SOURCES: &[Source] =
     &[Source::Claims, Source::Nodes, Source::Pools, Source::Instances, Source::Log];

@@ -10,9 +10,7 @@ pub const FINALIZER_BEFORE_LAUNCH: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L148-L162",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/controller.go#L148-L162");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(history, it, findings));

@@ -17,9 +17,7 @@ pub const INSTANCE_ENDS_BEFORE_CLAIM: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L233-L263",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/controller.go#L233-L263");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(history, it, findings));

@@ -14,9 +14,7 @@ pub const RELEASED_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L209-L263",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/controller.go#L209-L263");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 

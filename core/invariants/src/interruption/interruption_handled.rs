@@ -16,9 +16,7 @@ pub const INTERRUPTION_HANDLED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L217-L232",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L217-L232");
 
 /// How soon after an interruption a new claim is taken to be for its pods.
 const RESCHEDULING: SignedDuration = secs(15);

@@ -11,9 +11,7 @@ pub const CONDITIONS_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/controller.go#L167-L176",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/controller.go#L167-L176");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(it, findings));

@@ -14,9 +14,7 @@ pub const INITIALIZED_ONLY_WHEN_READY: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/initialization.go#L48-L102",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/initialization.go#L48-L102");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 

@@ -15,9 +15,7 @@ pub const INSTANCE_JOINS: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/nodeclaims.md?plain=1#L14-L17",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/nodeclaims.md?plain=1#L14-L17");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(history, it, findings));

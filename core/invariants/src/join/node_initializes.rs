@@ -16,9 +16,7 @@ pub const NODE_INITIALIZES: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/troubleshooting.md?plain=1#L524-L551",
-);
+pub const LINK: Option<&str> = karpenter_docs!("troubleshooting.md?plain=1#L524-L551");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(history, it, findings));

@@ -11,9 +11,7 @@ pub const NODE_SYNCED_AT_REGISTRATION: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/registration.go#L59-L133",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/registration.go#L59-L133");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 

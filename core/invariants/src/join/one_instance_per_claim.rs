@@ -17,9 +17,7 @@ pub const ONE_INSTANCE_PER_CLAIM: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/launch.go#L61-L77",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/launch.go#L61-L77");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     let mut violating = HashSet::default();

@@ -14,9 +14,7 @@ pub const PROGRESS_IS_KEPT: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/launch.go#L47-L56",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/launch.go#L47-L56");
 
 type Progress = fn(&Claim) -> Option<&str>;
 

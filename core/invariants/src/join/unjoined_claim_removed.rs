@@ -15,9 +15,7 @@ pub const UNJOINED_CLAIM_REMOVED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/nodeclaim/lifecycle/liveness.go#L62-L111",
-);
+pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/liveness.go#L62-L111");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(history, it, findings));

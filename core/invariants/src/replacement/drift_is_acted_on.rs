@@ -16,9 +16,7 @@ pub const DRIFT_IS_ACTED_ON: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L65-L73",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L65-L73");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];
 /// The longest time for which Karpenter does not repeat an event.

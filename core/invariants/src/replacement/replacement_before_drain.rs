@@ -16,9 +16,7 @@ pub const REPLACEMENT_BEFORE_DRAIN: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L23-L26",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L23-L26");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(history, it, findings));

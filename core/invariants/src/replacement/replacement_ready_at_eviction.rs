@@ -11,9 +11,7 @@ pub const REPLACEMENT_READY_AT_EVICTION: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L24-L26",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L24-L26");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
 

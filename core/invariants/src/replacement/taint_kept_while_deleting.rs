@@ -10,9 +10,7 @@ pub const TAINT_KEPT_WHILE_DELETING: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/disruption/controller.go#L147-L158",
-);
+pub const LINK: Option<&str> = core_source!("disruption/controller.go#L147-L158");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 

@@ -15,9 +15,7 @@ pub const DRAIN_TIERS_IN_ORDER: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/node/termination/terminator/terminator.go#L96-L138",
-);
+pub const LINK: Option<&str> = core_source!("node/termination/terminator/terminator.go#L96-L138");
 
 const SOURCES: &[Source] = &[Source::Nodes, Source::Pods];
 

@@ -17,9 +17,7 @@ pub const DRAINED_BEFORE_TERMINATE: Invariant = Invariant {
     needs: &[Source::Instances],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L33-L36",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L33-L36");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
 

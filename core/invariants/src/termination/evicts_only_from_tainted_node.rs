@@ -11,9 +11,7 @@ pub const EVICTS_ONLY_FROM_TAINTED_NODE: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L31-L33",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L31-L33");
 
 const SOURCES: &[Source] = &[Source::Nodes, Source::Pods];
 

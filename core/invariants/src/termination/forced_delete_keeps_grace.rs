@@ -11,9 +11,7 @@ pub const FORCED_DELETE_KEEPS_GRACE: Invariant = Invariant {
     needs: &[Source::ApiWrites],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/kubernetes-sigs/karpenter/blob/v1.14.0/pkg/controllers/node/termination/terminator/terminator.go#L145-L148",
-);
+pub const LINK: Option<&str> = core_source!("node/termination/terminator/terminator.go#L145-L148");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(it, findings));

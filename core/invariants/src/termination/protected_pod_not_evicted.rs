@@ -14,9 +14,7 @@ pub const PROTECTED_POD_NOT_EVICTED: Invariant = Invariant {
     needs: &[],
 };
 
-pub const LINK: Option<&str> = Some(
-    "https://github.com/aws/karpenter-provider-aws/blob/v1.14.0/website/content/en/preview/concepts/disruption.md?plain=1#L406-L414",
-);
+pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L406-L414");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
 

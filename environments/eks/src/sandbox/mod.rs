@@ -12,7 +12,7 @@ use async_trait::async_trait;
 use plumbline_diagnosis_sdk::SdkCloud;
 use plumbline_history::{Action, FaultId, Injection, InstanceId, keys};
 use plumbline_shared_cluster::ClusterLease;
-use plumbline_world::{Examiner, Sandbox, SandboxRequest, Scope};
+use plumbline_world::{FactCollector, Sandbox, SandboxRequest, Scope};
 use tokio::{sync::Mutex, task::JoinSet};
 
 use self::{boots::FailedBoots, instances::Instances, queues::Queues};
@@ -105,8 +105,8 @@ impl Sandbox for EksSandbox {
         self.lease.scope()
     }
 
-    fn examiner(&self) -> Option<Examiner> {
-        Some(Examiner {
+    fn examiner(&self) -> Option<FactCollector> {
+        Some(FactCollector {
             cloud: Arc::new(SdkCloud::new(&self.cluster.account.config)),
             kubernetes: Arc::new(self.client()),
             cluster: self.cluster.run.id.to_string(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use plumbline_fault_board::TriggeredFault;
-use plumbline_history::{CallOutcome, CloudCall, Disturbance, Event, Fault};
+use plumbline_history::{CallOutcome, CloudCall, Event, Fault, FaultEffect};
 
 use super::Server;
 use crate::{
@@ -24,7 +24,7 @@ impl Server {
         let fault = self.trigger(call);
         let effect = fault.as_ref().map(|fault| &fault.effect);
         let early_answer = match effect {
-            Some(Disturbance::Refuse { status, code }) => Some(Err(refusal(call, *status, code))),
+            Some(FaultEffect::Refuse { status, code }) => Some(Err(refusal(call, *status, code))),
             _ => {
                 hold_request(fault.as_ref()).await;
                 self.ask_extension(call)
@@ -33,7 +33,7 @@ impl Server {
         if early_answer.is_none() {
             self.await_message(sqs::long_poll(call)).await;
         }
-        let is_lost = effect == Some(&Disturbance::LoseReply);
+        let is_lost = effect == Some(&FaultEffect::LoseReply);
         let answer = self.cloud.change(|account| {
             let answer = early_answer.unwrap_or_else(|| services::answer(account, call));
             record(account, call, sent, outcome(account, call, &answer, is_lost));
@@ -42,13 +42,13 @@ impl Server {
         if let Some(what) = unimplemented(call, &answer) {
             self.cloud.report_unimplemented(&what);
         }
-        if let Some(held @ TriggeredFault { effect: Disturbance::HoldReply, .. }) = &fault {
+        if let Some(held @ TriggeredFault { effect: FaultEffect::HoldReply, .. }) = &fault {
             held.healed().await;
         }
         (!is_lost).then_some(answer)
     }
 
-    fn trigger(&self, call: &Call) -> Option<TriggeredFault<Disturbance>> {
+    fn trigger(&self, call: &Call) -> Option<TriggeredFault<FaultEffect>> {
         self.cloud.read().faults.trigger(&call.action, |fault| match fault {
             Fault::CloudCall { action, dry_run, effect }
                 if *action == call.action && *dry_run == call.is_dry_run() =>
@@ -79,12 +79,12 @@ impl Server {
     }
 }
 
-async fn hold_request(fault: Option<&TriggeredFault<Disturbance>>) {
+async fn hold_request(fault: Option<&TriggeredFault<FaultEffect>>) {
     match fault {
-        Some(TriggeredFault { effect: Disturbance::Delay(delay), .. }) => {
+        Some(TriggeredFault { effect: FaultEffect::Delay(delay), .. }) => {
             tokio::time::sleep((*delay).try_into().unwrap_or_default()).await;
         }
-        Some(held @ TriggeredFault { effect: Disturbance::HoldRequest, .. }) => held.healed().await,
+        Some(held @ TriggeredFault { effect: FaultEffect::HoldRequest, .. }) => held.healed().await,
         _ => {}
     }
 }

@@ -4,7 +4,7 @@ use futures::StreamExt;
 use jiff::SignedDuration;
 use plumbline_fixtures::poll_until;
 use plumbline_history::{
-    Boot, CallOutcome, CapacityType, Disturbance, Event, Fault, FaultEvent, InstanceState::*,
+    Boot, CallOutcome, CapacityType, Event, Fault, FaultEffect, FaultEvent, InstanceState::*,
 };
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 
 const NO_CAPACITY: &str = "InsufficientInstanceCapacity";
 
-fn on_fleet(effect: Disturbance) -> Fault {
+fn on_fleet(effect: FaultEffect) -> Fault {
     Fault::cloud_call("CreateFleet", effect)
 }
 
@@ -63,14 +63,14 @@ async fn a_partial_fleet_says_why_it_is_short() {
 #[tokio::test]
 async fn a_refusal_has_no_effect_and_spares_dry_runs() {
     let aws = Aws::start().await;
-    aws.inject(on_fleet(Disturbance::refuse(503, "RequestLimitExceeded")), Some(1));
+    aws.inject(on_fleet(FaultEffect::refuse(503, "RequestLimitExceeded")), Some(1));
     let dry = LaunchSpec { fleet: "DryRun=true", ..usual() };
     assert_eq!(dry.create_fleet(&aws).await.code(), "DryRunOperation");
     let reply = usual().create_fleet(&aws).await;
     assert_eq!((reply.status, &*reply.code()), (503, "RequestLimitExceeded"));
     assert!(aws.fake.instances().is_empty());
 
-    let effect = Disturbance::refuse(403, "UnauthorizedOperation");
+    let effect = FaultEffect::refuse(403, "UnauthorizedOperation");
     aws.inject(Fault::CloudCall { action: "CreateFleet".into(), dry_run: true, effect }, None);
     usual().launch(&aws).await;
     assert_eq!(dry.create_fleet(&aws).await.code(), "UnauthorizedOperation");
@@ -79,7 +79,7 @@ async fn a_refusal_has_no_effect_and_spares_dry_runs() {
 #[tokio::test]
 async fn a_lost_reply_is_recovered_by_its_client_token() {
     let aws = Aws::start().await;
-    aws.inject(on_fleet(Disturbance::LoseReply), Some(1));
+    aws.inject(on_fleet(FaultEffect::LoseReply), Some(1));
     let fleet = LaunchSpec { fleet: "ClientToken=t", ..usual() }.prepare(&aws).await;
     assert!(aws.form("ec2", "CreateFleet", &fleet).send().await.is_err());
     let lost = &aws.calls("CreateFleet")[0];
@@ -89,7 +89,7 @@ async fn a_lost_reply_is_recovered_by_its_client_token() {
 
 #[tokio::test]
 async fn a_held_call_is_answered_on_healing_and_only_a_held_reply_acts_before() {
-    for (effect, launched) in [(Disturbance::HoldRequest, 0), (Disturbance::HoldReply, 1)] {
+    for (effect, launched) in [(FaultEffect::HoldRequest, 0), (FaultEffect::HoldReply, 1)] {
         let aws = Aws::start().await;
         let fault = aws.inject(on_fleet(effect), None);
         let call = tokio::spawn(send(aws.form("ec2", "CreateFleet", &usual().prepare(&aws).await)));
@@ -104,7 +104,7 @@ async fn a_held_call_is_answered_on_healing_and_only_a_held_reply_acts_before() 
 #[tokio::test]
 async fn a_held_request_is_dropped_once_its_caller_has_gone() {
     let aws = Aws::start().await;
-    let fault = aws.inject(on_fleet(Disturbance::HoldRequest), None);
+    let fault = aws.inject(on_fleet(FaultEffect::HoldRequest), None);
     let call = tokio::spawn(send(aws.form("ec2", "CreateFleet", &usual().prepare(&aws).await)));
     poll_until("the fault", async || Ok(triggered(&aws) == 1)).await.unwrap();
     call.abort();
@@ -120,7 +120,7 @@ async fn a_held_request_is_dropped_once_its_caller_has_gone() {
 #[tokio::test]
 async fn a_delay_is_waited_out() {
     let aws = Aws::start().await;
-    aws.inject(on_fleet(Disturbance::Delay(SignedDuration::try_from(QUIET_PERIOD).unwrap())), None);
+    aws.inject(on_fleet(FaultEffect::Delay(SignedDuration::try_from(QUIET_PERIOD).unwrap())), None);
     let start = Instant::now();
     usual().launch(&aws).await;
     assert!(start.elapsed() >= QUIET_PERIOD);

@@ -38,7 +38,8 @@ async fn stuck_claim() -> (FakeAws, Recorder, Diagnoses) {
         ..Claim::default()
     })));
     let (cloud, kubernetes) = (Arc::new(aws.clone()), Arc::new(NoObjects));
-    let examiner = Examiner { cloud, kubernetes, cluster: aws.settings().cluster_name.clone() };
+    let examiner =
+        FactCollector { cloud, kubernetes, cluster: aws.settings().cluster_name.clone() };
     (aws, recorder, Diagnoses::new(Some(examiner), observer))
 }
 

@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use account::{Account, CA, TestCase, healthy};
 use plumbline_diagnosis::{Cause, Gap, cluster_at, rank};
 use plumbline_fake_aws::{Authentication, Dns, JoinFailure, Settings};
-use plumbline_history::{Disturbance, Fault, FaultId, Injection};
+use plumbline_history::{Fault, FaultEffect, FaultId, Injection};
 
 const SCRIPT: &str = "/etc/eks/bootstrap.sh plumbline";
 
@@ -135,7 +135,7 @@ async fn a_denied_call_is_named_and_gives_no_finding() {
     for (permission, number) in actions.into_iter().zip(1..) {
         let (service, action) = permission.split_once(':').unwrap();
         let code = if service == "ec2" { "UnauthorizedOperation" } else { "AccessDeniedException" };
-        let effect = Disturbance::Refuse { status: 403, code: code.into() };
+        let effect = FaultEffect::Refuse { status: 403, code: code.into() };
         let fault = Fault::CloudCall { action: action.into(), dry_run: false, effect };
         account.faults.inject(FaultId(number), Injection { fault, skip: 0, times: None });
 
@@ -156,7 +156,7 @@ async fn a_denied_call_is_named_and_gives_no_finding() {
 
 #[tokio::test]
 async fn it_only_reads_and_the_manual_lists_every_permission() {
-    let manual = std::fs::read_to_string("../../../docs/diagnose.md").unwrap();
+    let manual = std::fs::read_to_string("../../../docs/reference/diagnose.md").unwrap();
     let by_default = in_account(|it| it.default_ebs_key = Some("alias/usable".into()));
     let account = Account::start(&TestCase { profile: "unmapped", ..by_default }).await;
     account.facts(account.sdk.clone()).await;

@@ -1,4 +1,4 @@
-//! Builds small hihistories. Steps may be given in any order: each happens at the second that
+//! Builds small histories. Steps may be given in any order: each happens at the second that
 //! [`Builder::at`] last named. The claim `a` has the Node `node-a` and the instance `i-a`.
 
 mod deleting;

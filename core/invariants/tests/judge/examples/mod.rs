@@ -1,4 +1,4 @@
-//! For each invariant, small hihistories that hold, break, are inconclusive or are excused.
+//! For each invariant, small histories that hold, break, are inconclusive or are excused.
 
 mod collection;
 mod controller;

@@ -1,4 +1,4 @@
-//! Hihistories recorded from real Karpenter, in `fixtures/hihistories`.
+//! Histories recorded from real Karpenter, in `fixtures/histories`.
 
 pub mod edit;
 mod past_bugs;

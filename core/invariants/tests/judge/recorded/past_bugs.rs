@@ -69,11 +69,11 @@ fn each_is_green_on_the_fixed_release() {
 
 #[test]
 fn the_manual_lists_each() {
-    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/past-bugs.md");
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/past-bugs.md");
     let page = fs::read_to_string(page).unwrap();
     for PastBug { upstream, caught_by, scenario, broken, fixed } in ALL {
         let cells = [upstream, caught_by.name, &scenario.replace('.', "::"), broken, fixed];
         let has_all = |row: &str| cells.iter().all(|cell| row.contains(cell));
-        assert!(page.lines().any(has_all), "docs/past-bugs.md has no row with {cells:?}");
+        assert!(page.lines().any(has_all), "docs/reference/past-bugs.md has no row with {cells:?}");
     }
 }
