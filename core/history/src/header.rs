@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,18 @@ pub struct Header {
     /// Set when dumps came without a capture time: each stands at the latest time found in it.
     pub clockless: bool,
     pub limits: Limits,
+    /// Absent where Plumbline does not know how the controller was started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub controller: Option<ControllerConfig>,
+}
+
+/// How the controller was started. What is left out had its default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ControllerConfig {
+    pub feature_gates: BTreeMap<String, bool>,
+    /// Karpenter's own documented settings, by variable. Other variables can hold secrets.
+    pub settings: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -27,6 +27,9 @@ pub struct Meta {
     /// `namespace/name` for an object in a namespace.
     pub name: String,
     pub uid: String,
+    /// Set where one etcd holds every kind, so that it orders the changes of all objects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource_version: Option<u64>,
     pub created: Option<Timestamp>,
     /// `deletionTimestamp`. For a pod that is the end of its grace period.
     pub deleting: Option<Timestamp>,

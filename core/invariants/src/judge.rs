@@ -46,7 +46,12 @@ impl IndexedHistory<'_> {
             .chain(worst.as_ref().map(|problem| problem.0))
             .fold(Verdict::Held, Verdict::max);
         let reason = worst.filter(|problem| problem.0 == verdict || problem.0 == Verdict::Error);
-        Judgement { verdict, reason: reason.map(|problem| problem.1), findings }
+        Judgement {
+            verdict,
+            reason: reason.map(|problem| problem.1),
+            findings,
+            not_shown: Vec::new(),
+        }
     }
 }
 

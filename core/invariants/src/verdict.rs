@@ -73,6 +73,21 @@ pub struct Judgement {
     /// Why the verdict is an error or inconclusive, where no finding says so.
     pub reason: Option<String>,
     pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub not_shown: Vec<NotShown>,
+}
+
+/// A subject that is neither proved nor breached, since only an exception or a tolerance saves it.
+/// It changes no verdict by itself, and does not count as exercising the invariant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NotShown {
+    pub invariant: String,
+    /// Empty where the environment cannot show the invariant for any subject.
+    pub subjects: Vec<String>,
+    pub reason: String,
+    /// In time order.
+    pub evidence: Vec<Evidence>,
 }
 
 /// What an invariant demands, for people to read.

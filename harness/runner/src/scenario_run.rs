@@ -129,6 +129,7 @@ impl ScenarioRun<'_> {
             coverage: &description.coverage | &watch::coverage(),
             clockless: false,
             limits: self.runnable.scenario.deadlines(description).limits,
+            controller: None,
         }
     }
 
