@@ -20,6 +20,7 @@ pub fn meta(kind: Kind, metadata: &Value) -> Option<Meta> {
     Some(Meta {
         name: full_name(Some(kind), metadata)?,
         uid: metadata["uid"].text_or_empty(),
+        resource_version: None,
         created: metadata["creationTimestamp"].time(),
         deleting: metadata["deletionTimestamp"].time(),
         labels: Shared::new(labels),
