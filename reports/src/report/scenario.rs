@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use plumbline_history::{Ending, Event, History, ReadError, ScenarioInfo, Script};
-use plumbline_invariants::{Finding, Verdict, analysis::IndexedHistory};
+use plumbline_invariants::{Finding, NotShown, Verdict, analysis::IndexedHistory};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,9 @@ pub struct ScenarioReport {
     pub started: Option<Timestamp>,
     pub finished: Option<Timestamp>,
     pub findings: Vec<Finding>,
+    /// What is neither proved nor breached, and why. It changes no verdict by itself.
+    #[serde(default)]
+    pub not_shown: Vec<NotShown>,
     pub timings: Timings,
     /// The program and arguments that run it again.
     pub rerun: Vec<String>,
@@ -82,6 +85,7 @@ impl ScenarioReport {
             started: None,
             finished: None,
             findings: Vec::new(),
+            not_shown: Vec::new(),
             timings: Timings::default(),
             rerun: Vec::new(),
             folder: None,
@@ -95,7 +99,7 @@ impl ScenarioReport {
         let indexed = IndexedHistory::of(history);
         let judgement = indexed.judge();
         (self.verdict, self.reason) = (judgement.verdict, judgement.reason);
-        self.findings = judgement.findings;
+        (self.findings, self.not_shown) = (judgement.findings, judgement.not_shown);
         self.started = history.records.first().map(|record| record.at);
         self.finished = history.records.last().map(|record| record.at);
         self.cut_short = is_cut_short(history);
