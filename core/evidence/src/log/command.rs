@@ -52,6 +52,20 @@ pub fn from_fields(fields: &Fields) -> Command {
     }
 }
 
+/// In the field `disrupted-nodes`.
+pub fn first_claim(json: &str) -> Option<&str> {
+    #[derive(serde::Deserialize)]
+    struct Entry<'a> {
+        #[serde(borrow, rename = "NodeClaim")]
+        claim: Named<'a>,
+    }
+    #[derive(serde::Deserialize)]
+    struct Named<'a> {
+        name: &'a str,
+    }
+    Some(serde_json::from_str::<Vec<Entry>>(json).ok()?.first()?.claim.name)
+}
+
 fn listed(json: &str) -> Option<Vec<Candidate>> {
     let entries: Vec<Value> = serde_json::from_str(json).ok()?;
     let candidate = |entry: &Value| {

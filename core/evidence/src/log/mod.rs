@@ -59,7 +59,12 @@ impl Fields<'_> {
 
     pub fn claim_name(&self) -> Option<&str> {
         let refused = || fact::refused_claim(self.error.as_deref()?);
-        self.claim.as_deref().or_else(refused).and_then(distinct_name)
+        // From v1.6 this is all that ties the line to its command.
+        let succeeded = || {
+            let nodes = self.disrupted_nodes.as_deref();
+            command::first_claim(nodes.filter(|_| self.message() == "command succeeded")?)
+        };
+        self.claim.as_deref().or_else(refused).or_else(succeeded).and_then(distinct_name)
     }
 
     pub fn node_name(&self) -> Option<&str> {

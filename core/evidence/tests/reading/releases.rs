@@ -228,3 +228,13 @@ fn a_launch_before_claims_existed_names_its_node_and_instance() {
         );
     }
 }
+
+#[test]
+fn a_command_that_succeeds_without_an_id_names_its_candidate() {
+    let nodes = r#"[{"Node":{"name":"ip-10-0-0-4"},"NodeClaim":{"name":"pool-d8cf8"}}]"#;
+    let line =
+        format!(r#"{{"level":"DEBUG","message":"command succeeded","disrupted-nodes":{nodes}}}"#);
+    let line = plumbline_evidence::log_line(&line).unwrap();
+    assert_eq!(line.fact, Some(Fact::CommandSucceeded { id: None }));
+    assert_eq!(line.claim.as_deref(), Some("pool-d8cf8"));
+}
