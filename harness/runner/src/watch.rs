@@ -4,6 +4,7 @@
 use std::{
     collections::{BTreeSet, HashMap},
     pin::pin,
+    sync::Arc,
     time::Duration,
 };
 
@@ -12,7 +13,7 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use kube::api::{ListParams, WatchParams};
 use plumbline_evidence::{kube_event, snapshot};
-use plumbline_history::{Change, Event, Interner, Kind, Recorder, Source, keys};
+use plumbline_history::{Change, Event, Interner, Kind, Meta, Recorder, Source, keys};
 use plumbline_world::{Observer, Resource, Scope};
 use serde::Deserialize;
 use serde_json::Value;
@@ -21,6 +22,8 @@ use tokio::{task::JoinSet, time::timeout};
 /// The server ends each watch after this long, so one that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 30;
 const SILENCE_LIMIT: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
+/// What happens while a watch is down for longer is replayed too late to say when it happened.
+const LONGEST_RECONNECT: Duration = Duration::from_secs(2);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 
 fn watched(scope: &Scope) -> Result<Vec<(Source, Resource)>> {
@@ -53,6 +56,8 @@ pub async fn record_objects(
     observer: &Observer,
 ) -> Result<JoinSet<()>> {
     let mut watches = JoinSet::new();
+    let environment = observer.look(|view| view.history.header.environment.clone());
+    let has_one_etcd = environment.is_some_and(|it| it.simulated);
     for (source, resource) in watched(scope)? {
         let mut watch = Watch {
             client: client.clone(),
@@ -63,6 +68,7 @@ pub async fn record_objects(
             resource,
             version: String::new(),
             current_as_of: recorder.now(),
+            has_one_etcd,
             known: HashMap::new(),
             interner: Interner::default(),
         };
@@ -83,6 +89,8 @@ struct Watch {
     version: String,
     /// Nothing before this time can have been missed.
     current_as_of: Timestamp,
+    /// Only then can the resource versions of different kinds be compared.
+    has_one_etcd: bool,
     /// The last record of each object, by its uid.
     known: HashMap<String, Event>,
     interner: Interner,
@@ -110,12 +118,26 @@ impl Watch {
             if self.stream().await.is_ok() {
                 continue;
             }
-            tokio::time::sleep(RECONNECT_PAUSE).await;
+            self.noting_a_gap(tokio::time::sleep(RECONNECT_PAUSE)).await;
             if self.version.is_empty()
-                && let Ok(list) = self.list().await
+                && let Ok(list) = self.noting_a_gap(self.list()).await
             {
-                self.record_gap();
+                self.recorder.record(Event::Gap { source: self.source, since: self.current_as_of });
                 self.catch_up(list);
+            }
+        }
+    }
+
+    /// Records the gap as it grows, since the history may end before the watch is back.
+    async fn noting_a_gap<T>(&self, reconnecting: impl Future<Output = T>) -> T {
+        let mut reconnecting = pin!(reconnecting);
+        loop {
+            let outcome = timeout(LONGEST_RECONNECT / 2, &mut reconnecting).await;
+            if self.recorder.now() > self.current_as_of + LONGEST_RECONNECT {
+                self.recorder.record(Event::Gap { source: self.source, since: self.current_as_of });
+            }
+            if let Ok(outcome) = outcome {
+                return outcome;
             }
         }
     }
@@ -131,14 +153,12 @@ impl Watch {
         let params = WatchParams { label_selector, field_selector, ..WatchParams::default() };
         let request =
             self.resource.request().watch(&params.timeout(WATCH_SECONDS), &self.version)?;
-        let body = match timeout(SILENCE_LIMIT, self.client.request_stream(request)).await? {
+        let connecting = timeout(SILENCE_LIMIT, self.client.request_stream(request));
+        let body = match self.noting_a_gap(connecting).await? {
             Err(kube::Error::Api(status)) if status.code == 410 => return self.reset_version(),
             body => body?,
         };
-        if self.recorder.now().duration_since(self.current_as_of).as_secs() > 2 {
-            // What happened meanwhile is replayed, but too late to say when, or in which order.
-            self.record_gap();
-        }
+        self.current_as_of = self.recorder.now();
         let mut lines = pin!(body.lines());
         while let Some(line) = timeout(SILENCE_LIMIT, lines.next()).await? {
             self.current_as_of = self.recorder.now();
@@ -150,7 +170,8 @@ impl Watch {
             };
             self.version = text(&object, "resourceVersion").to_owned();
             if let Some(is_gone) = change {
-                self.record(&object, is_gone);
+                let version = self.version.parse().ok().filter(|_| self.has_one_etcd);
+                self.record(&object, is_gone, version);
             }
         }
         self.current_as_of = self.recorder.now();
@@ -160,11 +181,6 @@ impl Watch {
     fn reset_version(&mut self) -> Result<()> {
         self.version.clear();
         bail!("the server cannot resume the watch")
-    }
-
-    fn record_gap(&mut self) {
-        self.recorder.record(Event::Gap { source: self.source, since: self.current_as_of });
-        self.current_as_of = self.recorder.now();
     }
 
     async fn list(&self) -> Result<List> {
@@ -179,12 +195,12 @@ impl Watch {
                 self.recorder.record(gone);
             }
         }
-        list.items.iter().for_each(|object| self.record(object, false));
+        list.items.iter().for_each(|object| self.record(object, false, None));
         self.version = list.metadata.resource_version.unwrap_or_default();
         self.current_as_of = self.recorder.now();
     }
 
-    fn record(&mut self, object: &Value, is_gone: bool) {
+    fn record(&mut self, object: &Value, is_gone: bool, version: Option<u64>) {
         let event = match self.resource.recorded_as {
             Some(kind) => snapshot(kind, object, is_gone).ok(),
             None => {
@@ -202,6 +218,9 @@ impl Watch {
         }
         // Heartbeats and the like change nothing that a history holds.
         if earlier.as_ref() != Some(&event) {
+            if let Some(meta) = version.and_then(|_| ordered_meta(&mut event)) {
+                meta.resource_version = version;
+            }
             self.recorder.record(event);
         }
     }
@@ -234,6 +253,16 @@ fn text<'a>(object: &'a Value, field: &str) -> &'a str {
     object["metadata"][field].as_str().unwrap_or_default()
 }
 
+/// That of a kind whose order against other kinds the invariants judge.
+fn ordered_meta(event: &mut Event) -> Option<&mut Meta> {
+    match event {
+        Event::Claim(Change::Seen(it) | Change::Gone(it)) => Some(&mut Arc::make_mut(it).meta),
+        Event::Node(Change::Seen(it) | Change::Gone(it)) => Some(&mut Arc::make_mut(it).meta),
+        Event::Pod(Change::Seen(it) | Change::Gone(it)) => Some(&mut Arc::make_mut(it).meta),
+        _ => None,
+    }
+}
+
 fn as_gone(last: Event) -> Option<Event> {
     fn gone<T>(change: Change<T>) -> Change<T> {
         Change::Gone(change.object().clone())
@@ -250,3 +279,6 @@ fn as_gone(last: Event) -> Option<Event> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests;
