@@ -14,18 +14,13 @@ pub async fn replacement_ends_safely(world: &World, fault: impl Future<Output = 
     old.released().await?;
     stall.heal().await?;
 
-    let evicted = app.stopping().await?;
-    let new = app.ready_besides(&old).await?.only_node()?;
-    let others = world.look(|view| {
-        let others =
-            view.lives.iter().filter(|life| life.claim.as_deref() != Some(old.claim_name()));
-        others.filter_map(|life| life.reached(Milestone::Initialized)).map(|it| it.at).min()
+    app.ready_besides(&old).await?;
+    let evicted = world.until("the eviction", |view| view.first_stop_record(app.name())).await?;
+    let initialized = world.look(|view| {
+        let others = view.lives.iter().filter(|it| it.claim.as_deref() != Some(old.claim_name()));
+        others.filter_map(|it| it.reached(Milestone::Initialized)).min()
     });
-    new.check(
-        "or another new node is initialized before the eviction",
-        others.is_some_and(|it| it <= evicted),
-        others,
-    );
+    world.check_order("a new node is initialized before the eviction", initialized, evicted)?;
     old.gone().await?;
     world.expect_exercised(DRAINED_BEFORE_TERMINATE)
 }
@@ -48,4 +43,10 @@ pub async fn bound_volume(world: &World, name: &str, zone: Option<&str>) -> Resu
     world.create(fixtures::volume(&name, zone)).await?;
     world.create(fixtures::bound_volume_claim(&name)).await?;
     Ok(name)
+}
+
+/// The CPU that its Node offers to pods.
+pub async fn millicores(node: &Node<'_>) -> Result<Option<u64>> {
+    let manifest = node.node_object().await?.get().await?;
+    Ok(manifest["status"]["allocatable"]["cpu"].as_str().and_then(plumbline_quantity::thousandths))
 }

@@ -4,7 +4,7 @@ pub use futures::future::try_join_all;
 pub use plumbline_fixtures::{self as fixtures, Consolidate, PoolSpec, WorkloadKind, mins, secs};
 pub use plumbline_history::{
     Action, Boot, CallOutcome, CapacityType, Conditions, Fault, FaultEffect, InstanceId,
-    InstanceState, Milestone, Notice, Source, Status, Verb, keys,
+    InstanceState, Milestone, Notice, Status, Verb, keys,
 };
 pub use plumbline_invariants::*;
 pub use plumbline_world::{Capability::*, *};

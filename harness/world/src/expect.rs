@@ -2,8 +2,11 @@
 
 use std::fmt::Debug;
 
-use plumbline_history::Script;
-use plumbline_invariants::Invariant;
+use plumbline_history::{Moment, Script};
+use plumbline_invariants::{
+    Invariant,
+    analysis::{IndexedHistory, Order},
+};
 
 use crate::{Node, Result, World};
 
@@ -26,6 +29,22 @@ impl World {
 
     pub fn check_eq<T: PartialEq + Debug>(&self, what: &str, seen: T, wanted: T) {
         self.check(what, seen == wanted, seen);
+    }
+
+    /// Checks the order of two records that may have come through different watches. Where that
+    /// cannot be told, the scenario shows nothing.
+    #[doc(hidden)]
+    pub fn check_order(&self, what: &str, first: Option<Moment>, second: Moment) -> Result {
+        let order =
+            |first| self.look(|view| IndexedHistory::of(&view.history).order(first, second));
+        match first.map_or(Order::After, order) {
+            Order::TooClose => {
+                let waiting_for = format!("records far enough apart to show that {what}");
+                return Err(crate::Stop::GaveUp { waiting_for });
+            }
+            order => self.check(what, order == Order::Before, format_args!("the opposite")),
+        }
+        Ok(())
     }
 
     pub(crate) fn check_of(&self, subjects: &[&str], what: &str, met: bool, seen: impl Debug) {

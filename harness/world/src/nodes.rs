@@ -1,6 +1,6 @@
-use std::ops::Deref;
+use std::{ops::Deref, sync::Arc};
 
-use plumbline_history::Milestone;
+use plumbline_history::{Claim, Conditions, Milestone};
 
 use crate::{Node, Result, Stop, World};
 
@@ -54,12 +54,23 @@ impl<'w> Nodes<'w> {
         let peak = world.look(|view| {
             view.peak(|cluster| self.iter().filter(|it| it.is_disrupted_in(cluster)).count())
         });
-        world.check(
-            &format!("no more than {count} nodes are disrupted at once"),
-            peak <= count,
-            peak,
-        );
-        if peak < count {
+        // Only the claims' own watch can accuse: beside the Nodes', it may show an end too late.
+        let is_picked = |claim: &&Arc<Claim>| {
+            let is = |kind| claim.conditions.is_true(kind);
+            (claim.meta.deleting.is_some() || is(Conditions::DISRUPTION_REASON))
+                && !is(Conditions::INSTANCE_TERMINATING)
+        };
+        let certain = world.look(|view| {
+            view.peak(|cluster| {
+                self.iter()
+                    .filter_map(|it| cluster.claims.get(it.claim_name()))
+                    .filter(is_picked)
+                    .count()
+            })
+        });
+        let what = format!("no more than {count} nodes are disrupted at once");
+        world.check(&what, certain <= count, certain);
+        if peak.max(certain) < count {
             let waiting_for = format!("{count} nodes to be disrupted at once, and saw {peak}");
             return Err(Stop::GaveUp { waiting_for });
         }

@@ -48,13 +48,18 @@ impl View {
 
     /// When a pod of this workload first began to stop.
     pub fn first_stop_of(&self, workload: &str) -> Option<jiff::Timestamp> {
+        self.first_stop_record(workload).map(|stop| stop.at)
+    }
+
+    #[doc(hidden)]
+    pub fn first_stop_record(&self, workload: &str) -> Option<plumbline_history::Moment> {
         let is_stop = |pod: &Change<Pod>| {
             let meta = &pod.object().meta;
             meta.label(keys::WORKLOAD) == Some(workload)
                 && (meta.deleting.is_some() || pod.is_gone())
         };
-        let mut records = self.history.records.iter();
-        records.find(|it| matches!(&it.event, Event::Pod(pod) if is_stop(pod))).map(|it| it.at)
+        let record = self.events().position(|it| matches!(it, Event::Pod(pod) if is_stop(pod)))?;
+        Some(plumbline_history::Moment { at: self.history.records[record].at, record })
     }
 
     /// The largest value that `count` took at any point of the history.

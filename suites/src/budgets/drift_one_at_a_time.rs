@@ -14,6 +14,7 @@ async fn run(world: &World) -> Result {
     pool.drift().await?;
 
     old.gone().await?;
+    old.check_peak_disruption(1)?;
     app.ready().await?;
     world.expect_exercised(BUDGET_RESPECTED)
 }

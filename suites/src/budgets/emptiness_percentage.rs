@@ -13,5 +13,6 @@ async fn run(world: &World) -> Result {
     pool.consolidate().await?;
 
     nodes.gone().await?;
+    nodes.check_peak_disruption(2)?;
     world.expect_exercised(BUDGET_RESPECTED)
 }

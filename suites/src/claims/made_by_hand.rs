@@ -1,5 +1,3 @@
-use plumbline_quantity::thousandths;
-
 use crate::prelude::*;
 
 const TAINT: &str = "plumbline.test/dedicated";
@@ -21,9 +19,8 @@ async fn run(world: &World) -> Result {
     let note = joined.meta.annotation("plumbline.test/note");
     node.check("passes on its annotation", note == Some("b"), note);
     node.check("passes on its taint", joined.has_taint(TAINT), &joined.taints);
-    let manifest = node.node_object().await?.get().await?;
-    let room = manifest["status"]["allocatable"]["cpu"].as_str();
-    node.check("gets room for its request", room.and_then(thousandths) >= Some(3000), room);
+    let room = arrange::millicores(&node).await?;
+    node.check("gets room for its request", room >= Some(3000), room);
 
     node.delete_claim().await?;
     node.gone().await?;

@@ -5,7 +5,7 @@ const DEDUPLICATION: jiff::SignedDuration = secs(11);
 
 pub const SCENARIO: Scenario = scenario!(
     Core,
-    "A pod that comes to a node, or leaves it, restarts the node's wait for consolidation."
+    "A pod that comes to a node, or leaves it, moves the time from which its wait for consolidation counts."
 );
 
 async fn run(world: &World) -> Result {

@@ -11,12 +11,13 @@ async fn run(world: &World) -> Result {
     let small = world.deploy(fixtures::web()).await?;
     small.ready().await?;
 
+    let before = arrange::millicores(&old).await?;
     big.scale(0).await?;
     pool.consolidate().await?;
 
     old.check_disrupted_as("Underutilized").await?;
     let new = small.ready().await?.only_node()?;
-    let types = [old.label(keys::INSTANCE_TYPE).await?, new.label(keys::INSTANCE_TYPE).await?];
-    new.check("is of another type", types[0] != types[1], &types);
+    let after = arrange::millicores(&new).await?;
+    new.check("has fewer CPUs", after.is_some() && after < before, (before, after));
     world.expect_exercised(REPLACEMENT_BEFORE_DRAIN)
 }

@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     Faults,
-    "When the leader dies during a replacement, the other replica finishes it safely."
+    "When the leader dies during a replacement, the other replica replaces the node safely."
 )
 .needs(&[FakeKubelets])
 .controller(ControllerSettings { replicas: 2, ..ControllerSettings::DEFAULT });

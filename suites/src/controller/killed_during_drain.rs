@@ -1,10 +1,8 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(
-    Faults,
-    "A drain goes on, in order, after the controller is killed in the middle of it."
-)
-.needs(&[OwnController]);
+pub const SCENARIO: Scenario =
+    scenario!(Faults, "A drain goes on after the controller is killed in the middle of it.")
+        .needs(&[OwnController]);
 
 async fn run(world: &World) -> Result {
     let (_, app, node) =

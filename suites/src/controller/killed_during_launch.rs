@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     Faults,
-    "The instance of a launch that the controller did not live to record is collected."
+    "A launch that the controller did not live to record leaves no instance without a claim."
 )
 .needs(&[Aws, FakeCloud, OwnController]);
 

@@ -13,7 +13,7 @@ const EDITS: [(&str, Edit, &str); 5] = [
 
 pub const SCENARIO: Scenario = scenario!(
     Core,
-    "Each part of a pool's template drifts its nodes, which a protected pod holds back until it lets go."
+    "A new label, annotation, taint, lifetime or requirement drifts a pool's nodes, which a protected pod holds back until it lets go."
 );
 
 async fn run(world: &World) -> Result {

@@ -1,6 +1,8 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "An interrupted node gets a replacement at once, while a strict budget still holds up its drain.").needs(&[InterruptionQueue]);
+pub const SCENARIO: Scenario =
+    scenario!(Aws, "A strict budget holds up the drain of an interrupted node until it is lifted.")
+        .needs(&[InterruptionQueue]);
 
 async fn run(world: &World) -> Result {
     let (_, app, node) = world.occupied_pool(fixtures::spot(), fixtures::web().replicas(2)).await?;

@@ -20,8 +20,6 @@ async fn run(world: &World) -> Result {
 
     node.gone().await?;
     app.ready().await?;
-    if world.records(Source::CloudCalls) {
-        world.expect_exercised(INTERRUPTED_OFFERING_AVOIDED)?;
-    }
+    world.expect_exercised(INTERRUPTED_OFFERING_AVOIDED)?;
     world.expect_exercised(INTERRUPTION_HANDLED)
 }

@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Core, "A node has room for the daemons that will land on it, also when a LimitRange sets their requests.").needs(&[OwnController]).since(1, 1);
+pub const SCENARIO: Scenario = scenario!(Core, "A claim asks for room for the daemons that will land on its node, also when a LimitRange sets their requests.").needs(&[OwnController]).since(1, 1);
 
 async fn run(world: &World) -> Result {
     let limits = json!([{"type": "Container", "defaultRequest": {"cpu": "1"}}]);

@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     Core,
-    "A node is sized for a pod's peak: its sidecar beside its largest init container."
+    "A claim is sized for a pod's peak: its sidecar beside its largest init container."
 );
 
 async fn run(world: &World) -> Result {

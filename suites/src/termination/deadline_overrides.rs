@@ -23,6 +23,11 @@ async fn run(world: &World) -> Result {
             spared_for > secs(10),
             spared_for,
         );
+        world.check(
+            &format!("{} has time to stop by the deadline", app.name()),
+            spared_for < secs(18),
+            spared_for,
+        );
     }
     node.gone().await?;
     protected.ready().await?;

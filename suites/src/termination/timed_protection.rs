@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     Core,
-    "A pod that is protected for a while is evicted when that time is up, and not before."
+    "A pod that is protected for a while is evicted once that time is up, and not before."
 )
 .since(1, 12);
 

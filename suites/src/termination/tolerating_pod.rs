@@ -9,12 +9,14 @@ async fn run(world: &World) -> Result {
 
     node.delete_claim().await?;
 
-    let stop = world.until("the claim to go", |view| {
-        let gone = view.lives.of_claim(node.claim_name())?.reached(Milestone::NodeGone)?;
-        Some(view.first_stop_of(app.name()).filter(|stop| *stop < gone.at))
-    });
-    let stop = stop.await?;
-    world.check("the pod runs for as long as its Node", stop.is_none(), stop);
     node.gone().await?;
+    let (gone, stop) = world.look(|view| {
+        let gone =
+            view.lives.of_claim(node.claim_name()).and_then(|it| it.reached(Milestone::NodeGone));
+        (gone, view.first_stop_record(app.name()))
+    });
+    if let Some(stop) = stop {
+        world.check_order("the pod runs for as long as its Node", gone, stop)?;
+    }
     world.expect_exercised(DELETION_FINISHES)
 }
