@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use plumbline_history::{Ending, Moment, Source};
 
 use crate::{
-    Evidence, Finding, Invariant, Verdict,
-    analysis::{Disruption, IndexedHistory, NodeTimeline, Seen, Timing},
+    Evidence, Finding, Invariant, NotShown, Verdict,
+    analysis::{Disruption, IndexedHistory, NodeTimeline, Order, Seen, Timing},
     describe,
     known_bugs::KnownBug,
     time::Span,
@@ -16,6 +16,7 @@ pub const GET_LOG: &str =
     "`kubectl logs -n kube-system -l app.kubernetes.io/name=karpenter --tail=-1`";
 pub const ASK_FOR_NAMES: &str =
     "Export the log again with its node and nodeclaim columns, and without a filter on them.";
+const TOO_CLOSE: &str = "The records are too close in time to be sure.";
 const UNCERTAIN: &str = "The recording has a gap or a stall there, so this is not certain.";
 
 /// A finding that has no verdict yet.
@@ -94,6 +95,15 @@ impl Note {
     }
 }
 
+/// What all invariants have said so far.
+#[derive(Default)]
+pub struct Collected {
+    pub findings: Vec<Finding>,
+    /// These say only that the run was cut short.
+    pub cut_short: Vec<Finding>,
+    pub not_shown: Vec<NotShown>,
+}
+
 /// The findings of one invariant.
 pub struct Findings<'a> {
     history: &'a IndexedHistory<'a>,
@@ -103,14 +113,26 @@ pub struct Findings<'a> {
     cut_short: Vec<Finding>,
     /// All that held is reported as one finding: the first, with the subjects of all.
     held: Option<(Note, usize)>,
+    not_shown: Vec<NotShown>,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(history: &'a IndexedHistory<'a>, invariant: &'a Invariant) -> Self {
-        Self { history, invariant, findings: Vec::new(), cut_short: Vec::new(), held: None }
+        Self {
+            history,
+            invariant,
+            findings: Vec::new(),
+            cut_short: Vec::new(),
+            held: None,
+            not_shown: Vec::new(),
+        }
     }
 
+    /// The records prove it, with no exception and no tolerance.
     pub fn held(&mut self, note: Note) {
+        if self.spans_a_gap(&note) {
+            return self.not_shown(note, "A watch was lost meanwhile, so this is not certain.");
+        }
         match &mut self.held {
             Some((first, others)) => {
                 first.subjects.extend(note.subjects);
@@ -118,6 +140,22 @@ impl<'a> Findings<'a> {
             }
             None => self.held = Some((note, 0)),
         }
+    }
+
+    /// The note tells of a breach, and `excuse` of the exception that covers it.
+    pub fn not_shown(&mut self, note: Note, excuse: &str) {
+        let finding = self.finding(Verdict::Inconclusive, note.adding(excuse));
+        self.not_shown.extend(finding.map(|it| NotShown {
+            invariant: it.invariant,
+            subjects: it.subjects,
+            reason: it.message,
+            evidence: it.evidence,
+        }));
+    }
+
+    /// The note tells of a breach that only the tolerance between sources saves.
+    pub fn too_close(&mut self, note: Note) {
+        self.not_shown(note, TOO_CLOSE);
     }
 
     /// A violation that the records cited prove by themselves.
@@ -133,6 +171,15 @@ impl<'a> Findings<'a> {
             self.inconclusive(note.adding(UNCERTAIN));
         } else {
             self.violated(note);
+        }
+    }
+
+    /// The note tells of something that came too late, in case `order` does not rule that out.
+    pub fn out_of_order(&mut self, order: Order, window: Span, sources: &[Source], note: Note) {
+        match order {
+            Order::Before => {}
+            Order::TooClose => self.too_close(note),
+            Order::After => self.violated_unless_missed(window, sources, note),
         }
     }
 
@@ -162,13 +209,16 @@ impl<'a> Findings<'a> {
         match timing {
             Timing::Met => {}
             Timing::NotYetDue => self.unfinished(note()),
+            Timing::Excused => self.not_shown(
+                note(),
+                "It is late only if the tolerance counts, or the time for which the controller was held up.",
+            ),
             Timing::Uncertain => self.inconclusive(note().adding(UNCERTAIN)),
             Timing::Overdue => self.violated(note()),
         }
     }
 
-    /// The findings, and apart from them those that say only that the run was cut short.
-    pub fn finish(mut self) -> (Vec<Finding>, Vec<Finding>) {
+    pub fn finish(mut self, all: &mut Collected) {
         if let Some((note, others)) = self.held.take() {
             let note = if others > 0 {
                 note.adding(&format!("The same goes for {others} more."))
@@ -177,7 +227,16 @@ impl<'a> Findings<'a> {
             };
             self.push(Verdict::Held, note);
         }
-        (self.findings, self.cut_short)
+        all.findings.extend(self.findings);
+        all.cut_short.extend(self.cut_short);
+        all.not_shown.extend(self.not_shown);
+    }
+
+    fn spans_a_gap(&self, note: &Note) -> bool {
+        const WATCHES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods];
+        let times = note.records.iter().map(|&record| self.history.records[record].at);
+        let span = times.clone().min().zip(times.max());
+        span.is_some_and(|(from, to)| self.history.clock.has_gap(Span::new(from, to), WATCHES))
     }
 
     fn push(&mut self, verdict: Verdict, note: Note) {

@@ -1,12 +1,13 @@
 //! Runs every invariant, and rolls their findings up into one verdict.
 
-use plumbline_history::{CallOutcome, Ending, History, Script};
+use plumbline_history::{CallOutcome, Ending, History, Script, Source};
 
 use crate::{
-    Finding, InvariantKind, Judgement, Verdict, all,
+    Finding, Invariant, InvariantKind, Judgement, NotShown, Verdict, all,
     analysis::IndexedHistory,
     catalog,
-    findings::{Findings, GET_CLAIMS, GET_LOG},
+    findings::{Collected, Findings, GET_CLAIMS, GET_LOG},
+    time::{SKEW, Shift, Span},
 };
 
 /// Judges a history, finished or not. A promise that is violated in a prefix stays violated,
@@ -18,17 +19,16 @@ pub fn judge(history: &History) -> Judgement {
 impl IndexedHistory<'_> {
     /// As [`judge`].
     pub fn judge(&self) -> Judgement {
-        let (mut findings, mut cut_short) = (Vec::new(), Vec::new());
+        let mut all = Collected::default();
         for entry in catalog::entries() {
             let mut collected = Findings::new(self, &entry.invariant);
             (entry.check)(self, &mut collected);
-            let (own, unfinished) = collected.finish();
-            findings.extend(own);
-            cut_short.extend(unfinished);
+            collected.finish(&mut all);
         }
+        let Collected { mut findings, mut cut_short, mut not_shown } = all;
         let mut problems = Vec::from_iter(harness_problem(self));
         for step in &self.all.script {
-            problems.extend(unmet_expectation(self, step, &mut findings));
+            problems.extend(unmet_expectation(self, step, &mut findings, &mut not_shown));
         }
         // A run is stopped at a violation, and what that left undone would only distract from it.
         if !findings.iter().any(|finding| finding.verdict == Verdict::Violated && !finding.expected)
@@ -46,12 +46,7 @@ impl IndexedHistory<'_> {
             .chain(worst.as_ref().map(|problem| problem.0))
             .fold(Verdict::Held, Verdict::max);
         let reason = worst.filter(|problem| problem.0 == verdict || problem.0 == Verdict::Error);
-        Judgement {
-            verdict,
-            reason: reason.map(|problem| problem.1),
-            findings,
-            not_shown: Vec::new(),
-        }
+        Judgement { verdict, reason: reason.map(|problem| problem.1), findings, not_shown }
     }
 }
 
@@ -76,15 +71,25 @@ fn harness_problem(history: &IndexedHistory) -> Option<RunProblem> {
         (None, _) if history.header.scenario.is_some() => {
             inconclusive("the history stops before the scenario's end".into())
         }
-        (Some(Ending::Completed) | None, _) => None,
+        (Some(Ending::Completed), _) => lost_watch(history).and_then(inconclusive),
+        (None, _) => None,
     }
 }
 
-/// Also marks the failures that were expected.
+/// A cluster that is no longer watched looks settled, whatever goes on in it.
+fn lost_watch(history: &IndexedHistory) -> Option<String> {
+    let last_moments = Span::new(history.end.minus(SKEW), history.end);
+    let mut watches = [Source::Claims, Source::Nodes, Source::Pods].into_iter();
+    let lost = watches.find(|source| history.clock.has_gap(last_moments, &[*source]))?;
+    Some(format!("the watch of {lost:?} was lost as the scenario ended"))
+}
+
+/// Also marks the failures that were expected, and lists what the environment cannot show.
 fn unmet_expectation(
     history: &IndexedHistory,
     step: &Script,
     findings: &mut [Finding],
+    not_shown: &mut Vec<NotShown>,
 ) -> Option<RunProblem> {
     let (Script::ExpectExercised { invariant: name }
     | Script::ExpectFailure { invariant: name, .. }) = step
@@ -99,9 +104,7 @@ fn unmet_expectation(
     };
     let mut own = findings.iter_mut().filter(|finding| finding.invariant == *name);
     let Script::ExpectFailure { subjects, .. } = step else {
-        let is_unmet = own.next().is_none() && history.covers(invariant.needs);
-        return is_unmet
-            .then(|| RunProblem(Verdict::Inconclusive, format!("nothing exercised {name}")));
+        return own.next().is_none().then(|| unexercised(history, invariant, not_shown))?;
     };
     if invariant.kind == InvariantKind::Promise {
         let reason = format!("the scenario expects {name} to fail, but only an outcome may");
@@ -120,6 +123,37 @@ fn unmet_expectation(
         Some(subject) => format!("{name} was meant to fail for {subject}, and did not"),
         None if any_failed => return None,
         None => format!("{name} was meant to fail, and did not"),
+    };
+    Some(RunProblem(Verdict::Inconclusive, reason))
+}
+
+/// Nothing is wrong with a run whose environment cannot show the invariant, but it must say so.
+fn unexercised(
+    history: &IndexedHistory,
+    invariant: &Invariant,
+    not_shown: &mut Vec<NotShown>,
+) -> Option<RunProblem> {
+    let name = invariant.name;
+    if let Some(&lacking) = invariant.needs.iter().find(|&&source| !history.covers(&[source])) {
+        let what = match lacking {
+            Source::Instances => "instances",
+            Source::CloudCalls => "the controller's calls to the cloud",
+            Source::ApiWrites => "the controller's writes to the API server",
+            _ => "the controller's log",
+        };
+        let reason =
+            format!("The scenario is about this, but the environment does not record {what}.");
+        not_shown.push(NotShown {
+            invariant: name.into(),
+            subjects: Vec::new(),
+            reason,
+            evidence: Vec::new(),
+        });
+        return None;
+    }
+    let reason = match not_shown.iter().find(|it| it.invariant == name) {
+        Some(first) => format!("{name} was not shown: {}", first.reason.trim_end_matches('.')),
+        None => format!("nothing exercised {name}"),
     };
     Some(RunProblem(Verdict::Inconclusive, reason))
 }

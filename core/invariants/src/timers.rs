@@ -23,8 +23,6 @@ pub const STUCK_POD: SignedDuration = mins(1);
 pub const COLLECTION_POLL: SignedDuration = mins(2);
 /// The age below which an instance without a claim is taken for a launch in flight.
 pub const STRAY_AGE: SignedDuration = secs(30);
-/// The shortest time for which node repair tolerates a bad condition.
-pub const REPAIR_TOLERATION: SignedDuration = mins(10);
 
 pub const MESSAGE_VISIBILITY: SignedDuration = secs(20);
 pub const OFFERING_BLOCK: SignedDuration = mins(3);
@@ -32,3 +30,14 @@ pub const OFFERING_BLOCK: SignedDuration = mins(3);
 /// Starting up, or waiting out the last leader's lease.
 pub const TAKEOVER: SignedDuration = secs(20);
 pub const ZONAL_SHIFT_POLL: SignedDuration = secs(30);
+
+/// How long node repair tolerates a condition that is not True, if it ever acts on it.
+pub fn repair_toleration(condition: &str) -> Option<SignedDuration> {
+    match condition {
+        "AcceleratedHardwareReady" => Some(mins(10)),
+        "Ready" | "StorageReady" | "NetworkingReady" | "KernelReady" | "ContainerRuntimeReady" => {
+            Some(mins(30))
+        }
+        _ => None,
+    }
+}

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use plumbline_history::*;
 
-use super::{IndexedHistory, NodeTimeline, Seen, faults::refusal};
+use super::{IndexedHistory, NodeTimeline, ObjectHistory, Seen, faults::refusal};
 use crate::{time::*, timers::*};
 
 const CAPACITY_ERRORS: [&str; 8] = [
@@ -61,8 +61,14 @@ pub fn is_actionable(notice: &Notice) -> bool {
 }
 
 /// Forceful causes come before a command, since they excuse what a command may not do.
-pub fn of(history: &IndexedHistory, timeline: &NodeTimeline) -> Option<(Cause, Moment)> {
-    let deletion = Deletion { history, timeline, began: timeline.reached(Milestone::Deleting)? };
+/// `slack` is how much later than the deletion a cause may be recorded, or how stale it may be.
+pub fn of(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    slack: SignedDuration,
+) -> Option<(Cause, Moment)> {
+    let began = timeline.reached(Milestone::Deleting)?;
+    let deletion = Deletion { history, timeline, began, slack };
     let because = |cause, evidence: Option<Moment>| Some((cause, evidence?));
     because(Cause::Requested, deletion.requested())
         .or_else(|| because(Cause::Interrupted, deletion.interrupted()))
@@ -72,20 +78,36 @@ pub fn of(history: &IndexedHistory, timeline: &NodeTimeline) -> Option<(Cause, M
         .or_else(|| because(Cause::LaunchRefused, deletion.launch_refused()))
         .or_else(|| because(Cause::Unhealthy, deletion.unhealthy()))
         .or_else(|| because(Cause::ScaledDown, deletion.scaled_down()))
-        .or_else(|| {
-            because(Cause::Command, history.commands_of(timeline).last().map(|it| it.start))
-        })
+        .or_else(|| because(Cause::Command, deletion.command()))
+}
+
+impl IndexedHistory<'_> {
+    /// As [`NodeTimeline::cause`], without those that only a tolerance or a guess supplies.
+    pub fn proved_cause(&self, timeline: &NodeTimeline) -> Option<(Cause, Moment)> {
+        of(self, timeline, SignedDuration::ZERO)
+    }
 }
 
 struct Deletion<'a> {
     history: &'a IndexedHistory<'a>,
     timeline: &'a NodeTimeline<'a>,
     began: Moment,
+    slack: SignedDuration,
 }
 
 impl Deletion<'_> {
     fn latest(&self) -> Timestamp {
-        self.began.at.plus(SKEW)
+        self.began.at.plus(self.slack)
+    }
+
+    fn is_lenient(&self) -> bool {
+        !self.slack.is_zero()
+    }
+
+    /// The log can be read later than the watch, and so can show a command after its deletion.
+    fn command(&self) -> Option<Moment> {
+        let mut starts = self.history.commands_of(self.timeline).map(|it| it.start);
+        starts.rfind(|start| !self.history.is_live() || start.at <= self.began.at.plus(SKEW))
     }
 
     fn logged(&self, test: impl Fn(&Fact) -> bool) -> Option<Moment> {
@@ -206,7 +228,8 @@ impl Deletion<'_> {
         };
         (logged.map(|line| line.moment()))
             .or_else(|| announced().map(|event| event.moment()))
-            .or_else(|| refused().map(|call| call.moment()))
+            // A fleet does not name its claims, so its error may be another's.
+            .or_else(|| refused().filter(|_| self.is_lenient()).map(|call| call.moment()))
             .or_else(|| self.class_unusable())
     }
 
@@ -227,17 +250,23 @@ impl Deletion<'_> {
     }
 
     fn unhealthy(&self) -> Option<Moment> {
-        let is_due = |(kind, condition): (&String, &Condition)| {
-            kind.ends_with("Ready")
-                && condition.status != Status::True
-                && condition
-                    .since
-                    .is_some_and(|since| since.plus(REPAIR_TOLERATION) <= self.latest())
+        let logged = self.timeline.logged(|fact| *fact == Fact::Unhealthy).map(|it| it.moment());
+        if !self.history.covers(&[Source::Nodes]) {
+            return logged.filter(|line| line.at <= self.latest());
+        }
+        let repairs = match &self.history.header.controller {
+            Some(config) => config.feature_gates.get("NodeRepair") == Some(&true),
+            None => logged.is_some() || self.is_lenient(),
         };
+        let is_due = |(kind, condition): (&String, &Condition)| {
+            let due = condition.since.zip(repair_toleration(kind));
+            condition.status != Status::True
+                && due.is_some_and(|(since, toleration)| since.plus(toleration) <= self.latest())
+        };
+        // The kubelet's report and the deletion that it causes come through two watches.
         let states = self.timeline.node.during(Span::around(self.began.at));
         let state = states.iter().find(|node| node.conditions.0.iter().any(is_due));
-        let logged = || self.logged_without(Source::Nodes, |fact| *fact == Fact::Unhealthy);
-        state.map(|state| state.moment()).or_else(logged)
+        state.filter(|_| repairs).map(|state| state.moment())
     }
 
     /// A static pool sheds any surplus, also one that a failed command left. So only a command that
@@ -249,6 +278,23 @@ impl Deletion<'_> {
         let command = self.history.commands_of(self.timeline).last();
         let in_force = command
             .is_some_and(|it| self.history.failure_of(it).is_none_or(|failed| failed > self.began));
-        (!in_force || pool.changes(recently, |it| it.replicas)).then(|| state.moment())
+        let is_likelier = !in_force || pool.changes(recently, |it| it.replicas);
+        (is_likelier && self.is_surplus(pool)).then(|| state.moment())
+    }
+
+    /// Whether its pool had more claims than replicas. Claims share a watch, so their count is exact.
+    fn is_surplus(&self, pool: &ObjectHistory<Pool>) -> bool {
+        let read = self.history.as_read_at(self.began.at);
+        let wanted = pool.during(read).iter().filter_map(|it| it.replicas).min();
+        let counts = |other: &&NodeTimeline| {
+            other.pool() == self.timeline.pool()
+                && other.claim.first().is_some_and(|first| first.record < self.began.record)
+                && other.claim_deleted().is_none_or(|deleted| {
+                    deleted.record >= self.began.record
+                        || self.is_lenient() && deleted.at >= read.from
+                })
+        };
+        let claims = self.history.timelines.iter().filter(counts).count();
+        wanted.is_some_and(|wanted| claims > wanted as usize)
     }
 }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::*;
 
-use super::{RecordsByKind, Seen, faults::InjectedFault};
+use super::{RecordsByKind, Seen, Work, faults::InjectedFault};
 use crate::{time::*, timers::*};
 
 /// Something that must happen in time.
 pub struct Deadline<'a> {
+    pub work: Work<'a>,
     pub from: Timestamp,
     pub within: SignedDuration,
     pub done: Option<Timestamp>,
@@ -24,6 +25,8 @@ pub struct Deadline<'a> {
 pub enum Timing {
     Met,
     NotYetDue,
+    /// Late, but for the tolerance or for the time in which the controller could not act.
+    Excused,
     /// Overdue only if the time in gaps and stalls counts.
     Uncertain,
     Overdue,
@@ -32,8 +35,9 @@ pub enum Timing {
 pub struct Clock {
     /// The controller was down or a fault held it up, with its back-off afterwards.
     pub blocked: Spans,
-    /// The part of `blocked` that faults caused.
-    pub faulted: Spans,
+    pub(super) down: Spans,
+    /// By zone.
+    pub(super) zonal_shifts: Vec<(String, Span)>,
     /// Times that say little about the controller's speed: a fault was in effect, a replica was
     /// being restarted, or the recording has a gap or a stall. Unlike `blocked`, it has no margins.
     pub disturbed: Spans,
@@ -41,12 +45,12 @@ pub struct Clock {
     pub stops: Vec<Moment>,
     stalls: Spans,
     gaps: BTreeMap<Source, Spans>,
-    slack: SignedDuration,
 }
 
 impl Clock {
-    pub fn new(header: &Header, records: &RecordsByKind, faults: &[InjectedFault]) -> Self {
-        let faulted: Spans = faults.iter().filter_map(InjectedFault::blocking).collect();
+    pub fn new(records: &RecordsByKind, faults: &[InjectedFault]) -> Self {
+        let faulted = faults.iter().filter_map(InjectedFault::blocking);
+        let down = Spans::from_iter(downtime(&records.controller));
         let (mut stalls, mut gaps) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for outage in &records.outages {
             match *outage.value {
@@ -64,20 +68,12 @@ impl Clock {
         let effects = faults.iter().flat_map(InjectedFault::effects);
         Self {
             disturbed: unrecorded.chain(effects).chain(restarts(&records.controller)).collect(),
-            blocked: faulted
-                .iter()
-                .chain(downtime(&records.controller))
-                .chain(zonal_shifts(&records.script))
-                .collect(),
-            faulted,
+            blocked: faulted.chain(down.iter()).collect(),
+            down,
+            zonal_shifts: zonal_shifts(&records.script),
             stops: records.controller.iter().filter(stopped).map(Seen::moment).collect(),
             stalls: stalls.into_iter().collect(),
             gaps: gaps.into_iter().map(|(source, gaps)| (source, Spans::from_iter(gaps))).collect(),
-            slack: if header.coverage.contains(&Source::Claims) {
-                SKEW
-            } else {
-                SignedDuration::ZERO
-            },
         }
     }
 
@@ -90,14 +86,24 @@ impl Clock {
         self.outages(sources).any(|outages| outages.touch(window))
     }
 
-    pub fn timing(&self, deadline: &Deadline) -> Timing {
+    /// Whether a change of one of these sources may be missing from `window`.
+    pub fn has_gap(&self, window: Span, sources: &[Source]) -> bool {
+        sources.iter().filter_map(|source| self.gaps.get(source)).any(|gaps| gaps.touch(window))
+    }
+
+    pub(super) fn timing(
+        &self,
+        deadline: &Deadline,
+        slack: SignedDuration,
+        suspended: &Spans,
+    ) -> Timing {
         let undone_until = deadline.done.unwrap_or(deadline.seen_until);
-        let within = deadline.within.saturating_add(self.slack);
+        let within = deadline.within.saturating_add(slack);
         let mut timing = if deadline.done.is_some() { Timing::Met } else { Timing::NotYetDue };
         let mut from = deadline.from;
         while from.plus(within) < undone_until {
             let next_wait = |window| {
-                let waits = deadline.waits.iter().copied().chain([&self.blocked]);
+                let waits = deadline.waits.iter().copied().chain([suspended]);
                 waits.filter_map(|waits| waits.interrupt(window)).min()
             };
             if let Some(end) = next_wait(Span::new(from, from.plus(within))) {
@@ -179,14 +185,14 @@ fn downtime(events: &[Seen<ControllerEvent>]) -> Vec<Span> {
 }
 
 /// The provider terminates nothing in a zone that traffic is shifted away from.
-fn zonal_shifts(script: &[Seen<Script>]) -> Vec<Span> {
-    let mut spans = Vec::<Span>::new();
+fn zonal_shifts(script: &[Seen<Script>]) -> Vec<(String, Span)> {
+    let mut shifts = Vec::<(String, Span)>::new();
     for step in script {
         let Script::Act(Action::ShiftAwayFrom(zone)) = step.value else { continue };
-        if let Some(shift) = spans.last_mut().filter(|shift| shift.to == Timestamp::MAX) {
+        if let Some((_, shift)) = shifts.last_mut().filter(|(_, it)| it.end().is_none()) {
             shift.to = step.at.plus(ZONAL_SHIFT_POLL).plus(step.at.duration_since(shift.from));
         }
-        spans.extend(zone.as_ref().map(|_| Span::until(step.at, None)));
+        shifts.extend(zone.clone().map(|zone| (zone, Span::until(step.at, None))));
     }
-    spans
+    shifts
 }

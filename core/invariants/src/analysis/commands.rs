@@ -87,7 +87,13 @@ impl<'h> LogReader<'h> {
                 }
             }
             Some(Fact::CommandSucceeded { id }) => {
-                if let Some(index) = self.with_id(id.as_deref()) {
+                // From v1.6 the line has no id, and names a candidate.
+                let by_candidate = || {
+                    let candidate =
+                        timelines.find(line.claim.as_deref(), line.node.as_deref(), line.at)?;
+                    timelines.all[candidate].commands.last().copied()
+                };
+                if let Some(index) = self.with_id(id.as_deref()).or_else(by_candidate) {
                     self.commands[index].succeeded.get_or_insert(line.moment());
                 }
             }

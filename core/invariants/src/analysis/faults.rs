@@ -43,7 +43,14 @@ impl<'h> InjectedFault<'h> {
     /// From the first hit to the end of the last. Back-off doubles, so after a run of failures
     /// the next try can be as far away as the run was long.
     pub fn blocking(&self) -> Option<Span> {
-        let (first, last) = (self.targets.first()?.at, self.targets.last()?.at);
+        self.blocking_by(|_| true)
+    }
+
+    /// As [`Self::blocking`], by some of its hits.
+    pub fn blocking_by(&self, counts: impl Fn(&Seen<String>) -> bool) -> Option<Span> {
+        let mut hits = self.targets.iter().filter(|hit| counts(hit)).map(|hit| hit.at);
+        let first = hits.next()?;
+        let last = hits.next_back().unwrap_or(first);
         let until_healed = Span::until(first, self.healed);
         let with_backoff = |span: Span| Span::new(span.from, span.to.plus(span.length()));
         match self.fault {

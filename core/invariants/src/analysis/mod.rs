@@ -7,9 +7,11 @@ mod commands;
 mod exact;
 mod faults;
 mod object;
+mod order;
 mod orphans;
 mod pod;
 mod records;
+mod suspension;
 mod timeline;
 mod timelines;
 
@@ -23,12 +25,15 @@ pub use faults::InjectedFault;
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 pub use object::{ObjectHistories, ObjectHistory, Seen};
+pub use order::{Order, sent};
 pub use orphans::{Orphan, orphans};
 use plumbline_history::*;
 pub use pod::{BoundPod, do_not_disrupt_until, is_drainable};
 pub use records::RecordsByKind;
+pub use suspension::Work;
 pub use timeline::{NodeTimeline, deadline_of, is_complete, names_no_node};
 
+use crate::time::SKEW;
 pub use crate::time::{Span, Spans};
 
 const NEWEST: Version = Version::new(u16::MAX, 0, 0);
@@ -74,7 +79,7 @@ impl<'h> IndexedHistory<'h> {
         };
         let last_line = records.iter().rfind(|it| matches!(it.event, Event::Log(_)));
         let mut indexed = Self {
-            clock: Clock::new(header, &all, &faults),
+            clock: Clock::new(&all, &faults),
             end: records.last().map_or(Timestamp::MIN, |record| record.at),
             log_end: last_line.map_or(Timestamp::MIN, |record| record.at),
             unsynced: launches.iter().map(|(launch, _)| *launch).collect(),
@@ -92,7 +97,7 @@ impl<'h> IndexedHistory<'h> {
             launches,
         };
         for index in 0..indexed.timelines.len() {
-            indexed.timelines[index].cause = cause::of(&indexed, &indexed.timelines[index]);
+            indexed.timelines[index].cause = cause::of(&indexed, &indexed.timelines[index], SKEW);
         }
         indexed
     }
@@ -157,13 +162,27 @@ impl<'h> IndexedHistory<'h> {
     /// The timing of something that `sources` would show until the end. See [`Deadline`].
     pub fn timing(
         &self,
+        work: Work,
         from: Timestamp,
         within: SignedDuration,
         done: Option<Timestamp>,
         waits: &[&Spans],
         sources: &[Source],
     ) -> Timing {
-        self.clock.timing(&Deadline { from, within, done, seen_until: self.end, waits, sources })
+        self.timing_of(&Deadline { work, from, within, done, seen_until: self.end, waits, sources })
+    }
+
+    pub fn timing_of(&self, deadline: &Deadline) -> Timing {
+        let plain = self.clock.timing(deadline, SignedDuration::ZERO, &Spans::default());
+        if matches!(plain, Timing::Met | Timing::NotYetDue) {
+            return plain;
+        }
+        let slack = if self.is_live() { SKEW } else { SignedDuration::ZERO };
+        match self.clock.timing(deadline, slack, &self.suspensions(deadline.work)) {
+            Timing::Met => Timing::Excused,
+            Timing::NotYetDue if self.ending() == Some(&Ending::Completed) => Timing::Excused,
+            lenient => lenient,
+        }
     }
 
     /// The timing of something that a claim's own states show to be done.
@@ -175,7 +194,8 @@ impl<'h> IndexedHistory<'h> {
         done: Option<Timestamp>,
     ) -> Timing {
         let (seen_until, sources) = (self.seen_until(timeline), &[Source::Claims]);
-        self.clock.timing(&Deadline { from, within, done, seen_until, waits: &[], sources })
+        let work = Work::Joining(timeline);
+        self.timing_of(&Deadline { work, from, within, done, seen_until, waits: &[], sources })
     }
 
     pub fn pool_of(&self, timeline: &NodeTimeline) -> Option<&ObjectHistory<'h, Pool>> {

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::*;
 
-use super::{IndexedHistory, ObjectHistories, ObjectHistory, Seen};
+use super::{IndexedHistory, ObjectHistories, ObjectHistory, Seen, sent};
 use crate::{time::*, timers::STUCK_POD};
 
 pub struct BoundPod<'h> {
@@ -24,10 +24,18 @@ impl<'h> BoundPod<'h> {
         if history.covers(&[Source::ApiWrites]) {
             let write =
                 self.writes.iter().find(|it| it.resource == "pods/eviction" && it.succeeded())?;
-            return Some(Moment { at: write.sent, record: write.record });
+            return Some(sent(*write));
         }
         let evicted = |pod: &Pod| pod.disruption_reason.as_deref() == Some("EvictionByEvictionAPI");
         self.object.find(evicted).map(|state| state.moment())
+    }
+
+    /// The state that a request to evict or delete it caused, whose place among other changes is
+    /// exact. It is the request itself if the pod was already on its way out.
+    pub fn effect_of(&self, request: Moment) -> Moment {
+        let deleting = self.object.find(|pod| pod.meta.deleting.is_some()).map(|it| it.moment());
+        let caused = Span::new(request.at, request.at.plus(SKEW));
+        deleting.or(self.object.gone).filter(|it| caused.contains(it.at)).unwrap_or(request)
     }
 
     /// The autoscaler's deletes, which bypass the Eviction API.

@@ -33,7 +33,14 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     let done = deleted.map(|deleted| deleted.at);
     let within = COLLECTION_POLL.saturating_add(history.limits.reaction);
     let waits = [&timeline.node.spans(Node::is_ready)];
-    let timing = history.timing(ended.at.max(registered.at), within, done, &waits, SOURCES);
+    let timing = history.timing(
+        Work::Collection(timeline),
+        ended.at.max(registered.at),
+        within,
+        done,
+        &waits,
+        SOURCES,
+    );
     let until = done.unwrap_or(history.end);
     let note = |state| {
         let (name, age, instance) =

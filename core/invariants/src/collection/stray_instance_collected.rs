@@ -66,7 +66,7 @@ fn check_stray(
     }
     let from = unclaimed.at.max(tagged.launched.unwrap_or(tagged.at).plus(STRAY_AGE));
     let within = COLLECTION_POLL.saturating_add(history.limits.reaction);
-    let timing = history.timing(from, within, done, &[], SOURCES);
+    let timing = history.timing(Work::Collection(timeline), from, within, done, &[], SOURCES);
     let (instance, age) =
         (timeline.instance_name(), between(unclaimed.at, done.unwrap_or(history.end)));
     let note = |state| {

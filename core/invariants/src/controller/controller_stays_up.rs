@@ -5,7 +5,10 @@ pub const CONTROLLER_STAYS_UP: Invariant = Invariant {
     topic: super::TOPIC,
     kind: Promise,
     statement: "The controller does not end by itself.",
-    exceptions: &["It may give up while an injected fault keeps it from its APIs."],
+    exceptions: &[
+        "It exits on purpose if an injected fault keeps it from renewing its Lease.",
+        "One that cannot start at all makes the run an error.",
+    ],
     since: None,
     needs: &[],
 };
@@ -23,11 +26,13 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
         let ControllerEvent::Crashed { replica, status } = event.value else { continue };
         crashed = true;
         let before = Span::new(event.at.minus(LEASE), event.at);
-        if !history.clock.faulted.touch(before) {
-            let mut errors = history.all.lines.iter().filter(|line| line.level == Level::Error);
-            let last_error = errors.rfind(|line| before.contains(line.at)).copied();
-            let note = Note::new(format!("{replica} ended by itself: {}.", one_line(status)));
-            let note = note.naming(replica).cite(last_error).cite(*event);
+        let mut errors = history.all.lines.iter().filter(|line| line.level == Level::Error);
+        let last_error = errors.rfind(|line| before.contains(line.at)).copied();
+        let note = Note::new(format!("{replica} ended by itself: {}.", one_line(status)));
+        let note = note.naming(replica).cite(last_error).cite(*event);
+        if history.faults.iter().any(|fault| costs_the_lease(fault, before)) {
+            findings.not_shown(note, "A fault kept it from renewing its Lease.");
+        } else if !is_during_set_up(history, event.record) {
             findings.violated_unless_missed(before, &[], note);
         }
     }
@@ -39,4 +44,18 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
             findings.held(Note::new(format!("{replica} stayed up.")).naming(replica).cite(*event));
         }
     }
+}
+
+fn costs_the_lease(fault: &InjectedFault, window: Span) -> bool {
+    matches!(fault.fault, Fault::ApiRequest { resource, .. } if resource == "leases")
+        && Spans::from_iter(fault.blocking()).touch(window)
+}
+
+/// Before any object is watched or any step taken, as with a wrong setting or a missing CRD.
+fn is_during_set_up(history: &IndexedHistory, crash: usize) -> bool {
+    use Event::{ApiWrite, CloudCall, Controller, Log, Stall};
+    let mut earlier = history.records[..crash].iter();
+    earlier.all(|it| {
+        matches!(it.event, Controller(_) | Log(_) | CloudCall(_) | ApiWrite(_) | Stall(_))
+    })
 }

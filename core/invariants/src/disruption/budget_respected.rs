@@ -34,18 +34,70 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
 }
 
 fn check_pool(history: &IndexedHistory, members: &[&NodeTimeline], findings: &mut Findings) {
-    let (mut present, mut disrupted) = (Vec::new(), Vec::new());
     let mut candidates = BTreeMap::<_, Vec<_>>::new();
     for &timeline in members {
-        if let Some(counted) = counted(timeline) {
-            present.push(counted);
-            disrupted.extend(disrupting(history, timeline, counted));
-        }
         timeline.commands.iter().for_each(|&it| candidates.entry(it).or_default().push(timeline));
     }
-    let (size, disrupting) = (SpanCounter::of(present), SpanCounter::of(disrupted));
+    let [recorded, lenient] =
+        [false, true].map(|is_lenient| PoolCounts::of(history, members, is_lenient));
     for (index, candidates) in candidates {
-        check_command(history, &history.commands[index], &candidates, &size, &disrupting, findings);
+        let command = &history.commands[index];
+        let Some((note, fits)) = recorded.judge(history, command, &candidates) else { continue };
+        if fits {
+            findings.held(note);
+        } else if let Some((note, false)) = lenient.judge(history, command, &candidates) {
+            findings.violated_unless_missed(Span::around(command.start.at), SOURCES, note);
+        } else {
+            findings.not_shown(note, "The half minute before it had a state that allowed this.");
+        }
+    }
+}
+
+/// A pool's nodes over time: as recorded, or as leniently as the controller can have seen them.
+struct PoolCounts {
+    is_lenient: bool,
+    size: SpanCounter,
+    disrupting: SpanCounter,
+}
+
+impl PoolCounts {
+    fn of(history: &IndexedHistory, members: &[&NodeTimeline], is_lenient: bool) -> Self {
+        let (mut present, mut disrupted) = (Vec::new(), Vec::new());
+        for &timeline in members {
+            if let Some(counted) = counted(timeline, is_lenient) {
+                present.push(counted);
+                disrupted.extend(disrupting(history, timeline, counted, is_lenient));
+            }
+        }
+        Self { is_lenient, size: SpanCounter::of(present), disrupting: SpanCounter::of(disrupted) }
+    }
+
+    /// What the command did, and whether the budget had room for it. Nothing if there is no limit.
+    fn judge(
+        &self,
+        history: &IndexedHistory,
+        command: &Disruption,
+        candidates: &[&NodeTimeline],
+    ) -> Option<(Note, bool)> {
+        let at = command.start.at;
+        let window = match self.is_lenient {
+            true => Span::new(history.as_read_at(at).from.minus(LOOK_BACK), at.plus(SKEW)),
+            false => Span::instant(at),
+        };
+        let nodes = self.size.during(window);
+        let states = history.pool_of(candidates[0])?.during(window).iter();
+        let limits = states
+            .map(|state| Some((budgets::limit(state, command.reason, nodes, window)?, *state)));
+        let (limit, state) =
+            limits.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|it| it.0)?;
+        let (picked, used) = (candidates.len(), self.disrupting.during(Span::instant(at)));
+        let pool = &state.meta.name;
+        let message = format!(
+            "A command picked {picked} from {pool}, whose budget was {limit} \
+             with {used} already disrupted."
+        );
+        let note = candidates.iter().copied().fold(Note::new(message).naming(pool), Note::about);
+        Some((note.cite(state).cite(command.start), picked + used <= limit))
     }
 }
 
@@ -72,14 +124,21 @@ impl SpanCounter {
 }
 
 /// While a node may have counted towards its pool's size.
-fn counted(timeline: &NodeTimeline) -> Option<Span> {
+fn counted(timeline: &NodeTimeline, is_lenient: bool) -> Option<Span> {
     let initialized =
         timeline.node.find(|node| node.meta.label(keys::INITIALIZED) == Some("true"))?;
-    Some(Span::until(initialized.at.minus(SKEW), timeline.node.gone.map(|gone| gone.at)))
+    let from = if is_lenient { initialized.at.minus(SKEW) } else { initialized.at };
+    Some(Span::until(from, timeline.node.gone.map(|gone| gone.at)))
 }
 
-/// While a node was sure to use up budget, for a command that started then.
-fn disrupting(history: &IndexedHistory, timeline: &NodeTimeline, counted: Span) -> Spans {
+/// While a node used up budget, for a command that started then.
+fn disrupting(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    counted: Span,
+    is_lenient: bool,
+) -> Spans {
+    let (look_back, skew) = if is_lenient { (LOOK_BACK, SKEW) } else { (secs(0), secs(0)) };
     let terminating =
         timeline.claim.find(|claim| claim.conditions.is_true(Conditions::INSTANCE_TERMINATING));
     let ends = [
@@ -88,11 +147,18 @@ fn disrupting(history: &IndexedHistory, timeline: &NodeTimeline, counted: Span) 
         timeline.when(Milestone::ClaimGone),
     ];
     let released = ends.into_iter().flatten().fold(counted.to, Timestamp::min);
+    // A command's own line can be recorded after the deletion that it causes.
+    let by_command = history
+        .commands_of(timeline)
+        .last()
+        .filter(|_| matches!(timeline.cause, Some((Cause::Command, _))));
+    let deleting = timeline
+        .when(Milestone::Deleting)
+        .map(|began| by_command.map_or(began, |it| it.start.at.max(began)));
     let unavailable = timeline.node.spans(|node| !node.is_ready()).into_iter();
+    let unavailable = unavailable.chain(deleting.map(|began| Span::until(began, None)));
     let unavailable =
-        unavailable.chain(timeline.when(Milestone::Deleting).map(|began| Span::until(began, None)));
-    let unavailable =
-        unavailable.map(|span| Span::new(span.from.max(counted.from).plus(LOOK_BACK), span.to));
+        unavailable.map(|span| Span::new(span.from.max(counted.from).plus(look_back), span.to));
     let tainted = timeline.tainted();
     let picked = history.commands_of(timeline).filter_map(|command| {
         let untainted =
@@ -102,48 +168,8 @@ fn disrupting(history: &IndexedHistory, timeline: &NodeTimeline, counted: Span) 
     });
     unavailable
         .chain(picked)
-        .map(|span| Span::new(span.from, span.to.min(released).minus(SKEW)))
+        .map(|span| Span::new(span.from, span.to.min(released).minus(skew)))
         .collect()
-}
-
-fn check_command(
-    history: &IndexedHistory,
-    command: &Disruption,
-    candidates: &[&NodeTimeline],
-    size: &SpanCounter,
-    disrupting: &SpanCounter,
-    findings: &mut Findings,
-) {
-    let at = command.start.at;
-    let window = Span::new(history.as_read_at(at).from.minus(LOOK_BACK), at.plus(SKEW));
-    let Some(pool) = history.pool_of(candidates[0]) else { return };
-    let nodes = size.during(window);
-    let limits = pool
-        .during(window)
-        .iter()
-        .map(|state| Some((budgets::limit(state, command.reason, nodes, window)?, *state)));
-    let Some((limit, state)) =
-        limits.collect::<Option<Vec<_>>>().and_then(|it| it.into_iter().max_by_key(|it| it.0))
-    else {
-        return;
-    };
-    let (picked, used) = (candidates.len(), disrupting.during(Span::new(at, at)));
-    let message = format!(
-        "A command picked {picked} from {}, whose budget was {limit} \
-         with {used} already disrupted.",
-        state.meta.name
-    );
-    let note = candidates
-        .iter()
-        .copied()
-        .fold(Note::new(message).naming(&state.meta.name), Note::about)
-        .cite(state)
-        .cite(command.start);
-    if picked + used <= limit {
-        findings.held(note)
-    } else {
-        findings.violated_unless_missed(Span::around(at), SOURCES, note)
-    }
 }
 
 /// A budget that lets no command start is exercised by the node that it holds back.

@@ -28,25 +28,29 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
         let Some(reason) = command.reason else { continue };
         let (name, at) = (timeline.name(), command.start.at);
         let note = |message| timeline.note(message).cite(timeline.claim.at(at)).cite(command.start);
-        match problem(history, timeline, reason, at) {
-            Some(problem) => {
-                let note = note(format!("{name} was picked as {reason:?}, although {problem}."));
-                findings.violated_unless_missed(Span::around(at), SOURCES, note);
-            }
-            None => findings
-                .held(note(format!("{name} was eligible when it was picked as {reason:?}."))),
+        let last_check = history.as_read_at(at);
+        let deciding = Span::new(last_check.from.minus(LONGEST_DECISION), last_check.to);
+        let picked =
+            |problem| note(format!("{name} was picked as {reason:?}, although {problem}."));
+        let problem = |deciding, checking| problem(history, timeline, reason, deciding, checking);
+        if let Some(problem) = problem(deciding, last_check.ending_by(at)) {
+            findings.violated_unless_missed(Span::around(at), SOURCES, picked(problem));
+        } else if let Some(problem) = problem(Span::instant(at), Span::instant(at)) {
+            findings.not_shown(picked(problem), "That changed while the command was being chosen.");
+        } else {
+            findings.held(note(format!("{name} was eligible when it was picked as {reason:?}.")));
         }
     }
 }
 
+/// What ruled the node out for the whole of `deciding`, or for a pod the whole of `checking`.
 fn problem(
     history: &IndexedHistory,
     timeline: &NodeTimeline,
     reason: DisruptionReason,
-    at: Timestamp,
+    deciding: Span,
+    checking: Span,
 ) -> Option<String> {
-    let last_check = history.as_read_at(at);
-    let deciding = Span::new(last_check.from.minus(LONGEST_DECISION), last_check.to);
     let lacks = |kind| {
         (!timeline.claim.ever(deciding, |claim| claim.conditions.is_true(kind)))
             .then(|| format!("it was not {kind}"))
@@ -66,11 +70,10 @@ fn problem(
         DisruptionReason::Underutilized => consolidation()
             .or_else(|| policy(|it| it.consolidates_only_empty, "consolidates only empty nodes")),
         DisruptionReason::Empty => consolidation().or_else(|| {
-            let until_picked = Span::new(last_check.from, at);
             timeline
                 .pods
                 .iter()
-                .find(|pod| pod.occupies(until_picked))
+                .find(|pod| pod.occupies(checking))
                 .map(|pod| format!("{} ran on it", pod.name()))
         }),
         DisruptionReason::Expired => None,

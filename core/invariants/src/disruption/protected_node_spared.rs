@@ -28,21 +28,22 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
         timeline.node.spans(|node| node.meta.label(keys::INITIALIZED) != Some("true"));
     let protections =
         [(&do_not_disrupt, "had do-not-disrupt"), (&uninitialized, "was not initialized")];
-    let breach = history.commands_of(timeline).find_map(|command| {
+    let picks = history.commands_of(timeline).flat_map(|command| {
         let window = history.as_read_at(command.start.at);
         // A Node may well be gone before the look-ahead is over.
         let alive = window.ending_by(timeline.node.gone.map_or(Timestamp::MAX, |gone| gone.at));
-        protections
-            .iter()
-            .find(|(spans, _)| spans.cover(alive))
-            .map(|(_, why)| (command, window, why))
+        let broken =
+            protections.iter().filter(|(spans, _)| spans.touch(Span::instant(command.start.at)));
+        broken.map(move |(spans, why)| (command, window, why, spans.cover(alive)))
     });
     let node = timeline.node_name();
-    if let Some((command, window, why)) = breach {
-        let note = timeline
-            .note(format!("A command picked {node}, which {why}."))
-            .cite(timeline.node.at(window.from));
-        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(command.start));
+    if let Some((command, window, why, is_certain)) = picks.min_by_key(|it| !it.3) {
+        let note = timeline.note(format!("A command picked {node}, which {why}."));
+        let note = note.cite(timeline.node.at(command.start.at)).cite(command.start);
+        match is_certain {
+            true => findings.violated_unless_missed(window, &[Source::Nodes], note),
+            false => findings.too_close(note),
+        }
     } else if let Some(span) = left_alone(history, timeline, &do_not_disrupt) {
         let message = format!(
             "{node} had do-not-disrupt, and was left alone for {}.",

@@ -44,17 +44,26 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     let is_bound = |command: &&Disruption| {
         !has_deadline || command.reason.is_some_and(|it| it != DisruptionReason::Drifted)
     };
-    let breach = history.commands_of(timeline).filter(is_bound).find_map(|command| {
+    let picks = history.commands_of(timeline).flat_map(|command| {
         let window = history.as_read_at(command.start.at);
-        Some((command, window, protections.iter().find(|(_, _, spans)| spans.cover(window))?))
+        let broken = protections.iter().filter(|it| it.2.touch(Span::instant(command.start.at)));
+        broken.map(move |(pod, why, spans)| (command, window, pod, why, spans.cover(window)))
     });
     let node = timeline.node_name();
-    if let Some((command, window, (pod, why, _))) = breach {
-        let note = timeline
-            .note(format!("A command picked {node}, although {} {why}.", pod.name()))
-            .naming(pod.name());
-        let note = note.cite(pod.object.at(window.from)).cite(command.start);
-        findings.violated_unless_missed(window, &[Source::Pods, Source::PodBudgets], note);
+    if let Some((command, window, pod, why, is_certain)) =
+        picks.min_by_key(|it| (!is_bound(&it.0), !it.4))
+    {
+        let note =
+            timeline.note(format!("A command picked {node}, although {} {why}.", pod.name()));
+        let note =
+            note.naming(pod.name()).cite(pod.object.at(command.start.at)).cite(command.start);
+        if !is_bound(&command) {
+            findings.not_shown(note, "Drift may do that to a claim with a terminationGracePeriod.");
+        } else if is_certain {
+            findings.violated_unless_missed(window, &[Source::Pods, Source::PodBudgets], note);
+        } else {
+            findings.too_close(note);
+        }
     } else if let Some((pod, why, span)) = protections
         .iter()
         .find_map(|(pod, why, spans)| Some((pod, why, left_alone(history, timeline, spans)?)))

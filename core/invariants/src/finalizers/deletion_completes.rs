@@ -60,8 +60,16 @@ fn check_deletion(
     let seen_until = if history.is_live() { history.end } else { last_seen.at };
     let (limit, done) = (history.limits.deletion, gone.map(|gone| gone.at));
     let (from, sources) = (began.at, &[Source::Claims, Source::Nodes]);
-    let deadline = Deadline { from, within: limit, done, seen_until, waits: &[], sources };
-    let timing = history.clock.timing(&deadline);
+    let deadline = Deadline {
+        work: Work::Deleting(timeline),
+        from,
+        within: limit,
+        done,
+        seen_until,
+        waits: &[],
+        sources,
+    };
+    let timing = history.timing_of(&deadline);
     let (name, took) = (timeline.name(), between(began.at, done.unwrap_or(seen_until)));
     let note = |message| timeline.note(message).cite(began).cite(gone.unwrap_or(last_seen));
     if timing == Timing::Met {

@@ -76,7 +76,14 @@ fn from_watch(
     let done = released.map(|claim| claim.moment()).or(timeline.claim.gone);
     let within = history.limits.reaction.saturating_add(TERMINATION_POLLS);
     let waits = [&drain_waits(history, timeline), &other_waits(history, timeline)];
-    let timing = history.timing(deleting.at, within, done.map(|done| done.at), &waits, SOURCES);
+    let timing = history.timing(
+        Work::Deleting(timeline),
+        deleting.at,
+        within,
+        done.map(|done| done.at),
+        &waits,
+        SOURCES,
+    );
     let span = Span::new(deleting.at, done.map_or(history.end, |done| done.at));
     if timing == Timing::Met {
         let message = format!(

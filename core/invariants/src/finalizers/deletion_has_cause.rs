@@ -26,9 +26,12 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     let Some(deleted) = timeline.claim_deleted() else { return };
     let name = timeline.name();
     let note = |message| timeline.note(message).cite(deleted);
+    if let Some((cause, evidence)) = history.proved_cause(timeline) {
+        return findings.held(note(format!("{name} was deleted {cause}.")).cite(evidence));
+    }
     if let Some((cause, evidence)) = timeline.cause {
-        findings.held(note(format!("{name} was deleted {cause}.")).cite(evidence));
-        return;
+        let note = note(format!("{name} may have been deleted {cause}.")).cite(evidence);
+        return findings.not_shown(note, "The records allow that, and do not prove it.");
     }
     let request = timeline.writes_to("nodeclaims").find(|write| write.verb == Verb::Delete);
     let was_unlaunched = timeline.launched().is_none_or(|bound| bound.record > deleted.record);

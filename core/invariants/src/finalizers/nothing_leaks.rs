@@ -10,6 +10,7 @@ pub const NOTHING_LEAKS: Invariant = Invariant {
     exceptions: &[
         "An instance that is shutting down, or that lacks Karpenter's tags, is no leak.",
         "Nor is a Node that Karpenter does not manage.",
+        "A claim that is still within its 15 minutes to register cannot be judged yet.",
     ],
     since: None,
     needs: &[],
@@ -23,7 +24,8 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     let settled = history.all.script.iter().filter(|step| *step.value == Script::Settled);
     for settled in settled.filter(|_| history.covers(&[Source::Claims, Source::Nodes])) {
         let groups = Groups::as_of(history, settled.record).groups;
-        let leaks: Vec<_> = groups.iter().filter_map(|group| group.leak(history)).collect();
+        let leaks: Vec<_> =
+            groups.iter().filter_map(|group| Some((group, group.leak(history)?))).collect();
         if leaks.is_empty() {
             let message = match groups.iter().filter(|group| !group.claims.is_empty()).count() {
                 0 => "No claim, Node or instance is left.".into(),
@@ -34,8 +36,15 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
             );
         }
         let window = Span::new(settled.at.minus(SKEW), settled.at);
-        for leak in leaks {
-            findings.violated_unless_missed(window, SOURCES, leak.cite(*settled));
+        for (group, leak) in leaks {
+            let leak = leak.cite(*settled);
+            match group.time_to_join(settled.at) {
+                Some(left) => findings.inconclusive(leak.adding(&format!(
+                    "Karpenter gives it another {} to join.",
+                    format_duration(left)
+                ))),
+                None => findings.violated_unless_missed(window, SOURCES, leak),
+            }
         }
     }
 }
@@ -80,6 +89,16 @@ impl<'h> Groups<'h> {
 }
 
 impl Group<'_> {
+    /// What is left of the registration timeout, for a lone claim that has not registered.
+    fn time_to_join(&self, now: Timestamp) -> Option<SignedDuration> {
+        let ([claim], []) = (&self.claims[..], &self.nodes[..]) else { return None };
+        let unregistered = claim.conditions.get(Conditions::REGISTERED);
+        let since = unregistered
+            .map_or(claim.meta.created, |it| it.since.filter(|_| it.status != Status::True))?;
+        let left = since.plus(REGISTRATION_TIMEOUT).duration_since(now);
+        (left.is_positive() && claim.meta.deleting.is_none()).then_some(left)
+    }
+
     fn leak(&self, history: &IndexedHistory) -> Option<Note> {
         let note = Note::new(match self.claims.first() {
             Some(claim) => {

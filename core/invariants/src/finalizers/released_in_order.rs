@@ -1,4 +1,4 @@
-use super::{outlives, stripped_claim, stripped_node};
+use super::{DENIED, removal, survivor};
 use crate::prelude::*;
 
 pub const RELEASED_IN_ORDER: Invariant = Invariant {
@@ -23,30 +23,33 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
 }
 
 fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
-    let applies = timeline.was_deleted_once_registered() && timeline.node.first().is_some();
-    if !applies || stripped_claim(history, timeline) || stripped_node(history, timeline) {
+    if !timeline.was_deleted_once_registered() || timeline.node.first().is_none() {
         return;
     }
     let (name, node, instance) = (timeline.name(), timeline.node_name(), timeline.instance_name());
-    let still_running = timeline.node.gone.and_then(|gone| outlives(history, timeline, gone));
-    if let Some((window, state)) =
-        still_running.filter(|_| history.not_found_error(timeline).is_none())
-    {
-        let message = format!("{node} is gone, but {instance} was still {}.", state.state.name());
-        let note = timeline.note(message).cite(timeline.node.gone).cite(state);
-        findings.violated_unless_missed(window, &[Source::Instances], note);
-    } else if let Some(gone) = timeline.claim.gone {
-        let window = Span::around(gone.at);
-        let note = |message| timeline.note(message).cite(gone);
-        if timeline.node.gone.is_some_and(|node| node.at <= window.to) {
-            let ended = timeline.reached(Milestone::InstanceTerminated);
-            findings.held(
-                note(format!("{node} went before {name}.")).cite(ended).cite(timeline.node.gone),
-            );
-        } else {
-            let note = note(format!("{name} is gone, but {node} was still there."));
-            let note = note.cite(timeline.node.at(gone.at));
-            findings.violated_unless_missed(window, &[Source::Nodes], note);
-        }
+    let released = removal::node_release(history, timeline);
+    if let Some(left) = released.and_then(|released| survivor(history, timeline, released)) {
+        let message =
+            format!("{node} is gone, but {instance} was still {}.", left.state.state.name());
+        let note = timeline.note(message).cite(timeline.node.gone).cite(left.state);
+        return match removal::node_excuse(history, timeline)
+            .or(history.not_found_error(timeline).map(|_| DENIED))
+        {
+            Some(excuse) => findings.not_shown(note, excuse),
+            None => findings.out_of_order(left.order, left.window, &[Source::Instances], note),
+        };
+    }
+    let Some(gone) = timeline.claim.gone else { return };
+    let note = |message| timeline.note(message).cite(gone);
+    let order = timeline.node.gone.map_or(Order::After, |node| history.order(node, gone));
+    if order == Order::Before {
+        let note = note(format!("{node} went before {name}.")).cite(timeline.node.gone);
+        return findings.held(note.cite(timeline.reached(Milestone::InstanceTerminated)));
+    }
+    let note = note(format!("{name} is gone, but {node} was still there."))
+        .cite(timeline.node.at(gone.at));
+    match removal::claim_excuse(history, timeline) {
+        Some(excuse) => findings.not_shown(note, excuse),
+        None => findings.out_of_order(order, Span::around(gone.at), &[Source::Nodes], note),
     }
 }

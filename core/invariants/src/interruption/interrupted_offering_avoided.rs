@@ -36,27 +36,32 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     else {
         return;
     };
+    let offering = Offering { capacity_type: CapacityType::Spot, ..instance.offering.clone() };
+    let what = format!("spot {} in {}", offering.instance_type, offering.zone);
+    let note = |message| timeline.note(message).cite(*warning).cite(handled);
+    let fleets = history.fleets_during(Span::new(warning.at, warning.at.plus(OFFERING_BLOCK)));
+    let blocked = blocked(history, warning.at, handled.at);
+    let is_blocked = |fleet: &Seen<CloudCall>| fleet.sent > blocked.from && fleet.at <= blocked.to;
+    let asking = fleets.iter().filter(|fleet| fleet.offerings.contains(&offering));
+    let Some(fleet) = asking.min_by_key(|fleet| !is_blocked(fleet)) else {
+        if let Some(first) = fleets.first() {
+            findings
+                .held(note(format!("No fleet asked for {what} after its warning.")).cite(*first));
+        }
+        return;
+    };
+    let age = between(warning.at, fleet.at);
+    let note = note(format!("A fleet asked for {what} {age} after its warning.")).cite(*fleet);
     let mut later = timeline.notices.iter().filter(|it| it.record > warning.record);
     if may_be_lost(history, timeline, warning.at)
         && later.any(|it| it.at < handled.at && is_actionable(it))
     {
-        return;
-    }
-    let blocked = blocked(history, warning.at, handled.at);
-    let mut fleets = history.fleets_during(blocked).iter().filter(|it| it.sent > blocked.from);
-    let Some(first) = fleets.clone().next() else { return };
-    let offering = Offering { capacity_type: CapacityType::Spot, ..instance.offering.clone() };
-    let what = format!("spot {} in {}", offering.instance_type, offering.zone);
-    let note = |message| timeline.note(message).cite(*warning).cite(handled);
-    match fleets.find(|fleet| fleet.offerings.contains(&offering)) {
-        Some(fleet) => {
-            let age = between(warning.at, fleet.sent);
-            let note = note(format!("A fleet asked for {what} {age} after its warning."));
-            let note = note.cite(*fleet);
-            findings.violated_unless_missed(Span::around(handled.at), &[Source::Claims], note);
-        }
-        None => findings
-            .held(note(format!("No fleet asked for {what} after its warning.")).cite(*first)),
+        findings.not_shown(note, "The controller may not have known the instance yet.");
+    } else if is_blocked(fleet) {
+        findings.violated_unless_missed(Span::around(handled.at), &[Source::Claims], note);
+    } else {
+        findings
+            .not_shown(note, "The launch was already in flight, or a restart forgot the warning.");
     }
 }
 

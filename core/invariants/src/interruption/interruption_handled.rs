@@ -74,7 +74,8 @@ fn check_reaction(
     };
     match message.timing(history, history.limits.reaction, deleted) {
         Timing::Met => findings.held(note("deleting").cite(deleted)),
-        _ if may_be_lost(history, timeline, sent.at) => {}
+        _ if may_be_lost(history, timeline, sent.at) => findings
+            .not_shown(note("not deleting"), "The controller may not have known the instance yet."),
         timing => findings.unless_met(timing, || note("not deleting").cite(message.deleted)),
     }
 }

@@ -46,7 +46,7 @@ impl<'h> Message<'h> {
         let delivered = self.received.map(|received| received.at.plus(MESSAGE_VISIBILITY));
         let delayed = Spans::from_iter(hit.then(|| Span::until(from, delivered)));
         let (done, sources) = (done.map(|done| done.at), &[Source::Claims, Source::Queue]);
-        history.timing(from, within, done, &[&delayed], sources)
+        history.timing(Work::Interruption, from, within, done, &[&delayed], sources)
     }
 }
 

@@ -27,20 +27,28 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     else {
         return;
     };
-    let registered = timeline.when(Milestone::Registered).unwrap_or(claim.at).min(claim.at);
+    // The controller labels the Node first, and the order of one Node's states is exact.
+    let labelled = timeline.node.turned(|it| it.meta.label(keys::INITIALIZED) == Some("true"));
+    let decided = labelled
+        .map(|it| it.moment())
+        .filter(|&it| history.order(it, claim.moment()) == Order::Before);
+    let decided = decided.unwrap_or(claim.moment());
+    let registered = timeline.when(Milestone::Registered).unwrap_or(claim.at).min(decided.at);
     let window = Span::new(history.as_read_at(registered).from, claim.at.plus(SKEW));
     let states = timeline.node.during(window);
+    let ready = states.iter().find(|node| problem(history, node, claim).is_none()).copied();
+    let order = ready.map_or(Order::After, |ready| history.order(ready.moment(), decided));
     let name = timeline.name();
-    if let Some(ready) = states.iter().find(|node| problem(history, node, claim).is_none()) {
+    if order == Order::Before {
         let message = format!("{} was Ready before {name} was Initialized.", timeline.node_name());
-        findings.held(timeline.note(message).cite(*ready).cite(claim));
-    } else {
-        let node = states.last().copied();
-        let problem =
-            node.and_then(|node| problem(history, &node, claim)).unwrap_or("did not exist".into());
-        let note = timeline.note(format!("{name} turned Initialized while its Node {problem}."));
-        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(claim));
+        return findings.held(timeline.note(message).cite(ready).cite(claim));
     }
+    let node =
+        states.iter().rfind(|it| ready.is_none_or(|ready| it.record < ready.record)).copied();
+    let problem =
+        node.and_then(|node| problem(history, &node, claim)).unwrap_or("did not exist".into());
+    let note = timeline.note(format!("{name} turned Initialized while its Node {problem}."));
+    findings.out_of_order(order, window, &[Source::Nodes], note.cite(node).cite(claim));
 }
 
 fn problem(history: &IndexedHistory, node: &Node, claim: Seen<Claim>) -> Option<String> {

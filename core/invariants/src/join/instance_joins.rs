@@ -81,9 +81,12 @@ fn from_claim(
         history.limits.join,
         deleted.map(|deleted| deleted.at),
     ) {
-        Timing::Met | Timing::Uncertain if given_up(history, timeline, INSTANCE_JOINS) => {
+        Timing::Met | Timing::Excused | Timing::Uncertain
+            if given_up(history, timeline, INSTANCE_JOINS) =>
+        {
             findings.violated(note())
         }
+        Timing::Met if history.is_live() => findings.not_shown(note(), super::UNWANTED),
         timing => findings.unless_met(timing, note),
     }
 }

@@ -3,6 +3,7 @@
 use crate::prelude::*;
 
 const TOPIC: &str = "join";
+const UNWANTED: &str = "It was deleted first, for a cause from outside.";
 
 crate::catalog::invariants! {
     instance_joins::INSTANCE_JOINS,

@@ -111,11 +111,12 @@ fn waiting(
         note.cite(registered).cite(timeline.node.at(until)).cite(claim).cite(deleted)
     };
     match history.claim_timing(timeline, from, limit, deleted.map(|deleted| deleted.at)) {
-        Timing::Met | Timing::Uncertain
+        Timing::Met | Timing::Excused | Timing::Uncertain
             if history.is_live() && given_up(history, timeline, NODE_INITIALIZES) =>
         {
             findings.violated(note())
         }
+        Timing::Met if history.is_live() => findings.not_shown(note(), super::UNWANTED),
         timing => findings.unless_met(timing, note),
     }
 }

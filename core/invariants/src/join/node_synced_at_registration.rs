@@ -16,10 +16,10 @@ pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/registration.go
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes];
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
-    history.timelines_with(SOURCES).for_each(|it| check_node(it, findings));
+    history.timelines_with(SOURCES).for_each(|it| check_node(history, it, findings));
 }
 
-fn check_node(timeline: &NodeTimeline, findings: &mut Findings) {
+fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
     let Some(registered) =
         timeline.claim.turned(|it| it.conditions.is_true(Conditions::REGISTERED))
     else {
@@ -27,15 +27,17 @@ fn check_node(timeline: &NodeTimeline, findings: &mut Findings) {
     };
     let (name, window) = (timeline.name(), Span::around(registered.at));
     let states = timeline.node.during(Span::new(Timestamp::MIN, window.to));
-    if let Some(synced) = states.iter().find(|node| problem(node, name).is_none()) {
+    let synced = states.iter().find(|node| problem(node, name).is_none()).copied();
+    let order = synced.map_or(Order::After, |it| history.order(it.moment(), registered.moment()));
+    if order == Order::Before {
         let message = format!("{} was synced when {name} registered.", timeline.node_name());
-        findings.held(timeline.note(message).cite(*synced).cite(registered));
-    } else {
-        let node = states.last().copied();
-        let problem = node.and_then(|node| problem(&node, name)).unwrap_or("did not exist");
-        let note = timeline.note(format!("{name} is Registered, but its Node {problem}."));
-        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(node).cite(registered));
+        return findings.held(timeline.note(message).cite(synced).cite(registered));
     }
+    let node =
+        states.iter().rfind(|it| synced.is_none_or(|synced| it.record < synced.record)).copied();
+    let problem = node.and_then(|node| problem(&node, name)).unwrap_or("did not exist");
+    let note = timeline.note(format!("{name} is Registered, but its Node {problem}."));
+    findings.out_of_order(order, window, &[Source::Nodes], note.cite(node).cite(registered));
 }
 
 fn problem(node: &Node, claim: &str) -> Option<&'static str> {

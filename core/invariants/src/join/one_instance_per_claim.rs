@@ -20,7 +20,7 @@ pub const ONE_INSTANCE_PER_CLAIM: Invariant = Invariant {
 pub const LINK: Option<&str> = core_source!("nodeclaim/lifecycle/launch.go#L61-L77");
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
-    let mut violating = HashSet::default();
+    let mut unproved = HashSet::default();
     let mut by_provider_id = HashMap::default();
     for timeline in &history.timelines {
         let Some(bound) = timeline.launched() else { continue };
@@ -29,7 +29,7 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
                 (other.name(), timeline.name(), timeline.instance_name());
             let note = other.note(format!("{first} and {second} both name {instance}."));
             findings.violated(note.about(timeline).cite(other.launched()).cite(bound));
-            violating.extend([first, second]);
+            unproved.extend([first, second]);
         }
     }
     let mut by_owners = BTreeMap::<Vec<_>, Vec<_>>::new();
@@ -42,21 +42,43 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
         if let Some(note) = second_launch(history, orphans) {
             let window = Span::around(first.launch.sent);
             findings.violated_unless_missed(window, &[Source::Claims], note);
-            violating.extend(names);
+            unproved.extend(names);
         } else if let ([owner], 1) = (&first.owners[..], orphans.len())
             && owner.launched().is_none()
         {
             findings.held(launched_once(owner, first.timeline).cite(first.launch));
         }
     }
+    for (owner, launch) in unclaimed_launches(history) {
+        if unproved.insert(owner.name()) {
+            let note = owner
+                .note(format!("A second instance may have been launched for {}.", owner.name()));
+            let excuse = "The launch that no claim names was lost, forgotten or another claim's.";
+            findings.not_shown(note.cite(launch).cite(owner.launched()), excuse);
+        }
+    }
     for timeline in history
         .timelines_with(&[Source::Claims])
-        .filter(|timeline| !violating.contains(timeline.name()))
+        .filter(|timeline| !unproved.contains(timeline.name()))
     {
         if let Some(bound) = timeline.launched() {
             findings.held(launched_once(timeline, timeline).cite(bound));
         }
     }
+}
+
+/// Each claim that got an instance, and was waiting when another was launched that no claim names.
+fn unclaimed_launches<'a>(
+    history: &'a IndexedHistory<'a>,
+) -> impl Iterator<Item = (&'a NodeTimeline<'a>, Seen<'a, CloudCall>)> {
+    let unclaimed = history.timelines.iter().filter(|it| it.lifecycle.claim.is_none());
+    unclaimed.filter_map(|it| it.call("CreateFleet")).flat_map(move |launch| {
+        let ended_later =
+            history.launches.iter().take_while(move |(span, _)| span.to >= launch.sent);
+        let waiting = ended_later.filter(move |(span, _)| span.from <= launch.sent.plus(SKEW));
+        let owners = waiting.map(move |&(_, owner)| &history.timelines[owner]);
+        owners.filter(|owner| owner.launched().is_some()).map(move |owner| (owner, launch))
+    })
 }
 
 fn launched_once(owner: &NodeTimeline, instance: &NodeTimeline) -> Note {

@@ -36,15 +36,16 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     let mut kept = true;
     for (what, value) in PROGRESS {
         let Some(gained) = timeline.claim.find(|claim| value(claim).is_some()) else { continue };
-        let losses = timeline.claim.spans(|claim| value(claim) != value(&gained));
-        for loss in losses.iter().filter(|loss| loss.from > gained.at) {
-            let timing =
-                history.claim_timing(timeline, loss.from, history.limits.reaction, loss.end());
-            kept &= timing == Timing::Met;
-            findings.unless_met(timing, || {
-                let note = timeline.note(format!("{} lost {what}.", timeline.name()));
-                note.cite(gained).cite(timeline.claim.at(loss.from))
-            });
+        let periods = timeline.claim.periods().filter(|(it, _)| it.record > gained.record);
+        let losses = periods.filter(|(it, _)| value(it) != value(&gained)).map(|(_, span)| span);
+        for loss in Spans::from_iter(losses) {
+            kept = false;
+            let note = timeline.note(format!("{} lost {what}.", timeline.name()));
+            let note = note.cite(gained).cite(timeline.claim.at(loss.from));
+            match history.claim_timing(timeline, loss.from, history.limits.reaction, loss.end()) {
+                Timing::Met => findings.not_shown(note, "That did not last."),
+                timing => findings.unless_met(timing, || note),
+            }
         }
     }
     if kept {

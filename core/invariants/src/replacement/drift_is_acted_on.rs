@@ -41,7 +41,7 @@ fn check_drift(
     findings: &mut Findings,
 ) {
     let within = history.limits.reaction.saturating_add(DISRUPTION_POLL);
-    let timing = history.timing(span.from, within, span.end(), waits, SOURCES);
+    let timing = history.timing(Work::Disruption, span.from, within, span.end(), waits, SOURCES);
     let marked = timeline.claim.at(span.from);
     let picked =
         history.commands_of(timeline).rfind(|command| command.start.at >= span.from.minus(SKEW));

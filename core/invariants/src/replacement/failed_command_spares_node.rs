@@ -54,21 +54,21 @@ impl Failure<'_> {
         let was_ready = |new: &NodeTimeline| {
             new.when(Milestone::Initialized).is_some_and(|it| it <= deleted.at)
         };
-        if deleted.at > self.failed.at.plus(SKEW)
-            || !self.history.replacements(self.command).all(was_ready)
+        let old = self.old.node_name();
+        let note = self
+            .note(format!("The command for {old} failed, and the node was deleted all the same."));
+        let note = note.cite(deleted);
+        if deleted.at <= self.failed.at.plus(SKEW)
+            && self.history.replacements(self.command).all(was_ready)
         {
-            let old = self.old.node_name();
-            let note = self.note(format!(
-                "The command for {old} failed, and the node was deleted all the same."
-            ));
-            let window = Span::new(self.failed.at, deleted.at.plus(SKEW));
-            let note = note.cite(deleted);
-            findings.violated_unless_missed(
-                window,
-                &[Source::Claims, Source::Nodes, Source::Log],
-                note,
-            );
+            return findings.too_close(note);
         }
+        let window = Span::new(self.failed.at, deleted.at.plus(SKEW));
+        findings.violated_unless_missed(
+            window,
+            &[Source::Claims, Source::Nodes, Source::Log],
+            note,
+        );
     }
 
     fn check_release(&self, picked_again: Option<Timestamp>, findings: &mut Findings) {
@@ -81,7 +81,8 @@ impl Failure<'_> {
         let released = cleared.end().into_iter().chain(picked_again).min();
         let done = released.into_iter().chain(old.when(Milestone::Deleting)).min();
         let within = history.limits.reaction.saturating_add(DISRUPTION_POLL);
-        let timing = history.timing(from, within, done, &[&history.unsynced], SOURCES);
+        let timing =
+            history.timing(Work::Disruption, from, within, done, &[&history.unsynced], SOURCES);
         let (name, until) = (old.node_name(), done.unwrap_or(history.end));
         let note = |message| self.note(message).cite(old.node.at(until));
         if timing == Timing::Met && done == released {

@@ -34,9 +34,32 @@ fn check_node(history: &IndexedHistory, old: &NodeTimeline, findings: &mut Findi
             let is_bound =
                 latest.required > 0 || replacing.and(nowhere_to_reschedule(old, latest)).is_some();
             match replacement.in_order() {
-                Some(note) => findings.held(note),
+                Some(note)
+                    if history
+                        .replacements(replacement.command)
+                        .all(|new| replacement.came_first(new)) =>
+                {
+                    findings.held(note)
+                }
+                Some(note) => findings.not_shown(
+                    note,
+                    "Another was not, and commands that began together do not say which was whose.",
+                ),
                 None if is_bound => replacement.out_of_order(findings),
                 None => replacement.last_node_deleted(latest, findings),
+            }
+        }
+        (Some(deleted), Some((cause, evidence))) if history.is_live() => {
+            let replacement = Replacement { history, old, command: latest, deleted };
+            let is_in_force =
+                latest.start < deleted && history.failure_of(latest).is_none_or(|it| it > deleted);
+            if is_in_force && latest.required > 0 && replacement.in_order().is_none() {
+                let message = format!(
+                    "{} was deleted before its replacement was initialized.",
+                    old.node_name()
+                );
+                let excuse = format!("It was deleted {cause}, which waits for nothing.");
+                findings.not_shown(replacement.note(message).cite(evidence), &excuse);
             }
         }
         (None, _) if !history.is_live() && latest.required > 0 && latest.failed.is_none() => {

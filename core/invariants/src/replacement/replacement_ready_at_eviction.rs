@@ -41,7 +41,16 @@ fn check_node(history: &IndexedHistory, old: &NodeTimeline, findings: &mut Findi
         (Some(new), _) if !command.shares_replacements || ready.len() < command.required => {
             findings.violated_unless_missed(window, &[Source::Nodes], note(new, "not Ready"));
         }
-        (_, Some(new)) => findings.held(note(new, "Ready")),
-        _ => {}
+        (Some(new), _) => {
+            findings.not_shown(note(new, "not Ready"), "It may be another command's.")
+        }
+        (None, Some(first)) => {
+            match ready.iter().find(|new| !new.node.at(eviction.at).is_some_and(|it| it.is_ready()))
+            {
+                Some(new) => findings.too_close(note(new, "not Ready")),
+                None => findings.held(note(first, "Ready")),
+            }
+        }
+        (None, None) => {}
     }
 }

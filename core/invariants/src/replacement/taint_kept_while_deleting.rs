@@ -20,21 +20,29 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
 
 fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
     let Some(deleted) = timeline.claim_deleted() else { return };
-    let Some(end) = timeline.tainted().interrupt(Span::until(deleted.at, None)) else { return };
+    if timeline.tainted().interrupt(Span::until(deleted.at, None)).is_none() {
+        return;
+    }
     let (name, node) = (timeline.name(), timeline.node_name());
-    match timeline.node.at(end).filter(|node| !node.has_taint(keys::DISRUPTED_TAINT)) {
-        Some(untainted) if deleted.at < history.as_read_at(untainted.at).from => {
-            let age = between(deleted.at, untainted.at);
-            let note = timeline
-                .note(format!("{node} lost its taint {age} after the deletion of {name} began."));
-            let note = note.cite(deleted).cite(untainted).known_bug(&DELETING_NODE_UNTAINTED, true);
-            let window = Span::new(deleted.at, untainted.at);
-            findings.violated_unless_missed(window, &[Source::Nodes], note);
+    let is_tainted = |node: &Node| node.has_taint(keys::DISRUPTED_TAINT);
+    let losses = timeline
+        .node
+        .transitions()
+        .filter(|(before, it)| before.is_some_and(is_tainted) && !is_tainted(it));
+    let Some((_, lost)) =
+        losses.filter(|(_, it)| history.order(deleted, it.moment()) == Order::Before).last()
+    else {
+        let message = format!("{node} kept its taint while {name} was deleting.");
+        return findings.held(timeline.note(message).cite(deleted).cite(timeline.node.last()));
+    };
+    let age = between(deleted.at, lost.at.max(deleted.at));
+    let note =
+        timeline.note(format!("{node} lost its taint {age} after the deletion of {name} began."));
+    let note = note.cite(deleted).cite(lost).known_bug(&DELETING_NODE_UNTAINTED, true);
+    match deleted.at < history.as_read_at(lost.at).from {
+        true => {
+            findings.violated_unless_missed(Span::new(deleted.at, lost.at), &[Source::Nodes], note)
         }
-        Some(_) => {}
-        None => {
-            let message = format!("{node} kept its taint while {name} was deleting.");
-            findings.held(timeline.note(message).cite(deleted).cite(timeline.node.last()));
-        }
+        false => findings.not_shown(note, "The controller may not have seen the deletion yet."),
     }
 }

@@ -37,21 +37,30 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
             earlier.map(move |(earlier, awaited)| Pair { earlier, awaited, later, eviction })
         })
         .peekable();
-    let first = pairs.peek().copied();
-    if let Some(pair) =
-        pairs.find(|pair| pair.earlier.bound.at <= start.from && pair.overlaps(history))
-    {
-        let (earlier, later, node) = (pair.earlier.name(), pair.later.name(), timeline.node_name());
-        let message = format!(
-            "{later} was evicted while {earlier}, of an earlier tier, was still on {node}."
-        );
-        let note = pair.note(timeline, message).cite(pair.earlier.object.at(pair.eviction.at));
-        let note = note.known_bug(&TIERS_OVERLAP, true);
-        findings.violated_unless_missed(pair.window(), &[Source::Pods], note);
-    } else if let Some(pair) = first {
+    let Some(first) = pairs.peek().copied() else { return };
+    let overlap =
+        pairs.filter(Pair::overlaps).min_by_key(|pair| pair.excuse(history, start).is_some());
+    let Some(pair) = overlap else {
         let message =
-            format!("{} was evicted only after {}.", pair.later.name(), pair.earlier.name());
-        findings.held(pair.note(timeline, message));
+            format!("{} was evicted only after {}.", first.later.name(), first.earlier.name());
+        return findings.held(first.note(timeline, message));
+    };
+    let (earlier, later, node) = (pair.earlier.name(), pair.later.name(), timeline.node_name());
+    let message =
+        format!("{later} was evicted while {earlier}, of an earlier tier, was still on {node}.");
+    let note = pair.note(timeline, message).cite(pair.earlier.object.at(pair.eviction.at));
+    match pair.excuse(history, start) {
+        Some(excuse) => findings.not_shown(note, excuse),
+        None => {
+            let ended = pair.earlier.ended();
+            let order = ended.map_or(Order::After, |it| history.order(it, pair.effect()));
+            findings.out_of_order(
+                order,
+                pair.window(),
+                &[Source::Pods],
+                note.known_bug(&TIERS_OVERLAP, true),
+            );
+        }
     }
 }
 
@@ -69,10 +78,25 @@ impl Pair<'_> {
         Span::new(self.eviction.at, self.eviction.at.plus(SKEW))
     }
 
-    fn overlaps(&self, history: &IndexedHistory) -> bool {
-        self.awaited.cover(self.window())
-            && (history.runs_at_least(1, self.eviction.at)
-                || !self.earlier.do_not_disrupt().touch(self.window()))
+    fn effect(&self) -> Moment {
+        self.later.effect_of(self.eviction)
+    }
+
+    fn overlaps(&self) -> bool {
+        let effect = self.effect();
+        self.awaited.touch(Span::instant(effect.at))
+            && self.earlier.ended().is_none_or(|ended| ended > effect)
+    }
+
+    fn excuse(&self, history: &IndexedHistory, start: Span) -> Option<&'static str> {
+        let is_protected = self.earlier.do_not_disrupt().touch(self.window());
+        if self.earlier.bound.at > start.from {
+            Some("It was bound only as the drain began.")
+        } else if is_protected && !history.runs_at_least(1, self.eviction.at) {
+            Some("In v1.0 a do-not-disrupt pod holds nothing back.")
+        } else {
+            None
+        }
     }
 
     fn note(&self, timeline: &NodeTimeline, message: String) -> Note {

@@ -38,16 +38,55 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
         let message = format!("{instance} was terminated while {what} was still on {node}.");
         timeline.note(message).naming(what).cite(call)
     };
-    if let Some(pod) = timeline.pods.iter().find(|pod| pod.awaited().cover(window)) {
+    let pods: Vec<_> = timeline.pods.iter().filter(|pod| is_left(pod, call)).collect();
+    // The controller's own later request shows that the pod was still there, whatever the watch's lag.
+    let is_certain = |pod: &BoundPod| {
+        let is_removed_later = pod.writes.iter().any(|it| it.succeeded() && it.sent > call.at);
+        let was_known =
+            timeline.reached(Milestone::Deleting).is_some_and(|it| pod.bound.moment() < it)
+                && history.as_read_at(call.at) == Span::around(call.at);
+        pod.awaited().cover(if is_removed_later && was_known {
+            Span::instant(call.at)
+        } else {
+            window
+        })
+    };
+    let volumes = || timeline.volumes.iter().filter(|it| it.gone.is_none_or(|gone| gone > call));
+    let volumes =
+        || volumes().filter_map(|it| Some((it, it.at(call.at).filter(|it| it.volume.is_some())?)));
+    // A pod that is not drained keeps its volume, and attachments do not say whose they are.
+    let may_keep_one =
+        |pod: &&BoundPod| pod.object.at(call.at).is_some_and(|it| it.mounts_volume_claims);
+    let kept = timeline.pods.iter().filter(may_keep_one).count();
+    if let Some(pod) = pods.iter().find(|pod| is_certain(pod)) {
         let note = left(pod.name()).cite(pod.object.at(call.at));
         findings.violated_unless_missed(window, &[Source::Pods], note);
-    } else if let Some(volume) = blocking_volume(timeline, window) {
-        let note = left(&volume.meta.name).cite(volume);
-        findings.violated_unless_missed(window, &[Source::VolumeAttachments], note);
+    } else if let Some((object, volume)) = volumes().nth(kept) {
+        let note = left(&volume.meta.name).cite(object.first());
+        if timeline.deadline().is_some_and(|deadline| deadline <= window.to) {
+            findings.not_shown(note, "The termination deadline had passed.");
+        } else if kept > 0 {
+            findings.not_shown(note, "A pod that is not drained may hold it.");
+        } else if object.throughout(window, |_| true) {
+            findings.violated_unless_missed(window, &[Source::VolumeAttachments], note);
+        } else {
+            findings.too_close(note);
+        }
+    } else if let Some(pod) = pods.first() {
+        let note = left(pod.name()).cite(pod.object.at(call.at));
+        match pod.awaited().touch(Span::instant(call.at)) {
+            true => findings.too_close(note),
+            false => findings.not_shown(note, "It was more than a minute past its grace."),
+        }
     } else {
         let note = timeline.note(format!("{node} was drained before {instance} was terminated."));
         findings.held(note.cite(timeline.reached(Milestone::Draining)).cite(call));
     }
+}
+
+/// Whether a drain would remove it, and it had not ended by then.
+fn is_left(pod: &BoundPod, call: Moment) -> bool {
+    pod.bound.moment() <= call && is_drainable(&pod.bound) && pod.ended().is_none_or(|it| it > call)
 }
 
 /// The controller's ending of the instance. Where calls are not recorded, that is an end which
@@ -64,22 +103,4 @@ fn termination(history: &IndexedHistory, timeline: &NodeTimeline) -> Option<Mome
     ended.filter(|_| {
         !by_ec2 && !timeline.script.iter().any(|step| matches!(step.value, Script::Act(_)))
     })
-}
-
-fn blocking_volume<'h>(
-    timeline: &NodeTimeline<'h>,
-    window: Span,
-) -> Option<Seen<'h, VolumeAttachment>> {
-    let may_hold_one =
-        |pod: &BoundPod| pod.object.at(window.to).is_some_and(|it| it.mounts_volume_claims);
-    if timeline.deadline().is_some_and(|deadline| deadline <= window.to)
-        || timeline.pods.iter().any(may_hold_one)
-    {
-        return None;
-    }
-    timeline
-        .volumes
-        .iter()
-        .find(|object| object.throughout(window, |it| it.volume.is_some()))?
-        .first()
 }

@@ -21,21 +21,25 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
 
 fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
     let removals = timeline.pods.iter().filter_map(|pod| {
-        let deleted = pod.deletes().find(|write| write.succeeded()).map(|write| write.moment());
-        Some((pod.eviction(history).into_iter().chain(deleted).min()?, pod.name()))
+        let deleted = pod.deletes().find(|write| write.succeeded()).map(sent);
+        Some((pod.eviction(history).into_iter().chain(deleted).min()?, pod))
     });
-    let Some((removal, pod)) = removals.min().filter(|_| timeline.node.first().is_some()) else {
-        return;
-    };
-    let (node, window) = (timeline.node_name(), Span::around(removal.at));
-    if let Some(draining) = timeline.reached(Milestone::Draining).filter(|it| it.at <= window.to) {
-        let message = format!("{node} was deleting and tainted before {pod} was removed.");
-        findings.held(timeline.note(message).cite(draining).cite(removal));
-    } else if history.covers(&[Source::ApiWrites]) {
-        let state = timeline.node.at(removal.at);
-        let was_deleting = state.is_some_and(|node| node.meta.deleting.is_some());
-        let problem = if was_deleting { "had no taint" } else { "was not deleting" };
-        let note = timeline.note(format!("{pod} was removed while {node} {problem}.")).naming(pod);
-        findings.violated_unless_missed(window, &[Source::Nodes], note.cite(state).cite(removal));
+    let first = removals.min_by_key(|(removal, _)| *removal);
+    let Some((removal, pod)) = first.filter(|_| timeline.node.first().is_some()) else { return };
+    let (node, name) = (timeline.node_name(), pod.name());
+    let draining = timeline.reached(Milestone::Draining);
+    let order = draining.map_or(Order::After, |it| history.order(it, pod.effect_of(removal)));
+    if order == Order::Before {
+        let message = format!("{node} was deleting and tainted before {name} was removed.");
+        return findings.held(timeline.note(message).cite(draining).cite(removal));
+    }
+    let state = timeline.node.at(removal.at);
+    let was_deleting = state.is_some_and(|node| node.meta.deleting.is_some());
+    let problem = if was_deleting { "had no taint" } else { "was not deleting" };
+    let note = timeline.note(format!("{name} was removed while {node} {problem}.")).naming(name);
+    let note = note.cite(state).cite(removal);
+    match history.covers(&[Source::ApiWrites]) {
+        true => findings.out_of_order(order, Span::around(removal.at), &[Source::Nodes], note),
+        false => findings.not_shown(note, "Nothing shows who evicted it."),
     }
 }

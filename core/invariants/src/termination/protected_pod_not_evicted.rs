@@ -27,7 +27,7 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     for pod in &timeline.pods {
         check_eviction(history, timeline, pod, draining, findings);
         if let Some(delete) = pod.deletes().find(|write| write.succeeded()) {
-            check_delete(timeline, pod, delete, findings);
+            check_delete(history, timeline, pod, delete, findings);
         }
     }
 }
@@ -44,21 +44,37 @@ fn check_eviction(
         timeline.note(message).naming(name).cite(pod.object.at(draining.at)).cite(draining)
     };
     let was_protected = |eviction: &Moment| {
-        let window = Span::new(history.as_read_at(draining.at).from, eviction.at.plus(SKEW));
+        let window =
+            Span::new(history.as_read_at(draining.at).from, eviction.at.plus(history.clock_skew()));
         let is_exposed =
             |pod: &Pod| do_not_disrupt_until(pod).is_none_or(|until| until < window.to);
         window.contains(eviction.at) && !pod.object.ever(window, is_exposed)
     };
     let first_passes = Span::new(draining.at, draining.at.plus(SKEW));
-    if let Some(eviction) = pod.eviction(history).filter(was_protected) {
+    // The state that the eviction caused holds every change that came before it.
+    let is_protected = |eviction: &Moment| {
+        let effect = pod.effect_of(*eviction);
+        let state = pod.object.states.iter().rfind(|it| it.moment() <= effect);
+        state.and_then(|it| do_not_disrupt_until(it)).is_some_and(|until| until > eviction.at)
+    };
+    if let Some(eviction) = pod.eviction(history).filter(is_protected) {
         let note = note(format!("{name} was evicted in spite of do-not-disrupt.")).cite(eviction);
-        findings.violated_unless_missed(Span::around(eviction.at), &[Source::Pods], note);
+        match was_protected(&eviction) {
+            true => {
+                findings.violated_unless_missed(Span::around(eviction.at), &[Source::Pods], note)
+            }
+            false => findings.not_shown(
+                note,
+                "The annotation came after the drain began, or had all but lapsed.",
+            ),
+        }
     } else if first_passes.to <= history.end && pod.do_not_disrupt().cover(first_passes) {
         findings.held(note(format!("{name} was not evicted while it had do-not-disrupt.")));
     }
 }
 
 fn check_delete(
+    history: &IndexedHistory,
     timeline: &NodeTimeline,
     pod: &BoundPod,
     delete: Seen<ApiWrite>,
@@ -71,8 +87,11 @@ fn check_delete(
     };
     let how =
         match timeline.deadline().map(|deadline| deadline.minus(secs(pod.bound.grace_seconds))) {
-            Some(allowed) if allowed <= window.to => {
+            Some(allowed) if allowed <= delete.sent => {
                 return findings.held(note("only when the deadline called for it".into()));
+            }
+            Some(allowed) if allowed <= delete.sent.plus(history.clock_skew()) => {
+                return findings.too_close(note("just before the deadline called for it".into()));
             }
             Some(allowed) => {
                 format!("{} before the deadline called for it", between(delete.sent, allowed))

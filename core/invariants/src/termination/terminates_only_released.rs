@@ -26,21 +26,43 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
         (timeline.name(), timeline.instance_name(), history.as_read_at(call.sent));
     let note =
         |when: String| timeline.note(format!("{instance} was terminated {when}.")).cite(call);
-    let launched = timeline.instance.first().map(|first| first.launched.unwrap_or(first.at));
-    if let Some(deleted) = timeline.claim_deleted().filter(|deleted| deleted.at <= window.to) {
-        findings.held(note(format!("once {name} was deleting")).cite(deleted));
-    } else if timeline.launched().is_some_and(|bound| bound.at <= window.from) {
-        let note = note(format!("although {name} was not deleting"));
-        let note = note.cite(timeline.claim.at(call.sent));
-        findings.violated_unless_missed(window, &[Source::Claims], note);
-    } else if let Some(launched) = launched.filter(|it| window.to < it.plus(STRAY_AGE)) {
-        let note = note(format!(
-            "{} after its launch, too soon for a stray",
-            between(launched, call.sent)
-        ));
-        let note = note.cite(timeline.instance.first());
-        findings.violated_unless_missed(window, &[Source::Claims], note);
-    } else {
-        findings.held(note("as a stray".into()).cite(timeline.instance.first()));
+    let order = deletion_order(history, timeline, Moment { at: call.sent, record: call.record });
+    if order == Order::Before {
+        return findings
+            .held(note(format!("once {name} was deleting")).cite(timeline.claim_deleted()));
+    }
+    if let Some(bound) = timeline.launched().filter(|bound| bound.at <= call.sent) {
+        let note =
+            note(format!("although {name} was not deleting")).cite(timeline.claim.at(call.sent));
+        return match bound.at <= window.from {
+            true => findings.out_of_order(order, window, &[Source::Claims], note),
+            false => findings.not_shown(note, "The claim had only just named it."),
+        };
+    }
+    let Some(first) = timeline.instance.first() else { return };
+    let launched = first.launched.unwrap_or(first.at);
+    let early = || {
+        note(format!("{} after its launch, too soon for a stray", between(launched, call.sent)))
+            .cite(first)
+    };
+    match launched.plus(STRAY_AGE) {
+        due if due <= call.sent => findings.held(note("as a stray".into()).cite(first)),
+        // EC2 gives the time of a launch to the second.
+        due if due <= call.sent.plus(secs(1)).plus(history.clock_skew()) => {
+            findings.too_close(early())
+        }
+        _ => findings.violated_unless_missed(window, &[Source::Claims], early()),
+    }
+}
+
+/// Where the claim's deletion stands to the call. The controller's own delete is timed exactly.
+fn deletion_order(history: &IndexedHistory, timeline: &NodeTimeline, call: Moment) -> Order {
+    let Some(deleted) = timeline.claim_deleted() else { return Order::After };
+    let is_by_another = matches!(timeline.cause, Some((Cause::Requested, _)));
+    let delete = timeline.writes_to("nodeclaims").find(|write| write.verb == Verb::Delete);
+    match (history.order(deleted, call), delete) {
+        (Order::TooClose, Some(delete)) if delete.at <= call.at => Order::Before,
+        (Order::TooClose, Some(delete)) if delete.sent > call.at && !is_by_another => Order::After,
+        (order, _) => order,
     }
 }

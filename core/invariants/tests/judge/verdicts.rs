@@ -98,11 +98,22 @@ fn an_expected_failure_holds_only_if_it_happens() {
 }
 
 #[test]
-fn an_invariant_need_not_be_exercised_where_it_cannot_be_judged() {
+fn a_scenario_says_what_its_environment_cannot_show() {
     let invariant = FORCED_DELETE_KEEPS_GRACE.name.into();
     let builder = one_node().script(Script::ExpectExercised { invariant }).end(10);
     assert_eq!(verdict(builder.clone()).0, Verdict::Inconclusive);
-    assert_eq!(verdict(builder.without(Source::ApiWrites)).0, Verdict::Held);
+    let judgement = judge(&builder.without(Source::ApiWrites).history());
+    assert_eq!(judgement.verdict, Verdict::Held);
+    let [not_shown] = &judgement.not_shown[..] else { panic!("{judgement:#?}") };
+    assert_eq!(not_shown.invariant, FORCED_DELETE_KEEPS_GRACE.name);
+    assert!(not_shown.reason.ends_with("writes to the API server."));
+}
+
+#[test]
+fn a_watch_that_is_down_at_the_end_leaves_no_verdict() {
+    let (verdict, reason) = verdict(one_node().at(59).gap(Source::Nodes, 30).end(60));
+    assert_eq!(verdict, Verdict::Inconclusive);
+    assert_eq!(reason, "the watch of Nodes was lost as the scenario ended");
 }
 
 #[test]

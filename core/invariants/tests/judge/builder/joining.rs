@@ -11,6 +11,18 @@ impl Builder {
         self.claim(name, move |it, now| set(&mut it.conditions, condition, Status::True, now))
     }
 
+    pub fn drift(self, name: &str, reason: &'static str) -> Self {
+        self.claim(name, move |claim, now| {
+            let drifted = Condition {
+                status: Status::True,
+                reason: reason.into(),
+                since: Some(now),
+                ..Condition::default()
+            };
+            claim.conditions.0.insert(Conditions::DRIFTED.into(), drifted);
+        })
+    }
+
     pub fn instance(self, name: &str, state: InstanceState) -> Self {
         let id = instance_of(name);
         self.step(move |cluster, now| {

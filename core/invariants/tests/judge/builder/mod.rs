@@ -90,6 +90,14 @@ impl Builder {
         self.header(|it| it.autoscaler = Autoscaler::Karpenter { version: version.parse().ok() })
     }
 
+    /// The controller is known to have been started with these gates on.
+    pub fn gates(self, gates: &[&str]) -> Self {
+        let feature_gates = gates.iter().map(|gate| (gate.to_string(), true)).collect();
+        self.header(|it| {
+            it.controller = Some(ControllerConfig { feature_gates, ..Default::default() })
+        })
+    }
+
     pub fn without(self, source: Source) -> Self {
         self.header(|it| _ = it.coverage.remove(&source))
     }

@@ -8,14 +8,25 @@ fn controller_stays_up() -> Examples {
     let crash =
         ControllerEvent::Crashed { replica: "karpenter".into(), status: "exit status 2".into() };
     let crashed = || live().at(20).event(Event::Controller(crash.clone()));
+    let refusal =
+        Fault::api_request(Verb::Create, "nodeclaims", FaultEffect::refuse(403, "Forbidden"));
+    let failed_start = Script::End(Ending::Error { message: "it ended as it started".into() });
     let cut_off = Fault::api_request(Verb::Update, "leases", FaultEffect::HoldRequest);
     of(CONTROLLER_STAYS_UP)
+        .breaks(
+            "a fault spares its Lease",
+            crashed().at(19).inject(refusal).fault_hits("nodeclaims").end(30),
+        )
+        .no_finding(
+            "it cannot start",
+            live().at(-1).event(Event::Controller(crash.clone())).at(0).script(failed_start),
+        )
         .holds(
             "the scenario restarts it",
             live().at(9).stop_controller().start_controller().end(30),
         )
         .breaks_unless_stalled("it crashes", crashed(), 30)
-        .no_finding(
+        .not_shown(
             "a fault cuts it off",
             crashed().at(5).inject(cut_off).fault_hits("lease").end(30),
         )
@@ -61,10 +72,25 @@ fn upgrade_leaves_nodes_alone() -> Examples {
             .start_controller()
             .at(30)
     };
-    let drifted = || upgraded().mark("a", Conditions::DRIFTED);
+    let drifted = || upgraded().drift("a", "NodePoolDrifted");
+    let hashed = |builder: Builder, hash: &'static str| {
+        builder.pool(|it| {
+            _ = it.meta.annotations.insert("karpenter.sh/nodepool-hash".into(), hash.into())
+        })
+    };
+    let edited = || hashed(drifted().at(0), "1").at(29).pool(|pool| pool.generation += 1);
     of(UPGRADE_LEAVES_NODES_ALONE)
         .holds("nothing changes", upgraded().end(60))
-        .holds("the pool is edited", drifted().at(29).pool(|pool| pool.generation += 1).end(60))
+        .not_shown("the pool is edited", hashed(edited(), "2").end(60))
+        .breaks("only the pool's budget is edited", edited().end(60))
+        .breaks(
+            "only the new release's hash differs",
+            hashed(hashed(drifted().at(0), "1").at(29), "2").end(60),
+        )
+        .breaks(
+            "an image is published",
+            drifted().at(25).script(Script::Act(Action::PublishImage)).end(60),
+        )
         .breaks_unless_stalled("the node drifts", drifted(), 60)
         .breaks("the claim is deleted", upgraded().delete("a").end(60))
         .breaks(

@@ -25,8 +25,8 @@ fn budget_respected() -> Examples {
     of(BUDGET_RESPECTED)
         .holds("one at a time", in_turn.end(120))
         .holds("60% of two is two", both("60%").end(120))
-        .holds("the budget has just shrunk", both("2").at(90).budget("1").end(120))
-        .holds("another node has just failed", failing(90).end(120))
+        .not_shown("the budget has just shrunk", both("2").at(90).budget("1").end(120))
+        .not_shown("another node has just failed", failing(90).end(120))
         .holds("a budget of zero holds a node back", drifted().at(0).budget("0").end(60))
         .holds("a schedule holds a node back", scheduled.end(200))
         .breaks_unless_stalled("two at once", both("1"), 120)
@@ -46,7 +46,7 @@ fn protected_node_spared() -> Examples {
         .holds("it is left alone", annotated(drifted(), 10).end(60))
         .breaks_unless_stalled("it is picked", annotated(replacing(), 10), 60)
         .breaks("an uninitialized node is picked", unfinished.end(60))
-        .no_finding("the annotation comes too late", annotated(replacing(), 39).end(60))
+        .not_shown("the annotation comes too late", annotated(replacing(), 39).end(60))
         .no_finding("no command wants it", annotated(one_node(), 10).end(60))
         .breaks_recorded(REPLACEMENT, "the Node has do-not-disrupt", |it| {
             it.nodes(|node| set_do_not_disrupt(&mut node.meta, "true"))
@@ -62,10 +62,7 @@ fn protected_pod_spares_node() -> Examples {
         .holds("a budget keeps its node", drifted().at(10).pod_budget(0).end(60))
         .breaks_unless_stalled("its node is picked", annotated(replacing()), 60)
         .breaks("a budget is ignored", replacing().at(10).pod_budget(0).end(60))
-        .no_finding(
-            "drift has a grace period",
-            annotated(replacing()).grace_period("a", 60).end(60),
-        )
+        .not_shown("drift has a grace period", annotated(replacing()).grace_period("a", 60).end(60))
         .no_finding("the budget has room", replacing().at(10).pod_budget(1).end(60))
         .breaks_recorded(REPLACEMENT, "the pods have do-not-disrupt", |it| {
             it.pods(|pod| set_do_not_disrupt(&mut pod.meta, "true"))

@@ -23,10 +23,22 @@ fn drained() -> Builder {
 
 fn finalizer_before_launch() -> Examples {
     let bare = live().claim("a", |claim, _| claim.meta.finalizers.clear()).launch("a");
+    let without = |builder: Builder| builder.claim("a", |claim, _| claim.meta.finalizers.clear());
+    let finalize = |builder: Builder| {
+        builder
+            .claim("a", |claim, _| claim.meta.finalizers.push(keys::TERMINATION_FINALIZER.into()))
+    };
+    let patched = |builder: Builder| builder.write(Verb::Patch, "nodeclaims", "a", None);
+    let late = finalize(patched(without(live()).at(1).fleet("a").at(2))).bind("a", "a");
+    let seen_late = finalize(patched(without(live())).at(1).fleet("a").at(2)).bind("a", "a");
     let dump = offline().claim("a", |claim, _| {
         (claim.meta.finalizers, claim.provider_id) = ([].into(), provider_id("a"))
     });
     of(FINALIZER_BEFORE_LAUNCH)
+        .holds("the watch shows it late", seen_late.end(10))
+        .breaks("it is added just after the launch", late.end(10))
+        .breaks("the controller's patch drops it", without(patched(one_node().at(20))).end(30))
+        .not_shown("someone else strips it", without(one_node().at(20)).end(30))
         .holds("a launch", one_node().end(10))
         .breaks_unless_stalled("a launch without it", bare, 10)
         .inconclusive("a dump lacks it", dump)
@@ -49,29 +61,34 @@ fn instance_ends_before_claim() -> Examples {
     };
     let left = || drained().release_node("a").release_claim("a");
     let polled = left().without(Source::CloudCalls).at(50).instance("a", InstanceState::Terminated);
+    let dropped = one_node()
+        .at(20)
+        .write(Verb::Patch, "nodeclaims", "a", None)
+        .claim("a", |claim, _| claim.meta.finalizers.clear());
     let patch = write(Verb::Patch, "nodeclaims/status", "a");
     let refusal = Event::ApiWrite(ApiWrite { status: 500, injected: true, ..patch }.into());
     of(INSTANCE_ENDS_BEFORE_CLAIM)
+        .breaks("the controller had dropped the finalizer", dropped.at(40).strip_claim("a").end(60))
         .holds("a deletion", deleted().end(60))
-        .holds("a real cloud is polled late", polled.end(100))
+        .not_shown("a real cloud is polled late", polled.end(100))
         .breaks_unless_stalled("the instance runs on", left(), 60)
         .breaks(
             "it is only shutting down",
             left().at(41).instance("a", InstanceState::ShuttingDown).end(60),
         )
         .breaks("the claim goes during the launch", in_flight().end(60))
-        .no_finding(
+        .not_shown(
             "a delete crosses the finalizer's addition",
             live().create("a").at(1).fleet("a").release_claim("a").end(60),
         )
-        .no_finding("a restart forgot the launch", in_flight().at(2).stop_controller().end(60))
+        .not_shown("a restart forgot the launch", in_flight().at(2).stop_controller().end(60))
         .no_finding(
             "the launch was another claim's",
             in_flight().at(0).create("b").at(30).bind("b", "a").end(60),
         )
-        .no_finding("a fault refuses the status write", in_flight().at(2).event(refusal).end(60))
-        .no_finding("someone strips the finalizer", drained().at(50).strip_claim("a").end(60))
-        .no_finding(
+        .not_shown("a fault refuses the status write", in_flight().at(2).event(refusal).end(60))
+        .not_shown("someone strips the finalizer", drained().at(50).strip_claim("a").end(60))
+        .not_shown(
             "EC2 denies the instance",
             left().at(1).inject(Fault::StaleReads).fault_hits("i-a").end(60),
         )
@@ -94,7 +111,7 @@ fn released_in_order() -> Examples {
     };
     of(RELEASED_IN_ORDER)
         .holds("a deletion", deleted().end(60))
-        .holds(
+        .not_shown(
             "the Node's watch is late",
             drained().terminate("a").release_claim("a").at(44).release_node("a").end(60),
         )
@@ -108,7 +125,7 @@ fn released_in_order() -> Examples {
             drained().release_node("a").at(50).terminate("a").end(60),
         )
         .no_finding("the claim never registered", unregistered.end(60))
-        .no_finding("the Node is deleted as it gets its finalizer", node_goes_after(0).end(60))
+        .not_shown("the Node is deleted as it gets its finalizer", node_goes_after(0).end(60))
         .breaks("the Node goes past a finalizer that it had for long", node_goes_after(9).end(60))
         .breaks_recorded(DELETION, "the Node stays", |it| {
             it.remove(|event| matches!(event, Event::Node(Change::Gone(_))))
@@ -140,13 +157,21 @@ fn deletion_finishes() -> Examples {
             .at(80)
             .fault_hits("a")
     };
+    let of_another = stuck()
+        .inject(Fault::api_request(Verb::Patch, "nodeclaims", FaultEffect::HoldRequest))
+        .fault_hits("b");
+    let of_the_queue = stuck()
+        .inject(Fault::cloud_call("ReceiveMessage", FaultEffect::HoldRequest))
+        .fault_hits("ReceiveMessage");
     let held_call = stuck()
         .inject(Fault::cloud_call("DescribeInstances", FaultEffect::HoldRequest))
         .fault_hits("i-a");
     of(DELETION_FINISHES)
+        .breaks("a fault holds up only another claim", of_another.end(100))
+        .breaks("a fault holds up only the queue", of_the_queue.end(100))
         .holds("a deletion", deleted().end(60))
         .holds("a budget holds it for long", held().at(500).pod_budget(1).finish("a").end(600))
-        .holds("a fault holds it up", held_call.at(300).heal().release_claim("a").end(400))
+        .not_shown("a fault holds it up", held_call.at(300).heal().release_claim("a").end(400))
         .breaks_unless_stalled("the finalizer stays", stuck(), 100)
         .breaks(
             "a short stall does not hide it",
@@ -156,7 +181,7 @@ fn deletion_finishes() -> Examples {
         .breaks("a budget outlasts the deadline", held().grace_period("a", 20).end(120))
         .breaks("a terminating pod outlasts the deadline", lingering.end(120))
         .breaks("the back-off is over", refused().end(200))
-        .no_finding("the controller backs off", refused().end(160))
+        .not_shown("the controller backs off", refused().end(160))
         .no_finding("a budget holds it", held().end(600))
         .no_finding(
             "the instance is shutting down",
@@ -213,14 +238,24 @@ fn deletion_has_cause() -> Examples {
         })
     };
     let by_controller = || one_node().at(700).delete("a");
+    let unready_for =
+        |seconds: i64| one_node().at(2000).delete("a").after(-seconds).ready("a", Status::False);
+    let shrunk_to =
+        |count| by_controller().at(0).join("b").pool(move |it| it.replicas = Some(count));
     of(DELETION_HAS_CAUSE)
         .holds("on request", deleted().end(60))
         .holds(
             "by someone else",
             one_node().at(20).claim("a", |it, now| it.meta.deleting = Some(now)).end(60),
         )
-        .holds("no capacity", refusal("InsufficientInstanceCapacity").end(60))
-        .holds("a repair", by_controller().at(90).ready("a", Status::False).end(710))
+        .holds("no capacity", unlaunched().at(9).log(line("a", Fact::LaunchFailed)).end(60))
+        .not_shown("some fleet had no capacity", refusal("InsufficientInstanceCapacity").end(60))
+        .holds("a repair", unready_for(1800).gates(&["NodeRepair"]).end(2010))
+        .not_shown("repair may have been on", unready_for(1800).end(2010))
+        .breaks("repair is off", unready_for(1800).gates(&[]).end(2010))
+        .breaks("a repair after 11 minutes", unready_for(660).gates(&["NodeRepair"]).end(2010))
+        .holds("a static pool has a surplus", shrunk_to(1).end(710))
+        .breaks("a static pool has no surplus", shrunk_to(2).end(710))
         .holds(
             "a lost instance",
             by_controller().at(600).instance("a", InstanceState::Terminated).end(710),
@@ -250,7 +285,8 @@ fn nothing_leaks() -> Examples {
         .holds("nothing is left", settled(deleted()).end(60))
         .breaks_unless_stalled("an instance is left", settled(one_node().fleet("b")), 60)
         .breaks("a Node is left", settled(drained().terminate("a").release_claim("a")).end(60))
-        .breaks("a claim has no Node", settled(live().launch("a")).end(60))
+        .inconclusive("a claim may yet join", settled(live().launch("a")).end(60))
+        .breaks("a claim never joined", live().launch("a").at(990).script(Script::Settled).end(990))
         .breaks(
             "a claim has no instance",
             settled(one_node().instance("a", InstanceState::Terminated)).end(60),

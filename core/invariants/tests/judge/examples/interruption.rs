@@ -37,7 +37,7 @@ fn interruption_handled() -> Examples {
         .breaks("a message stays", garbled().end(100))
         .inconclusive("a log ends too soon", logged())
         .no_finding("there is no queue", one_node().at(20).event(Event::Queue(unheard)).end(100))
-        .no_finding("the claim did not name the instance yet", early.end(100))
+        .not_shown("the claim did not name the instance yet", early.end(100))
         .no_finding(
             "a termination sends its notice",
             draining().finish("a").notice(routine).consume().end(100),
@@ -55,15 +55,15 @@ fn interrupted_offering_avoided() -> Examples {
     of(INTERRUPTED_OFFERING_AVOIDED)
         .holds("the next fleet avoids it", handled().at(22).launch("b").end(40))
         .breaks_unless_stalled("the next fleet asks for it", asked(23), 40)
-        .no_finding(
+        .not_shown(
             "the launch was in flight",
             asked(23).at(19).create("b").at(24).bind("b", "b").end(40),
         )
-        .no_finding(
+        .not_shown(
             "the controller restarted",
             asked(30).at(25).stop_controller().start_controller().end(40),
         )
-        .no_finding("a stale watch lost the warning", lost_until_the_shutdown().end(150))
+        .not_shown("a stale watch lost the warning", lost_until_the_shutdown().end(150))
         .no_finding("three minutes have passed", asked(201).end(210))
         .breaks_recorded(
             "interruption.spot_warning",

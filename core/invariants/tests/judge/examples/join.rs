@@ -60,8 +60,8 @@ fn instance_joins() -> Examples {
             "the run stops early",
             launched().at(20).script(Script::End(Ending::Interrupted)),
         )
-        .no_finding("the scenario deletes it", launched().at(5).request_deletion("a").end(200))
-        .no_finding("the controller is down", launched().at(5).stop_controller().end(200))
+        .not_shown("the scenario deletes it", launched().at(5).request_deletion("a").end(200))
+        .not_shown("the controller is down", launched().at(5).stop_controller().end(200))
 }
 
 fn instance_joins_offline() -> Examples {
@@ -107,7 +107,7 @@ fn node_initializes() -> Examples {
         .breaks("a table shows it after two days", row(172_800, Status::False))
         .inconclusive("a table may be showing its deletion", row(172_800, Status::Unknown))
         .inconclusive("a table shows it after 20 minutes", row(1200, Status::False))
-        .no_finding("the scenario deletes it", registered().at(9).request_deletion("a").end(200))
+        .not_shown("the scenario deletes it", registered().at(9).request_deletion("a").end(200))
 }
 
 fn unjoined_claim_removed() -> Examples {
@@ -152,7 +152,8 @@ fn progress_is_kept() -> Examples {
         })
     };
     of(PROGRESS_IS_KEPT)
-        .holds(
+        .holds("a join", one_node().end(10))
+        .not_shown(
             "a stale write is put right",
             regressed().at(12).mark("a", Conditions::REGISTERED).end(60),
         )
@@ -174,7 +175,7 @@ fn one_instance_per_claim() -> Examples {
         || live().create("a").at(1).fleet("lost").at(100).request_deletion("a").release_claim("a");
     of(ONE_INSTANCE_PER_CLAIM)
         .holds("one launch", launched().end(10))
-        .holds(
+        .not_shown(
             "a restart forgets a launch",
             twice().at(5).stop_controller().start_controller().end(100),
         )
@@ -194,9 +195,21 @@ fn one_instance_per_claim() -> Examples {
 }
 
 fn node_synced_at_registration() -> Examples {
+    let versioned = |node_version| {
+        let claim = launched().node("a", |_, _| {}).at(5).claim("a", |it, now| {
+            it.meta.resource_version = Some(8);
+            set(&mut it.conditions, Conditions::REGISTERED, Status::True, now);
+        });
+        claim
+            .at(6)
+            .node("a", move |it, _| it.meta.resource_version = Some(node_version))
+            .register("a")
+    };
     let unsynced = || launched().node("a", |_, _| {}).at(5).mark("a", Conditions::REGISTERED);
     of(NODE_SYNCED_AT_REGISTRATION)
-        .holds("the Node's watch is late", unsynced().at(7).register("a").end(20))
+        .holds("its version is the lower", versioned(7).end(20))
+        .breaks("its version is the higher", versioned(9).end(20))
+        .not_shown("the Node's watch is late", unsynced().at(7).register("a").end(20))
         .breaks_unless_stalled("the Node is untouched", unsynced(), 20)
         .inconclusive("the Node's watch has a gap", unsynced().at(15).gap(Source::Nodes, 4).end(20))
         .inconclusive("the history ends at once", unsynced().end(6))
@@ -217,6 +230,16 @@ fn initialized_only_when_ready() -> Examples {
         .at(0)
         .claim("a", |it, _| it.startup_taints.push(taint("cni", TaintEffect::NoSchedule)));
     of(INITIALIZED_ONLY_WHEN_READY)
+        .not_shown(
+            "the Node's watch may be late",
+            registered()
+                .at(9)
+                .mark("a", Conditions::INITIALIZED)
+                .at(11)
+                .ready("a", Status::True)
+                .end(20),
+        )
+        .not_shown("a watch was lost meanwhile", one_node().at(6).gap(Source::Nodes, 4).end(20))
         .holds("the Node is Ready", one_node().end(20))
         .holds("v1.6 ignores not-ready:NoExecute", not_ready().release("v1.6.2").end(20))
         .breaks_unless_stalled(

@@ -18,9 +18,30 @@ use crate::{builder::*, recorded::edit::*};
 
 pub struct Examples {
     invariant: Invariant,
-    /// No verdict stands for no finding.
-    cases: Vec<(Option<Verdict>, &'static str, Builder)>,
+    cases: Vec<(Answer, &'static str, Builder)>,
     edits: Vec<RecordedEdit>,
+}
+
+/// The gravest thing that an invariant says of a history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Answer {
+    Nothing,
+    Held,
+    NotShown,
+    Inconclusive,
+    Violated,
+}
+
+pub fn answer(invariant: Invariant, history: &History) -> Answer {
+    let Judgement { findings, not_shown, .. } = judge(history);
+    let findings = findings.iter().filter(|it| it.invariant == invariant.name);
+    let answers = findings.map(|finding| match finding.verdict {
+        Verdict::Held => Answer::Held,
+        Verdict::Violated => Answer::Violated,
+        _ => Answer::Inconclusive,
+    });
+    let not_shown = not_shown.iter().filter(|it| it.invariant == invariant.name);
+    answers.chain(not_shown.map(|_| Answer::NotShown)).max().unwrap_or(Answer::Nothing)
 }
 
 /// A made-up change to a real history, which shows that a promise can fail. No release did this.
@@ -37,25 +58,29 @@ fn of(invariant: Invariant) -> Examples {
 }
 
 impl Examples {
-    fn with(mut self, verdict: Option<Verdict>, title: &'static str, builder: Builder) -> Self {
-        self.cases.push((verdict, title, builder));
+    fn with(mut self, answer: Answer, title: &'static str, builder: Builder) -> Self {
+        self.cases.push((answer, title, builder));
         self
     }
 
     fn holds(self, title: &'static str, builder: Builder) -> Self {
-        self.with(Some(Verdict::Held), title, builder)
+        self.with(Answer::Held, title, builder)
     }
 
     fn breaks(self, title: &'static str, builder: Builder) -> Self {
-        self.with(Some(Verdict::Violated), title, builder)
+        self.with(Answer::Violated, title, builder)
     }
 
     fn inconclusive(self, title: &'static str, builder: Builder) -> Self {
-        self.with(Some(Verdict::Inconclusive), title, builder)
+        self.with(Answer::Inconclusive, title, builder)
     }
 
     fn no_finding(self, title: &'static str, builder: Builder) -> Self {
-        self.with(None, title, builder)
+        self.with(Answer::Nothing, title, builder)
+    }
+
+    fn not_shown(self, title: &'static str, builder: Builder) -> Self {
+        self.with(Answer::NotShown, title, builder)
     }
 
     fn breaks_recorded(
@@ -113,7 +138,7 @@ fn every_example_gets_its_verdict() {
     for Examples { invariant, cases, .. } in examples() {
         for (expected, title, builder) in cases {
             let findings = findings(invariant, &builder);
-            let verdict = findings.iter().map(|finding| finding.verdict).max();
+            let verdict = answer(invariant, &builder.history());
             if verdict != expected {
                 let messages: Vec<_> = findings.iter().map(|finding| &finding.message).collect();
                 writeln!(
@@ -138,8 +163,8 @@ fn every_invariant_has_examples_that_hold_break_and_are_inconclusive() {
         let own = examples.iter().filter(|it| it.invariant == *invariant).flat_map(|it| &it.cases);
         let verdicts: BTreeSet<_> = own.map(|(verdict, ..)| *verdict).collect();
         let inconclusive =
-            (!NEVER_INCONCLUSIVE.contains(invariant)).then_some(Verdict::Inconclusive);
-        for wanted in [Some(Verdict::Held), Some(Verdict::Violated), inconclusive] {
+            (!NEVER_INCONCLUSIVE.contains(invariant)).then_some(Answer::Inconclusive);
+        for wanted in [Answer::Held, Answer::Violated].into_iter().chain(inconclusive) {
             assert!(verdicts.contains(&wanted), "{} has no example of {wanted:?}", invariant.name);
         }
     }
@@ -148,10 +173,16 @@ fn every_invariant_has_examples_that_hold_break_and_are_inconclusive() {
 #[test]
 fn a_history_with_no_finding_for_an_invariant_is_never_a_pass_for_it() {
     for Examples { invariant, cases, .. } in examples() {
-        for (_, title, builder) in cases.into_iter().filter(|(verdict, ..)| verdict.is_none()) {
+        let is_unproved = |it: &(Answer, _, Builder)| {
+            matches!(it.0, Answer::Nothing | Answer::NotShown)
+                && findings(invariant, &it.2).is_empty()
+        };
+        for (_, title, builder) in cases.into_iter().filter(is_unproved) {
             let builder =
                 builder.at(0).script(Script::ExpectExercised { invariant: invariant.name.into() });
-            assert_ne!(judge(&builder.history()).verdict, Verdict::Held, "{title}");
+            let judgement = judge(&builder.history());
+            let says_so = judgement.not_shown.iter().any(|it| it.subjects.is_empty());
+            assert!(judgement.verdict != Verdict::Held || says_so, "{title}");
         }
     }
 }
@@ -172,6 +203,10 @@ fn findings_read_well() {
     for Examples { invariant, cases, .. } in examples() {
         writeln!(text, "\n# {}", invariant.name).unwrap();
         for (_, title, builder) in cases.iter().filter(|it| it.1 != "the harness stalled") {
+            let not_shown = judge(&builder.history()).not_shown.into_iter();
+            for it in not_shown.filter(|it| it.invariant == invariant.name) {
+                writeln!(text, "{title}\n  Not shown: {}", it.reason).unwrap();
+            }
             for finding in findings(invariant, builder) {
                 writeln!(text, "{title}\n  {:?}: {}", finding.verdict, finding.message).unwrap();
                 for evidence in

@@ -34,15 +34,15 @@ fn replacement_before_drain() -> Examples {
         .at(60)
         .pick("a", Drifted, &[])
         .delete("a");
-    let shed = failed().at(0).pool(|it| it.replicas = Some(1)).at(60).delete("a");
+    let shed = failed().at(0).join("c").pool(|it| it.replicas = Some(1)).at(60).delete("a");
     let later_delete = || failed().at(52).untaint("a").at(60).pick("a", Drifted, &[]).delete("a");
     of(REPLACEMENT_BEFORE_DRAIN)
         .holds("the replacement is initialized first", replaced().end(60))
         .breaks_unless_stalled("the replacement has not joined", slow().delete("a"), 60)
         .breaks("the deletion is a record early", same_second.end(60))
         .breaks("no replacement is made", unmade.end(60))
-        .no_finding("the scenario deletes the candidate", slow().request_deletion("a").end(60))
-        .no_finding("the candidate is interrupted", warned.end(60))
+        .not_shown("the scenario deletes the candidate", slow().request_deletion("a").end(60))
+        .not_shown("the candidate is interrupted", warned.end(60))
         .holds("a later command finds the replacement ready", restarted.end(70))
         .breaks("a later command deletes the only node", later_delete().end(70))
         .no_finding("a later command finds room elsewhere", later_delete().at(0).join("c").end(70))
@@ -61,11 +61,13 @@ fn replacement_before_drain_offline() -> Examples {
     let decided =
         || offline().decide("a", Drifted, &["b"]).at(60).log(line("a", Fact::TerminationStarted));
     let initialized = |second| decided().at(second).log(line("b", Fact::Initialized));
-    let succeeded =
-        || LogLine { claim: None, ..line("a", Fact::CommandSucceeded { id: Some("a-0".into()) }) };
+    let succeeded = || line("a", Fact::CommandSucceeded { id: None });
+    let by_id =
+        LogLine { claim: None, ..line("a", Fact::CommandSucceeded { id: Some("a-0".into()) }) };
     let nameless = LogLine { claim: None, ..line("a", Fact::TerminationStarted) };
     of(REPLACEMENT_BEFORE_DRAIN)
         .holds("a log shows the order", initialized(59))
+        .breaks("an older log does so by its id", initialized(90).at(60).log(by_id))
         .breaks("a log shows the command end early", initialized(90).at(60).log(succeeded()))
         .inconclusive(
             "a log could be showing a delete by hand",
@@ -92,7 +94,7 @@ fn failed_command_spares_node() -> Examples {
     of(FAILED_COMMAND_SPARES_NODE)
         .holds("the taint is lifted", failed().at(52).untaint("a").end(120))
         .holds("the node is picked again", failed().at(55).pick("a", Drifted, &["c"]).end(120))
-        .holds("a restart forgets the command", restarted.at(125).untaint("a").end(200))
+        .not_shown("a restart forgets the command", restarted.at(125).untaint("a").end(200))
         .breaks_unless_stalled("the taint stays", failed(), 120)
         .breaks("the node is deleted", failed().at(55).delete("a").end(120))
         .no_finding("a claim waits for its launch", failed().at(51).create("c").end(200))
@@ -151,7 +153,7 @@ fn taint_kept_while_deleting() -> Examples {
             replaced().release("v1.0.4").at(56).untaint("a"),
             70,
         )
-        .no_finding(
+        .not_shown(
             "it is lifted as the claim is deleted",
             failed().at(51).request_deletion("a").at(52).untaint("a").end(70),
         )

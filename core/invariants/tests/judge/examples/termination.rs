@@ -23,7 +23,7 @@ fn evicts_only_from_tainted_node() -> Examples {
     of(EVICTS_ONLY_FROM_TAINTED_NODE)
         .holds("a drain", draining().finish("a").end(60))
         .breaks_unless_stalled("the Node is only tainted", replacing().evict("web"), 60)
-        .no_finding("anyone could have evicted it", by_anyone.end(60))
+        .not_shown("anyone could have evicted it", by_anyone.end(60))
         .breaks_recorded(DELETION, "the Node is never tainted", |it| {
             it.nodes(|node| node.taints.clear())
         })
@@ -36,6 +36,7 @@ fn drain_tiers_in_order() -> Examples {
         .pod("web", |pod, _| pod.tolerates_disruption = true)
         .run_daemon("agent", "a");
     of(DRAIN_TIERS_IN_ORDER)
+        .breaks("the daemon goes a second early", slow_app().at(59).evict("agent").end(70))
         .holds("the daemon goes last", slow_app().at(61).evict("agent").end(70))
         .breaks_unless_stalled(
             "the daemon goes with the app",
@@ -73,7 +74,7 @@ fn protected_pod_not_evicted() -> Examples {
         .breaks_unless_stalled("it is evicted", protected("true").at(41).evict("web"), 60)
         .breaks("it is deleted early", with_deadline().at(60).force_delete("web", 30).end(150))
         .breaks("it is deleted without a deadline", draining().force_delete("web", 30).end(60))
-        .no_finding("the annotation comes too late", too_late.end(60))
+        .not_shown("the annotation comes too late", too_late.end(60))
         .breaks_recorded(DELETION, "the pod has do-not-disrupt", |it| {
             it.pods(|pod| set_do_not_disrupt(&mut pod.meta, "true"))
         })
@@ -111,12 +112,20 @@ fn drained_before_terminate() -> Examples {
     let polled =
         || draining().without(Source::CloudCalls).at(45).instance("a", InstanceState::ShuttingDown);
     of(DRAINED_BEFORE_TERMINATE)
+        .not_shown(
+            "the pod's watch may be late",
+            draining().evict("web").at(45).terminate("a").at(46).exit("web").end(60),
+        )
+        .breaks(
+            "the eviction follows at once",
+            draining().at(45).terminate("a").at(46).evict("web").exit("web").end(60),
+        )
         .holds("a drain", draining().finish("a").end(60))
-        .holds(
+        .not_shown(
             "a pod is a minute past its grace",
             draining().evict("web").at(131).terminate("a").end(150),
         )
-        .holds("a volume outlasts the deadline", attached().at(141).terminate("a").end(150))
+        .not_shown("a volume outlasts the deadline", attached().at(141).terminate("a").end(150))
         .breaks_unless_stalled(
             "a pod is still exiting",
             draining().evict("web").at(45).terminate("a"),

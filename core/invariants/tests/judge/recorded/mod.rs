@@ -1,7 +1,10 @@
 //! Histories recorded from real Karpenter, in `fixtures/histories`.
 
 pub mod edit;
+mod mutations;
 mod past_bugs;
+mod plain_rules;
+mod trace;
 
 use std::{collections::BTreeMap, fmt::Write, fs, path::Path, sync::LazyLock};
 
@@ -60,8 +63,26 @@ fn recorded_histories_keep_their_verdicts() {
             let expected = if expected { " (expected)" } else { "" };
             writeln!(text, "    {invariant}{expected}: {message}").unwrap();
         }
+        for NotShown { invariant, reason, .. } in judge(history).not_shown {
+            writeln!(text, "    {invariant} (not shown): {reason}").unwrap();
+        }
     }
     insta::assert_snapshot!(text);
+}
+
+#[test]
+fn a_made_up_breach_of_a_real_history_is_violated() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/breaches");
+    for (name, invariant) in [
+        ("crash-on-one-refused-write", CONTROLLER_STAYS_UP),
+        ("drifted-by-upgrade", UPGRADE_LEAVES_NODES_ALONE),
+        ("initialized-before-ready", INITIALIZED_ONLY_WHEN_READY),
+        ("launched-before-finalizer", FINALIZER_BEFORE_LAUNCH),
+        ("terminated-before-first-eviction", DRAINED_BEFORE_TERMINATE),
+    ] {
+        let history = History::open(&folder.join(format!("{name}.jsonl.gz"))).unwrap();
+        assert_eq!(verdict_of(&history, invariant), Some(Verdict::Violated), "{name}");
+    }
 }
 
 #[test]
