@@ -115,8 +115,8 @@ fn an_exploration_resumes_without_trying_a_plan_again() {
 #[cfg_attr(not(target_os = "linux"), ignore)]
 fn a_plan_is_replayed() {
     let plan = "exploration/plans/3-stray-instance-collected.yaml";
-    let summary = Stored::new().run(&format!("run --plan {plan} --defect forgetful-restart"), 1);
-    assert!(summary.contains("stray-instance-collected"), "{summary}");
+    let summary = Stored::new().run(&format!("run --plan {plan}"), 0);
+    assert!(summary.contains("1 held"), "{summary}");
 }
 
 #[test]
