@@ -24,6 +24,6 @@ pub use evidence::{Evidence, HISTORY_FILE};
 pub use log::log_line;
 pub use merge::{Options, Reading};
 pub use objects::{ManifestError, kube_event, snapshot};
-pub use secrets::scrub;
+pub use secrets::{is_public_setting, mask_variable, redact, scrub};
 pub use summary::{Place, Summary, Unread};
 pub use time::{NotATime, capture_time};

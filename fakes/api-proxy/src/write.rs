@@ -64,7 +64,7 @@ impl Write {
                 object: target.object(),
                 resource: target.resource,
                 status: status.as_u16(),
-                error,
+                error: error.as_deref().map(plumbline_evidence::redact),
                 grace_seconds: target.grace_seconds,
                 injected,
             }

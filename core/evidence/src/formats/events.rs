@@ -63,7 +63,7 @@ pub fn row(text: &str) -> Option<DumpedEvent> {
             Some(namespace) if kind == Some(Kind::Pod) => format!("{namespace}/{name}"),
             _ => name.to_owned(),
         },
-        reason: cells["reason"].to_owned(),
+        reason: scrub(&cells["reason"]),
         message: scrub(&cells["message"]),
         warning: &cells["type"] == "Warning",
         first_seen: None,

@@ -81,7 +81,7 @@ impl Fields<'_> {
         LogLine {
             level: self.level(),
             message: scrub(self.message()),
-            controller: self.controller().map(str::to_owned),
+            controller: self.controller().map(scrub),
             reconcile_id: self.reconcile_id.as_deref().map(str::to_owned),
             claim: self.claim_name().map(str::to_owned),
             node: self.node_name().map(str::to_owned),

@@ -17,7 +17,7 @@ pub fn kube_event(manifest: &Value) -> Result<KubeEvent, ManifestError> {
     Ok(KubeEvent {
         kind,
         object: full_name(kind, object).unwrap_or_default(),
-        reason: manifest["reason"].text_or_empty(),
+        reason: scrub(&manifest["reason"].text_or_empty()),
         message: scrub(&first(&["message", "note"]).text_or_empty()),
         warning: manifest["type"] == "Warning",
         first_seen: first(&["firstTimestamp", "deprecatedFirstTimestamp", "eventTime"]).time(),

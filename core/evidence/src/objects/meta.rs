@@ -58,7 +58,7 @@ pub fn conditions(status: &Value) -> Conditions {
         };
         let condition = Condition {
             status,
-            reason: condition["reason"].text_or_empty(),
+            reason: scrub(&condition["reason"].text_or_empty()),
             message: scrub(&condition["message"].text_or_empty()),
             since: condition["lastTransitionTime"].time(),
         };
