@@ -3,6 +3,7 @@
 //! A child starts as a second copy of the running binary, which prepares itself and then becomes the
 //! program. So every `main` that starts children calls [`run_if_helper`] first.
 
+mod checksums;
 mod child;
 #[cfg_attr(not(target_os = "linux"), path = "confinement_unavailable.rs")]
 mod confinement;
@@ -16,6 +17,7 @@ mod relay;
 mod temp_folder;
 mod usage;
 
+pub use checksums::Checksums;
 pub use child::Child;
 pub use deprecated::*;
 pub use helper::{own_binary, run_if_helper};

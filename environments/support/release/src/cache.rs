@@ -6,6 +6,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use plumbline_history::Version;
+use plumbline_process::Checksums;
 use serde::{Deserialize, Serialize};
 
 use crate::{Registry, chart::unpack_crds, image::unpack_controller};
@@ -54,14 +55,15 @@ impl ReleaseCache {
             "a released controller runs only on Linux; use --env kind"
         );
         let folder = self.folder(version);
-        if is_complete(&folder) {
+        if damaged_file(&folder).is_none() {
             return Ok(());
         }
         let _lock = self.lock().await.with_context(|| {
             format!("cannot write to {}; set PLUMBLINE_CACHE_DIR", self.root.display())
         })?;
-        if is_complete(&folder) {
-            return Ok(());
+        let Some(damaged) = damaged_file(&folder) else { return Ok(()) };
+        if folder.exists() {
+            progress(&format!("note: {} is damaged, so it is pulled again", damaged.display()));
         }
         progress(&format!("Pulling Karpenter {version} from {}", self.registry));
         // A fixed name lets each pull remove what a killed one left.
@@ -91,16 +93,19 @@ impl ReleaseCache {
             chart: format!("{}@{}", chart.reference, chart.digest),
             sizes: sizes(folder)?,
         };
+        Checksums::write(folder, receipt.sizes.keys().cloned())?;
         Ok(fs::write(folder.join(RECEIPT), serde_json::to_vec_pretty(&receipt)?)?)
     }
 }
 
-fn is_complete(folder: &Path) -> bool {
+/// The folder itself, where only its receipt can tell.
+fn damaged_file(folder: &Path) -> Option<PathBuf> {
     let check = || {
         let receipt: Receipt = serde_json::from_slice(&fs::read(folder.join(RECEIPT))?)?;
         anyhow::Ok(receipt.format == FORMAT && receipt.sizes == sizes(folder)?)
     };
-    check().unwrap_or(false)
+    let changed = Checksums::read(folder).and_then(|checksums| checksums.damaged_in(folder));
+    changed.or_else(|| (!check().unwrap_or(false)).then(|| folder.to_owned()))
 }
 
 fn sizes(folder: &Path) -> Result<BTreeMap<PathBuf, u64>> {

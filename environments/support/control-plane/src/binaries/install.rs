@@ -7,13 +7,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use plumbline_process::TempFolder;
-use tokio::task::spawn_blocking;
+use plumbline_process::{Checksums, TempFolder};
+use tokio::{process::Command, task::spawn_blocking};
 
 use super::{
     Progress,
     channel::Channel,
-    is_executable,
     packages::{Archive, Package},
 };
 
@@ -25,20 +24,38 @@ pub(super) async fn ensure(
     progress: Progress<'_>,
 ) -> Result<PathBuf> {
     let folder = cache.join(package.folder_name());
-    let is_complete = || package.programs.iter().all(|one| is_executable(&folder.join(one.name())));
-    if is_complete() {
+    if damaged_program(package, &folder).await.is_none() {
         return Ok(folder);
     }
     let _lock = lock_cache(cache, progress).await?;
-    if !is_complete() {
-        let temp = TempFolder::inside(cache)?;
-        let programs = fetch(package, &channel()?, temp.path(), progress).await?;
-        if folder.exists() {
-            fs::remove_dir_all(&folder)?;
-        }
-        fs::rename(programs, &folder)?;
+    let Some(damaged) = damaged_program(package, &folder).await else { return Ok(folder) };
+    let is_repair = folder.exists();
+    if is_repair {
+        progress(&format!("note: {} is damaged, so it is installed again", damaged.display()));
     }
+    let temp = TempFolder::inside(cache)?;
+    let programs = fetch(package, &channel()?, temp.path(), progress).await?;
+    Checksums::write(&programs, package.programs.iter().map(|one| one.name().into()))?;
+    if is_repair {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::rename(programs, &folder)?;
     Ok(folder)
+}
+
+/// One that is missing counts. In a cache without checksums, each has to show that it starts.
+async fn damaged_program(package: &Package, folder: &Path) -> Option<PathBuf> {
+    if let Some(checksums) = Checksums::read(folder) {
+        return checksums.damaged_in(folder);
+    }
+    for program in package.programs.iter().map(|one| folder.join(one.name())) {
+        let mut command = Command::new(&program);
+        let answer = command.arg("--version").env_clear().kill_on_drop(true).output().await;
+        if !answer.is_ok_and(|it| it.status.success() && !it.stdout.is_empty()) {
+            return Some(program);
+        }
+    }
+    None
 }
 
 async fn lock_cache(cache: &Path, progress: Progress<'_>) -> Result<File> {

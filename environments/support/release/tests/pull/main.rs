@@ -83,9 +83,11 @@ async fn of_many_at_once_one_pulls_and_a_damaged_folder_is_pulled_again() {
     assert_eq!(pulls.load(Ordering::Relaxed), 1);
 
     let controller = cache.folder(VERSION).join("controller");
-    fs::write(&controller, "cut").unwrap();
-    pull().await.unwrap();
-    assert_eq!(fs::read_to_string(controller).unwrap(), PROGRAM);
+    for damaged in ["cut", &PROGRAM.to_uppercase()] {
+        fs::write(&controller, damaged).unwrap();
+        pull().await.unwrap();
+        assert_eq!(fs::read_to_string(&controller).unwrap(), PROGRAM);
+    }
 }
 
 #[tokio::test]

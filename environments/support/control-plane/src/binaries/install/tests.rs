@@ -1,5 +1,5 @@
 use std::sync::{
-    Arc,
+    Arc, Mutex,
     atomic::{AtomicUsize, Ordering},
 };
 
@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
 use super::*;
-use crate::components::Component;
+use crate::{binaries::is_executable, components::Component};
 
 /// Holds `bin/etcd`, an empty shell script.
 const ARCHIVE: &[u8] = include_bytes!("one-script.tar.bz2");
@@ -20,6 +20,7 @@ struct Mirror {
     url: String,
     downloads: Arc<AtomicUsize>,
     cache: tempfile::TempDir,
+    said: Mutex<String>,
 }
 
 impl Mirror {
@@ -38,7 +39,7 @@ impl Mirror {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/secret", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, routes).into_future());
-        Self { url, downloads, cache: tempfile::tempdir().unwrap() }
+        Self { url, downloads, cache: tempfile::tempdir().unwrap(), said: Mutex::default() }
     }
 
     async fn install(&self, pin: Option<(&str, &str)>) -> Result<PathBuf> {
@@ -47,7 +48,10 @@ impl Mirror {
         let package =
             Package { name: "etcd", version: "1.0", platform: "linux-64", programs, pinned };
         let channel = || Channel::at(&self.url, reqwest::Client::builder().no_proxy());
-        ensure(&package, self.cache.path(), channel, &|_| {}).await
+        ensure(&package, self.cache.path(), channel, &|line| {
+            self.said.lock().unwrap().push_str(line)
+        })
+        .await
     }
 }
 
@@ -90,4 +94,26 @@ async fn a_failed_download_does_not_show_the_path_of_the_mirror() {
         format!("{error:#}"),
         "cannot download linux-64/absent.conda from 127.0.0.1: it answered 404 Not Found"
     );
+}
+
+#[tokio::test]
+async fn a_changed_program_is_named_and_installed_again_and_a_copied_one_is_kept() {
+    let mirror = Mirror::start().await;
+    let folder = mirror.install(None).await.unwrap();
+    let program = folder.join("etcd");
+    let whole = fs::read(&program).unwrap();
+    fs::write(&program, &whole).unwrap();
+    mirror.install(None).await.unwrap();
+    assert_eq!(mirror.downloads.load(Ordering::SeqCst), 1);
+
+    for (damage, has_checksums) in [(whole.len(), true), (1, true), (0, false), (1, false)] {
+        fs::write(&program, vec![b'?'; damage]).unwrap();
+        if !has_checksums {
+            fs::remove_file(folder.join("checksums.json")).unwrap();
+        }
+        mirror.said.lock().unwrap().clear();
+        mirror.install(None).await.unwrap();
+        assert_eq!(fs::read(&program).unwrap(), whole);
+        assert!(mirror.said.lock().unwrap().contains(&format!("{} is damaged", program.display())));
+    }
 }
