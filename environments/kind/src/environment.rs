@@ -3,12 +3,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::install_crds;
-use plumbline_history::Autoscaler;
+use plumbline_history::{Autoscaler, ControllerConfig};
 use plumbline_local::{
     Cluster, FakeSandbox, Fakes, LoadedOptions, RunningController, start_as_process,
 };
 use plumbline_shared_cluster::{ControllerPods, Persistent, SharedCluster, kubernetes_version};
-use plumbline_world::{Description, Environment, Progress, Sandbox, SandboxRequest, Scope};
+use plumbline_world::{
+    ControllerSettings, Description, Environment, Progress, Sandbox, SandboxRequest, Scope,
+};
 use serde_json::json;
 
 use crate::{
@@ -137,6 +139,14 @@ impl Kind {
 impl Environment for Kind {
     fn description(&self) -> &Description {
         &self.description
+    }
+
+    /// A chart has defaults of its own.
+    fn controller_config(&self, settings: &ControllerSettings) -> Option<ControllerConfig> {
+        match &self.options.deployment {
+            Deployment::Process(options) => options.controller_config(settings),
+            Deployment::Helm { .. } => None,
+        }
     }
 
     async fn up(&mut self, progress: &Progress) -> Result<()> {

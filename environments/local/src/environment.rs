@@ -3,7 +3,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Error, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::{Binaries, ControlPlane, Setup};
-use plumbline_world::{Description, Environment, Progress, Sandbox, SandboxRequest};
+use plumbline_history::ControllerConfig;
+use plumbline_world::{
+    ControllerSettings, Description, Environment, Progress, Sandbox, SandboxRequest,
+};
 use tokio::sync::Semaphore;
 
 use crate::{
@@ -38,6 +41,10 @@ impl Local {
 impl Environment for Local {
     fn description(&self) -> &Description {
         &self.description
+    }
+
+    fn controller_config(&self, settings: &ControllerSettings) -> Option<ControllerConfig> {
+        self.options.controller_config(settings)
     }
 
     async fn up(&mut self, progress: &Progress) -> Result<()> {

@@ -37,12 +37,11 @@ impl Fakes {
         let faults = FaultBoard::new(request.recorder.clone());
         // Every provider's controller is pointed at it, so that none can reach the real AWS.
         let aws = FakeAws::start(settings, request.recorder.clone(), faults.clone()).await?;
-        let (node_class, kubelets) = match &provider {
-            Provider::Aws => (aws.node_class(), Kubelets::start(client.clone(), aws.clone())),
-            Provider::Other { node_class, .. } => {
-                (node_class.clone(), Kubelets::adopt_every_node(client.clone()))
-            }
+        let kubelets = match provider.is_aws() {
+            true => Kubelets::start(client.clone(), aws.clone()),
+            false => Kubelets::adopt_every_node(client.clone()),
         };
+        let node_class = provider.node_class(aws.node_class());
         let scope = Scope { node_class, node_pool: provider.node_pool(), ..scope };
         let kubelets = Mutex::new(Some(kubelets));
         Ok(Self { aws, faults, client, scope, kubelets, provider, folder: request.folder.clone() })
@@ -62,7 +61,7 @@ impl Fakes {
     }
 
     pub(crate) fn examiner(&self) -> Option<FactCollector> {
-        matches!(self.provider, Provider::Aws).then(|| self.aws.fact_collector(self.client.clone()))
+        self.provider.is_aws().then(|| self.aws.fact_collector(self.client.clone()))
     }
 
     pub(crate) fn keep_consoles(&self) -> Result<()> {

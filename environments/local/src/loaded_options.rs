@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use plumbline_control_plane::Crds;
 use plumbline_world::{ControllerSettings, Progress};
 
@@ -24,11 +24,10 @@ impl LoadedOptions {
             AutoscalerChoice::Karpenter(release) => Program::karpenter(release)?,
             AutoscalerChoice::Reference { defect } => {
                 ensure!(options.upgrade_from.is_none(), "--upgrade-from needs --karpenter");
-                if let Provider::Other { .. } = options.provider {
-                    bail!(
-                        "the reference autoscaler knows only AWS; name a controller with --karpenter"
-                    );
-                }
+                ensure!(
+                    options.provider.is_aws(),
+                    "the reference autoscaler knows only AWS; name a controller with --karpenter"
+                );
                 Program::reference(defect.as_deref())?
             }
         };

@@ -3,7 +3,7 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::SignedDuration;
 use plumbline_history::{Autoscaler, EnvironmentInfo, Limits, Source, keys};
 use plumbline_world::{Capability, Deadlines, Description};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Release, parallelism};
 
@@ -16,6 +16,10 @@ const DEADLINES: Deadlines = Deadlines {
         deletion: SignedDuration::from_secs(120),
     },
 };
+
+/// The fields of an EC2NodeClass that name what only the user's own account has.
+const ACCOUNT_FIELDS: [&str; 4] =
+    ["role", "instanceProfile", "subnetSelectorTerms", "securityGroupSelectorTerms"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -45,7 +49,8 @@ pub enum Provider {
     /// The controller launches instances in the fake AWS, and fake kubelets run on them.
     #[default]
     Aws,
-    /// The controller creates Nodes by itself, and fake kubelets adopt them.
+    /// The controller creates Nodes by itself, and fake kubelets adopt them. With an `EC2NodeClass`
+    /// it is as [`Self::Aws`], with that class as the default.
     Other {
         /// With `apiVersion`, `kind` and `spec`.
         node_class: serde_json::Value,
@@ -55,6 +60,26 @@ pub enum Provider {
 }
 
 impl Provider {
+    pub(crate) fn is_aws(&self) -> bool {
+        match self {
+            Self::Aws => true,
+            Self::Other { node_class, .. } => node_class["kind"] == "EC2NodeClass",
+        }
+    }
+
+    /// The class that pools start from, given one whose instances join in the fake AWS.
+    pub(crate) fn node_class(&self, working: Value) -> Value {
+        let Self::Other { node_class, .. } = self else { return working };
+        let mut class = node_class.clone();
+        if self.is_aws() {
+            let mut own = class["spec"].as_object().cloned().unwrap_or_default();
+            own.retain(|field, _| !ACCOUNT_FIELDS.contains(&field.as_str()));
+            class["spec"] = working["spec"].clone();
+            json_patch::merge(&mut class["spec"], &own.into());
+        }
+        class
+    }
+
     /// See [`plumbline_world::Scope::node_pool`].
     pub(crate) fn node_pool(&self) -> Option<serde_json::Value> {
         let Self::Other { instance_types, .. } = self else { return None };
@@ -75,7 +100,7 @@ impl Options {
             Capability::WholeCluster,
         ]);
         let mut coverage = BTreeSet::from([Source::ApiWrites, Source::Log]);
-        if matches!(self.provider, Provider::Aws) {
+        if self.provider.is_aws() {
             capabilities.extend([
                 Capability::Aws,
                 Capability::InterruptionQueue,
@@ -103,5 +128,21 @@ impl Options {
             deadlines: DEADLINES,
             parallelism: self.jobs.unwrap_or_else(parallelism::sandboxes).max(1),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_ec2_node_class_keeps_all_but_what_names_their_account() {
+        let class = |spec| json!({"kind": "EC2NodeClass", "spec": spec});
+        let own = json!({"instanceProfile": "mine", "tags": {"a": "1"}, "kubelet": {"maxPods": 9}});
+        let provider = Provider::Other { node_class: class(own), instance_types: Vec::new() };
+        assert_eq!(
+            provider.node_class(class(json!({"role": "fake", "tags": {"b": "2"}}))),
+            class(json!({"role": "fake", "tags": {"a": "1", "b": "2"}, "kubelet": {"maxPods": 9}}))
+        );
     }
 }

@@ -6,7 +6,8 @@ use anyhow::Result;
 use async_trait::async_trait;
 use plumbline_diagnosis::FactCollector;
 use plumbline_history::{
-    Action, Autoscaler, EnvironmentInfo, FaultId, Injection, Limits, Recorder, Source,
+    Action, Autoscaler, ControllerConfig, EnvironmentInfo, FaultId, Injection, Limits, Recorder,
+    Source,
 };
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,11 @@ use serde::{Deserialize, Serialize};
 pub trait Environment: Send + Sync {
     /// Known without touching anything, since skips are decided at listing. `up` may fill in versions.
     fn description(&self) -> &Description;
+
+    /// How the controller of a scenario with these settings starts. Absent unless all of it is known.
+    fn controller_config(&self, _settings: &ControllerSettings) -> Option<ControllerConfig> {
+        None
+    }
 
     /// Prepares what all scenarios share.
     async fn up(&mut self, progress: &Progress) -> Result<()>;

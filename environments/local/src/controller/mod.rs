@@ -1,5 +1,6 @@
 //! The controller's replicas, and what a scenario can do to them.
 
+mod config;
 mod replica;
 mod variables;
 

@@ -150,7 +150,7 @@ fn recorded_output(log: &Path, recorder: Recorder) -> Result<Output> {
     let mut file = file.with_context(|| format!("cannot write {}", log.display()))?;
     Ok(Output::Lines(Box::new(move |line| {
         // A full disk fails the history beside it too, and that is reported.
-        let _ = file.write_all(format!("{line}\n").as_bytes());
+        let _ = file.write_all((plumbline_evidence::redact(line) + "\n").as_bytes());
         if let Some(line) = plumbline_evidence::log_line(line) {
             recorder.record(Event::Log(line.into()));
         }

@@ -17,7 +17,7 @@ pub(crate) const BASE_VARIABLES: [(&str, &str); 6] = [
     ("SYSTEM_NAMESPACE", "kube-system"),
     ("DISABLE_WEBHOOK", "true"),
 ];
-const FEATURE_GATES: &str = "FEATURE_GATES";
+pub(super) const FEATURE_GATES: &str = "FEATURE_GATES";
 const RESERVED: [&str; 4] =
     ["KUBECONFIG", "CLUSTER_NAME", "INTERRUPTION_QUEUE", "DISABLE_LEADER_ELECTION"];
 
@@ -43,19 +43,31 @@ pub(super) fn variables(
     aws: &FakeAws,
     ca_bundle: &Path,
 ) -> Vec<(String, String)> {
+    let cluster = aws.settings();
+    // Or else nodes would be told to trust the API proxy.
+    let mut all = vec![("CLUSTER_CA_BUNDLE".into(), BASE64_STANDARD.encode(&cluster.cluster_ca))];
+    all.extend(settings_variables(users, settings, &cluster.cluster_name, aws.queue_name()));
+    all.extend(aws.controller_variables(ca_bundle));
+    all
+}
+
+/// Those that are known before there is a cluster or a cloud.
+pub(super) fn settings_variables(
+    users: &[(String, String)],
+    settings: &ControllerSettings,
+    cluster: &str,
+    queue: &str,
+) -> Vec<(String, String)> {
     let owned = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned());
     let mut all = Vec::from(BASE_VARIABLES.map(owned));
-    // Or else nodes would be told to trust the API proxy.
-    all.push(owned(("CLUSTER_CA_BUNDLE", &BASE64_STANDARD.encode(&aws.settings().cluster_ca))));
     all.extend_from_slice(users);
     all.extend(settings.variables.iter().copied().map(owned));
     all.extend(feature_gates(&all, settings).map(|gates| owned((FEATURE_GATES, &gates))));
-    all.push(owned(("CLUSTER_NAME", &aws.settings().cluster_name)));
+    all.push(owned(("CLUSTER_NAME", cluster)));
     all.push(owned(("DISABLE_LEADER_ELECTION", &(settings.replicas < 2).to_string())));
     if settings.interruption_queue {
-        all.push(owned(("INTERRUPTION_QUEUE", aws.queue_name())));
+        all.push(owned(("INTERRUPTION_QUEUE", queue)));
     }
-    all.extend(aws.controller_variables(ca_bundle));
     all
 }
 

@@ -6,7 +6,10 @@ use clap::{
     builder::{BoolishValueParser, NonEmptyStringValueParser},
 };
 
-use crate::{build::Build, variable::Variable};
+use crate::{
+    build::Build,
+    variable::{Variable, VariableParser},
+};
 
 // Which environment to use, and with which autoscaler. A doc comment here would become the help
 // text of each command that takes these flags.
@@ -32,7 +35,7 @@ pub struct Selection {
 
     /// A variable for the controller. Repeat the flag, or give one a line
     #[arg(long, env = "PLUMBLINE_CONTROLLER_ENV", value_name = "KEY=VALUE")]
-    #[arg(value_delimiter = '\n', hide_env_values = true)]
+    #[arg(value_parser = VariableParser, value_delimiter = '\n', hide_env_values = true)]
     pub(crate) controller_env: Vec<Variable>,
 
     /// How many scenarios `local` runs at once [default: by CPUs and memory]
@@ -83,7 +86,8 @@ impl Selection {
         self.dry_run
     }
 
-    /// The words, unquoted, that select the same environment again. Secret values are left out.
+    /// The words, unquoted, that select the same environment again. Only Karpenter's own settings
+    /// keep their values.
     pub fn rerun_flags(&self) -> Vec<String> {
         let single = [
             ("--env", self.env.clone()),

@@ -1,6 +1,6 @@
 //! The controller as a process on this machine, which `local` and `kind` have in common.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use plumbline_control_plane::cache_folder;
 use plumbline_history::Version;
 use plumbline_local::{AutoscalerChoice, Options, Provider, Release};
@@ -15,7 +15,7 @@ use crate::{Selection, build::Build};
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// For a controller of another provider than AWS.
+    /// Another provider's class, or an EC2NodeClass in place of the usual one.
     node_class: Option<NodeClass>,
     instance_types: Vec<String>,
 }
@@ -29,8 +29,22 @@ struct NodeClass {
     spec: Map<String, Value>,
 }
 
+impl NodeClass {
+    fn check_images(&self) -> Result<()> {
+        let terms = self.spec.get("amiSelectorTerms").and_then(Value::as_array);
+        ensure!(
+            self.kind != "EC2NodeClass"
+                || terms.into_iter().flatten().all(|term| term["alias"].is_string()),
+            "the fake AWS has none of your images; in `local.node_class`, remove `amiSelectorTerms` \
+             or write an alias, such as `[{{alias: al2023@latest}}]`"
+        );
+        Ok(())
+    }
+}
+
 impl Settings {
     pub fn provider(&self) -> Result<Provider> {
+        self.node_class.iter().try_for_each(NodeClass::check_images)?;
         Ok(match &self.node_class {
             Some(class) => Provider::Other {
                 node_class: serde_json::to_value(class)?,
@@ -38,7 +52,7 @@ impl Settings {
             },
             None if self.instance_types.is_empty() => Provider::Aws,
             None => bail!(
-                "`local.instance_types` is for another provider; remove it, or add `local.node_class`"
+                "`local.instance_types` goes with a node class; remove it, or add `local.node_class`"
             ),
         })
     }

@@ -51,14 +51,17 @@ impl Selection {
         let given = self.controller_env.iter().map(|it| (it.name.clone(), it.value.clone()));
         let variables: Variables =
             controller_env.into_iter().chain(given).map(|(name, value)| (name.0, value)).collect();
+        variables.iter().for_each(|(name, value)| plumbline_evidence::mask_variable(name, value));
         let deadlines = |usual| deadlines.over(usual).with_context(|| source.to_owned());
 
         let mut pulls = Pulls::default();
         let backend = match section {
             Section::Local(settings) => {
                 let options = self.process_options(variables, &mut pulls)?;
-                let options =
-                    plumbline_local::Options { provider: settings.provider()?, ..options };
+                let options = plumbline_local::Options {
+                    provider: settings.provider().with_context(|| source.to_owned())?,
+                    ..options
+                };
                 Backend::Local(Box::new(Local::new(options)))
             }
             Section::Kind(settings) => {

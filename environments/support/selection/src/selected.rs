@@ -1,8 +1,11 @@
 use anyhow::{Result, ensure};
 use async_trait::async_trait;
+use plumbline_history::ControllerConfig;
 use plumbline_local::Local;
 use plumbline_shared_cluster::Persistent;
-use plumbline_world::{Deadlines, Description, Environment, Progress, Sandbox, SandboxRequest};
+use plumbline_world::{
+    ControllerSettings, Deadlines, Description, Environment, Progress, Sandbox, SandboxRequest,
+};
 
 use crate::local::Pulls;
 
@@ -54,6 +57,10 @@ impl Selected {
 impl Environment for Selected {
     fn description(&self) -> &Description {
         &self.description
+    }
+
+    fn controller_config(&self, settings: &ControllerSettings) -> Option<ControllerConfig> {
+        self.backend.environment().controller_config(settings)
     }
 
     async fn up(&mut self, progress: &Progress) -> Result<()> {

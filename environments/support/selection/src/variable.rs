@@ -1,5 +1,7 @@
-use std::str::FromStr;
+use std::{ffi::OsStr, str::FromStr};
 
+use clap::{Arg, Command, Error, builder::TypedValueParser, error::ErrorKind};
+use plumbline_evidence::is_public_setting;
 use serde::Deserialize;
 
 /// An environment variable for the controller.
@@ -12,11 +14,28 @@ pub struct Variable {
 impl Variable {
     /// `KEY=VALUE` as a report may show it.
     pub fn shown(&self) -> String {
-        const SECRET_WORDS: [&str; 6] = ["SECRET", "TOKEN", "PASSW", "CREDENTIAL", "KEY", "AUTH"];
-        let name = self.name.0.to_ascii_uppercase();
-        let has_login = self.value.contains("://") && self.value.contains('@');
-        let secret = has_login || SECRET_WORDS.iter().any(|word| name.contains(word));
-        format!("{}={}", self.name.0, if secret { "REDACTED" } else { &self.value })
+        let Self { name: VariableName(name), value } = self;
+        format!("{name}={}", if is_public_setting(name, value) { value } else { "REDACTED" })
+    }
+}
+
+/// clap's own parser would repeat the value in its error.
+#[derive(Clone)]
+pub struct VariableParser;
+
+impl TypedValueParser for VariableParser {
+    type Value = Variable;
+
+    fn parse_ref(
+        &self,
+        command: &Command,
+        _: Option<&Arg>,
+        text: &OsStr,
+    ) -> Result<Variable, Error> {
+        text.to_str().ok_or("it is not UTF-8").and_then(str::parse).map_err(|problem| {
+            let message = format!("invalid value for '--controller-env': {problem}\n");
+            Error::raw(ErrorKind::ValueValidation, message).with_cmd(command)
+        })
     }
 }
 

@@ -1,10 +1,10 @@
-use std::{fs, time::Duration};
+use std::{fs, os::unix::fs::PermissionsExt, time::Duration};
 
 use anyhow::Result;
 use clap::{Args, FromArgMatches};
 use plumbline_history::{Autoscaler, Version};
 use plumbline_selection::Selection;
-use plumbline_world::{Capability, Description};
+use plumbline_world::{Capability, ControllerSettings, Description};
 
 /// Blind to the variables of whoever runs the tests.
 fn parse(flags: &str) -> Result<Selection> {
@@ -83,6 +83,10 @@ fn a_mistake_in_a_file_is_named_with_the_file_and_the_cure() {
         ("deadlines: {wait: 1m}\nlocal: {}", "longer than the longest limit"),
         ("existing: {cpu_limit: 0}", "cpu_limit"),
         ("local: {node_class: {kind: AClass}}", "apiVersion"),
+        (
+            "local: {node_class: {apiVersion: a, kind: EC2NodeClass, spec: {amiSelectorTerms: [{id: a}]}}}",
+            "write an alias",
+        ),
         ("controller_env: {A B: c}\nlocal: {}", "letters, digits and _"),
     ] {
         let error = describe_file(text, "").unwrap_err();
@@ -126,8 +130,64 @@ fn the_rerun_flags_hold_no_credential() {
     for flags in [
         "--controller-env AWS_SECRET_ACCESS_KEY=hunter2",
         "--controller-env HTTPS_PROXY=http://me:hunter2@a.test",
+        "--controller-env DB_PASS=hunter2",
+        "--controller-env WEBHOOK=https://a.test/hunter2",
+        "--controller-env CLUSTER_ENDPOINT=https://me:hunter2@a.test",
         "--mirror me:hunter2@a.test/k",
     ] {
         assert!(!parse(flags).unwrap().rerun_flags().concat().contains("hunter2"), "{flags}");
     }
+}
+
+#[test]
+fn a_mistyped_variable_is_not_repeated() {
+    for flags in ["--controller-env DB-PASS=hunter2", "--controller-env hunter2"] {
+        let error = describe(flags).unwrap_err();
+        assert!(error.contains("--controller-env") && !error.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn the_controllers_settings_are_known_only_where_it_is_a_process() {
+    let scenario = ControllerSettings {
+        feature_gates: &["NodeRepair"],
+        variables: &[("BATCH_IDLE_DURATION", "2s")],
+        ..ControllerSettings::DEFAULT
+    };
+    let config = |flags: &str| parse(flags).unwrap().open().unwrap().controller_config(&scenario);
+    let given = "--controller-env FEATURE_GATES=NodeRepair=false,A=1,B=False, \
+                 --controller-env BATCH_IDLE_DURATION=5s --controller-env LOG_LEVEL=info \
+                 --controller-env DB_PASS=hunter2";
+    for name in ["local", "kind"] {
+        let config = config(&format!("--env {name} {given}")).unwrap();
+        let gates = [("A", true), ("B", false), ("NodeRepair", true)];
+        assert_eq!(config.feature_gates, gates.map(|(gate, on)| (gate.to_owned(), on)).into());
+        assert_eq!(config.settings["BATCH_IDLE_DURATION"], "2s");
+        assert_eq!(config.settings["LOG_LEVEL"], "info");
+        assert!(config.settings.contains_key("INTERRUPTION_QUEUE"));
+        assert!(!config.settings.contains_key("DB_PASS"));
+    }
+    assert_eq!(config("--controller-env FEATURE_GATES=NodeOverlay"), None);
+    for name in ["kind", "eks", "existing"] {
+        assert_eq!(config(&format!("--env {name} --karpenter 1.14.0")), None, "{name}");
+    }
+}
+
+#[test]
+fn a_release_has_its_default_gates_and_a_script_may_have_any() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("crds")).unwrap();
+    fs::write(folder.path().join("crds/a.yaml"), "").unwrap();
+    let gates = |version: &str, program: &str| {
+        let controller = folder.path().join("controller");
+        fs::write(folder.path().join("VERSION"), version).unwrap();
+        fs::write(&controller, program).unwrap();
+        fs::set_permissions(controller, fs::Permissions::from_mode(0o755)).unwrap();
+        let selection = parse(&format!("--karpenter {}", folder.path().display())).unwrap();
+        let config = selection.open().unwrap().controller_config(&ControllerSettings::DEFAULT);
+        config.map(|it| Vec::from_iter(it.feature_gates))
+    };
+    assert_eq!(gates("v1.5.0", "\x7fELF"), Some(vec![]));
+    assert_eq!(gates("v1.6.0", "\x7fELF"), Some(vec![("ReservedCapacity".into(), true)]));
+    assert_eq!(gates("v1.6.0", "#!/bin/sh"), None);
 }
