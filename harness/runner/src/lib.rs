@@ -3,6 +3,7 @@
 mod deprecated;
 mod filter;
 mod monitors;
+mod panics;
 mod run;
 mod runnable;
 mod scenario_run;
@@ -11,6 +12,7 @@ mod watch;
 
 pub use deprecated::*;
 pub use filter::ScenarioFilter;
+pub use panics::catch_panic;
 pub use run::{Listener, Run, RunEvent};
 pub use runnable::Runnable;
 pub use signals::interrupt_on_signal;

@@ -48,6 +48,19 @@ pub async fn shorten_waits_on_violation(world: &World) -> Infallible {
     }
 }
 
+/// Waits are many and prove nothing, so they are shown and not recorded.
+pub async fn show_waits(world: &World, show: impl Fn(&str)) -> Infallible {
+    let mut shown = None;
+    loop {
+        sleep(TICK).await;
+        let wait = world.waiting_for();
+        if let Some(what) = wait.as_ref().filter(|_| wait != shown) {
+            show(&format!("waiting for {what}"));
+        }
+        shown = wait;
+    }
+}
+
 /// What one watch has shown and another has not can be judged only a little later.
 pub async fn wait_if_inconclusive(world: &World) {
     let findings = world.look(|view| judge(&view.history).findings);

@@ -5,12 +5,17 @@ use std::{
 
 use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
+use plumbline_evidence::redact;
 use plumbline_invariants::Judgement;
 use plumbline_reports::{Planned, RunFolder, ScenarioFolder};
 use plumbline_world::{Environment, Progress};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Runnable, scenario_run::ScenarioRun};
+use crate::{
+    Runnable,
+    panics::{catch_panic, ignoring_panics},
+    scenario_run::ScenarioRun,
+};
 
 pub type Listener = Arc<dyn Fn(RunEvent) + Send + Sync>;
 
@@ -53,9 +58,9 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Every result goes into the folder, a failure of the environment included.
+    /// Every result goes into the folder, a failure of the environment and a panic included.
     pub async fn on(&self, mut environment: Box<dyn Environment>) -> Result<()> {
-        let listener = self.listener.clone();
+        let listener = ignoring_panics(&self.listener);
         let description = environment.description();
         let is_real = !description.info.simulated;
         let progress: Progress =
@@ -63,12 +68,15 @@ impl Run<'_> {
         if self.parts.iter().all(|it| it.scenario.skip_reason(description).is_some()) {
             return self.plan(&*environment).map(drop);
         }
-        let outcome = match self.interrupt.run_until_cancelled(environment.up(&progress)).await {
-            Some(Ok(())) => self.within(&*environment).await.map(drop),
-            Some(Err(error)) => self.plan(&*environment).and(self.fail(&error)),
-            None => self.plan(&*environment).map(drop),
-        };
-        if let Err(error) = environment.down(&progress).await {
+        let outcome = catch_panic(async {
+            let up = catch_panic(environment.up(&progress));
+            match self.interrupt.run_until_cancelled(up).await {
+                Some(Ok(())) | None => self.within(&*environment).await.map(drop),
+                Some(Err(error)) => self.plan(&*environment).and(self.fail(&error)),
+            }
+        });
+        let outcome = outcome.await;
+        if let Err(error) = catch_panic(environment.down(&progress)).await {
             self.fail(&error.context("cannot remove the environment"))?;
         }
         outcome
@@ -77,7 +85,6 @@ impl Run<'_> {
     /// Runs in an environment that is already up, and gives the judgements in the order of finishing.
     pub async fn within(&self, environment: &dyn Environment) -> Result<Vec<Judgement>> {
         let mut results = stream::iter(self.plan(environment)?)
-            .take_until(Box::pin(self.interrupt.cancelled()))
             .map(|(runnable, folder)| self.execute(environment, runnable, folder))
             .buffer_unordered(environment.description().parallelism.max(1));
         let (mut judgements, mut recorded) = (Vec::new(), Ok(()));
@@ -97,15 +104,17 @@ impl Run<'_> {
         folder: ScenarioFolder,
     ) -> Result<Judgement> {
         let (scenario, start) = (&runnable.info.name, Instant::now());
-        (self.listener)(RunEvent::Started { scenario });
-        let (listener, interrupt) = (self.listener.clone(), self.interrupt.clone());
-        let run = ScenarioRun { environment, runnable, folder, listener, interrupt };
-        let judgement = run.execute().await.with_context(|| scenario.clone())?;
-        (self.listener)(RunEvent::Finished {
-            scenario,
-            judgement: &judgement,
-            took: start.elapsed(),
-        });
+        // One that is still queued at an interrupt only gets a history that says so.
+        let listener: Listener = match self.interrupt.is_cancelled() {
+            true => Arc::new(|_| {}),
+            false => ignoring_panics(&self.listener),
+        };
+        listener(RunEvent::Started { scenario });
+        let interrupt = self.interrupt.clone();
+        let run =
+            ScenarioRun { environment, runnable, folder, listener: listener.clone(), interrupt };
+        let judgement = catch_panic(run.execute()).await.with_context(|| scenario.clone())?;
+        listener(RunEvent::Finished { scenario, judgement: &judgement, took: start.elapsed() });
         Ok(judgement)
     }
 
@@ -136,11 +145,11 @@ impl Run<'_> {
                 }
             }
         }
-        (self.listener)(RunEvent::Planned { to_run: to_run.len(), skipped });
+        ignoring_panics(&self.listener)(RunEvent::Planned { to_run: to_run.len(), skipped });
         Ok(to_run)
     }
 
     fn fail(&self, error: &anyhow::Error) -> Result<()> {
-        Ok(self.folder.record_error(format!("{error:#}"))?)
+        Ok(self.folder.record_error(redact(&format!("{error:#}")))?)
     }
 }

@@ -1,9 +1,9 @@
 //! One scenario, from an empty sandbox to a complete history.
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use futures::FutureExt;
+use plumbline_evidence::redact;
 use plumbline_history::{Ending, Event, Header, Recorder, Script};
 use plumbline_invariants::{Judgement, Verdict, judge};
 use plumbline_reports::ScenarioFolder;
@@ -13,6 +13,7 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use crate::{
     Listener, RunEvent, Runnable,
     monitors::{self, Diagnoses},
+    panics::catch_panic,
     watch,
 };
 
@@ -42,21 +43,31 @@ impl ScenarioRun<'_> {
             folder: self.folder.path().to_owned(),
             settings: self.runnable.scenario.settings,
         };
-        match self.interrupt.run_until_cancelled(self.environment.stage(request)).await {
+        let start = catch_panic(async {
+            self.show("starting the cluster and the controller");
+            self.environment.stage(request).await
+        });
+        match self.interrupt.run_until_cancelled(start).await {
             None => end(Ending::Interrupted),
             Some(Err(error)) => end(failure(error)),
             Some(Ok(sandbox)) => {
                 let sandbox = Arc::<dyn Sandbox>::from(sandbox);
-                let mut diagnoses = Diagnoses::new(sandbox.examiner(), observer.clone());
-                let ending = tokio::select! {
-                    ending = self.run_script(&sandbox, &recorder, &observer) => ending,
-                    never = diagnoses.take_when_due(&recorder) => match never {},
-                };
-                sandbox.last_records().await;
-                // The clean-up is the harness's doing, so the history ends before it.
-                end(ending.unwrap_or_else(failure));
-                self.write_diagnoses(diagnoses).await;
-                self.clean_up(&*sandbox, &observer).await?;
+                let recorded = catch_panic(async {
+                    let mut diagnoses = Diagnoses::new(sandbox.examiner(), observer.clone());
+                    let ending = tokio::select! {
+                        ending = catch_panic(self.run_script(&sandbox, &recorder, &observer)) => ending,
+                        never = diagnoses.take_when_due(&recorder) => match never {},
+                    };
+                    sandbox.last_records().await;
+                    // The clean-up is the harness's doing, so the history ends before it.
+                    end(ending.unwrap_or_else(failure));
+                    self.show("cleaning up");
+                    self.write_diagnoses(diagnoses).await;
+                    self.keep_evidence(&*sandbox, &observer).await;
+                    Ok(())
+                });
+                let recorded = recorded.await;
+                sandbox.close().await.context("cannot clean up").and(recorded)?;
             }
         }
         if let Some(cause) = recorder.failure() {
@@ -69,7 +80,7 @@ impl ScenarioRun<'_> {
         let text = self.interrupt.run_until_cancelled(diagnoses.of_unexpected_failures()).await;
         let path = self.folder.path().join("diagnosis.txt");
         if let Some(text) = text.filter(|text| !text.is_empty())
-            && let Err(error) = std::fs::write(&path, text)
+            && let Err(error) = std::fs::write(&path, redact(&text))
         {
             (self.listener)(RunEvent::Warning(&format!(
                 "cannot write {}: {error}",
@@ -78,7 +89,7 @@ impl ScenarioRun<'_> {
         }
     }
 
-    async fn clean_up(&self, sandbox: &dyn Sandbox, observer: &Observer) -> Result<()> {
+    async fn keep_evidence(&self, sandbox: &dyn Sandbox, observer: &Observer) {
         if observer.look(|view| judge(&view.history).verdict) != Verdict::Held
             && let Err(error) = sandbox.keep_evidence().await
         {
@@ -87,7 +98,6 @@ impl ScenarioRun<'_> {
                 "cannot keep the evidence of {name}: {error:#}"
             )));
         }
-        sandbox.close().await.context("cannot clean up")
     }
 
     async fn run_script(
@@ -100,22 +110,22 @@ impl ScenarioRun<'_> {
             watch::record_objects(&sandbox.client(), sandbox.scope(), recorder, observer).await?;
         let deadlines = self.runnable.scenario.deadlines(self.environment.description());
         let world = World::new(sandbox.clone(), observer.clone(), deadlines);
-        let script = AssertUnwindSafe(async {
+        let script = async {
             (self.runnable.body)(&world).await?;
             world.settle().await?;
             monitors::wait_if_inconclusive(&world).await;
             Ok(())
-        });
+        };
         tokio::select! {
             biased;
             () = self.interrupt.cancelled() => Ok(Ending::Interrupted),
             error = sandbox.broken() => Err(error),
-            outcome = script.catch_unwind() => match outcome {
-                Ok(Ok(())) => Ok(Ending::Completed),
-                Ok(Err(Stop::GaveUp { waiting_for })) => Ok(Ending::GaveUp { waiting_for }),
-                Ok(Err(Stop::Failed(error))) => Err(error),
-                Err(_) => Err(anyhow!("the scenario panicked, which is a bug in Plumbline")),
+            outcome = script => match outcome {
+                Ok(()) => Ok(Ending::Completed),
+                Err(Stop::GaveUp { waiting_for }) => Ok(Ending::GaveUp { waiting_for }),
+                Err(Stop::Failed(error)) => Err(error),
             },
+            never = monitors::show_waits(&world, |step| self.show(step)) => match never {},
             never = monitors::shorten_waits_on_violation(&world) => match never {},
         }
     }
@@ -129,8 +139,12 @@ impl ScenarioRun<'_> {
             coverage: &description.coverage | &watch::coverage(),
             clockless: false,
             limits: self.runnable.scenario.deadlines(description).limits,
-            controller: None,
+            controller: self.environment.controller_config(&self.runnable.scenario.settings),
         }
+    }
+
+    fn show(&self, step: &str) {
+        (self.listener)(RunEvent::Step { scenario: &self.runnable.info.name, step });
     }
 
     fn report_steps(&self, recorder: &Recorder) {
@@ -144,5 +158,5 @@ impl ScenarioRun<'_> {
 }
 
 fn failure(error: anyhow::Error) -> Ending {
-    Ending::Error { message: format!("{error:#}") }
+    Ending::Error { message: redact(&format!("{error:#}")) }
 }

@@ -52,6 +52,8 @@ struct State {
     faults: faults::FaultState,
     has_default_class: bool,
     is_violated: bool,
+    /// What each wait in progress is for, oldest first.
+    waits: Vec<String>,
     waives_expectations: bool,
 }
 

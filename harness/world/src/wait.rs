@@ -45,6 +45,7 @@ impl World {
         found: impl Fn(&View) -> Option<T>,
     ) -> Result<T> {
         let (start, stalled_before) = (Instant::now(), self.look(|view| view.stalled));
+        let _wait = Wait::start(self, what);
         let mut changes = self.view.subscribe();
         loop {
             let looked = Instant::now();
@@ -76,8 +77,36 @@ impl World {
         sleep(time.unsigned_abs()).await;
     }
 
+    /// What the newest wait in progress is for.
+    #[doc(hidden)]
+    pub fn waiting_for(&self) -> Option<String> {
+        self.state().waits.last().cloned()
+    }
+
     /// Long waits are cut short while the history shows a broken promise.
     pub fn set_violated(&self, is_violated: bool) {
         self.state().is_violated = is_violated;
+    }
+}
+
+/// Lists a wait among the world's until it ends or is dropped.
+struct Wait<'a> {
+    world: &'a World,
+    what: &'a str,
+}
+
+impl<'a> Wait<'a> {
+    fn start(world: &'a World, what: &'a str) -> Self {
+        world.state().waits.push(what.to_owned());
+        Self { world, what }
+    }
+}
+
+impl Drop for Wait<'_> {
+    fn drop(&mut self) {
+        let waits = &mut self.world.state().waits;
+        if let Some(index) = waits.iter().position(|what| what == self.what) {
+            waits.remove(index);
+        }
     }
 }
