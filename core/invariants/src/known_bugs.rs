@@ -2,6 +2,12 @@
 
 use plumbline_history::Version;
 
+use crate::Finding;
+
+const HINT: &str = "This matches ";
+/// GitHub leads on from here where the number is a pull request's.
+const CORE_ISSUES: &str = "https://github.com/kubernetes-sigs/karpenter/issues";
+
 pub struct KnownBug {
     upstream: &'static str,
     introduced: Version,
@@ -30,6 +36,39 @@ pub const DELETING_NODE_UNTAINTED: KnownBug = bug("core#1370", v1(0, 0), &[v1(2,
 pub const EMPTY_PROVIDER_ID_MATCHES: KnownBug = bug("core#2507", v1(0, 0), &[v1(8, 0)]);
 pub const NO_GRACE_LEFT: KnownBug = bug("core#3038", v1(0, 0), &[v1(12, 2)]);
 
+/// What to do until the upgrade. The first is from aws/karpenter-provider-aws#6895, and the others
+/// undo the bug's trigger or the state that it leaves.
+const WORKAROUNDS: [(KnownBug, &str); 4] = [
+    (SPEC_IS_IMMUTABLE, "Once its instance is gone, remove the NodeClaim's finalizer by hand."),
+    (CANDIDATE_STAYS_MARKED, "Restart the controller, which holds the mark only in memory."),
+    (EMPTY_DRIFTED_NODE_STAYS, "Give the NodePool a consolidateAfter other than Never."),
+    (
+        UNTAINTED_NODE_NOT_REGISTERED,
+        "Have the kubelet register with the taint karpenter.sh/unregistered:NoExecute.",
+    ),
+];
+
+/// The bug that a finding's message names.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UpstreamBug {
+    /// Such as `core#1578`.
+    pub name: String,
+    pub url: String,
+    pub workaround: Option<&'static str>,
+}
+
+impl Finding {
+    /// Read from the message, so that a stored report has it too.
+    #[doc(hidden)]
+    pub fn upstream_bug(&self) -> Option<UpstreamBug> {
+        let (name, _) = self.message.rsplit_once(HINT)?.1.split_once(',')?;
+        let number: u32 = name.strip_prefix("core#")?.parse().ok()?;
+        let workaround = WORKAROUNDS.iter().find(|(bug, _)| bug.upstream == name).map(|it| it.1);
+        Some(UpstreamBug { name: name.into(), url: format!("{CORE_ISSUES}/{number}"), workaround })
+    }
+}
+
 impl KnownBug {
     /// Nothing if the release is known not to have this bug.
     pub fn hint(&self, release: Option<Version>) -> Option<String> {
@@ -42,7 +81,7 @@ impl KnownBug {
                 (release < *nearest).then_some(nearest)?
             }
         };
-        Some(format!("This matches {}, fixed in {fixed}.", self.upstream))
+        Some(format!("{HINT}{}, fixed in {fixed}.", self.upstream))
     }
 }
 

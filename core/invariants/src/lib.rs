@@ -33,6 +33,7 @@ pub use finalizers::*;
 pub use interruption::*;
 pub use join::*;
 pub use judge::judge;
+pub use known_bugs::UpstreamBug;
 pub use replacement::*;
 pub use termination::*;
 pub use time::SKEW;

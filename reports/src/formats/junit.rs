@@ -64,6 +64,8 @@ struct TestCase {
     time: Seconds,
     #[serde(rename = "$value", skip_serializing_if = "Option::is_none")]
     result: Option<Outcome>,
+    #[serde(rename = "system-out", skip_serializing_if = "String::is_empty")]
+    not_shown: String,
 }
 
 #[derive(Serialize)]
@@ -144,7 +146,12 @@ fn case(scenario: &ScenarioReport) -> TestCase {
         message: cause(),
         details: terminal::unstyled(&terminal::failure(scenario)),
     };
+    let not_shown = scenario.not_shown.iter().map(|it| {
+        let (invariant, subjects) = (&it.invariant, tables::subjects(it));
+        text::line(&format!("Not shown: {invariant}, for {subjects}: {}", it.reason))
+    });
     TestCase {
+        not_shown: not_shown.collect::<Vec<_>>().join("\n"),
         name: text::line(&scenario.label()),
         suite: text::line(scenario.name.split("::").next().unwrap_or_default()),
         time: Seconds(scenario.seconds().unwrap_or(0.0)),
@@ -164,5 +171,11 @@ fn run_error((message, number): (&String, usize)) -> TestCase {
         details: text::plain(message),
     };
     let (name, suite) = (format!("run::error_{number}"), "run".into());
-    TestCase { name, suite, time: Seconds(0.0), result: Some(Outcome::Error(problem)) }
+    TestCase {
+        name,
+        suite,
+        time: Seconds(0.0),
+        result: Some(Outcome::Error(problem)),
+        not_shown: String::new(),
+    }
 }

@@ -1,5 +1,9 @@
 //! A summary for a CI job's page.
 
+use std::collections::BTreeSet;
+
+use plumbline_invariants::Finding;
+
 use super::{tables, terminal};
 use crate::{
     Report, ScenarioReport,
@@ -9,13 +13,14 @@ use crate::{
 
 /// GitHub refuses a job summary of more than 1 MiB.
 const MOST_FAILURES: usize = 20;
+const MOST_NOT_SHOWN: usize = 200;
 const MOST_BLOCK_CHARS: usize = 8000;
 
 pub(super) fn render(report: &Report) -> String {
     let verdict = text::verdict(report.verdict);
     let mut blocks = vec![
         format!("## Plumbline: {verdict}"),
-        escaped(&format!("{}: {}.", report.setup.title(), report.tally())),
+        escaped(&format!("{}: {}.", tables::title(report), report.tally())),
     ];
     blocks.extend(report.setup.self_test.then(|| format!("> {}", text::SELF_TEST)));
     blocks.extend(
@@ -29,6 +34,7 @@ pub(super) fn render(report: &Report) -> String {
     let versions =
         tables::versions(report).into_iter().map(|(name, value)| vec![name.into(), value]);
     blocks.extend([
+        not_shown(report),
         titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
         titled("Profiles", &tables::profiles(report)),
         folded("Scenarios", &scenarios(report)),
@@ -45,7 +51,21 @@ fn failure(scenario: &ScenarioReport) -> String {
     let body: Vec<_> =
         details.lines().skip(1).map(|line| line.strip_prefix("  ").unwrap_or(line)).collect();
     let (name, verdict) = (escaped(&scenario.label()), text::verdict(scenario.verdict));
-    format!("### {name}: {verdict}\n\n{}", fenced(&body.join("\n")))
+    let bugs: BTreeSet<_> =
+        scenario.problems().into_iter().filter_map(Finding::upstream_bug).collect();
+    let links =
+        bugs.iter().map(|bug| format!("\n\nKnown upstream as [{}]({}).", bug.name, bug.url));
+    format!("### {name}: {verdict}\n\n{}{}", fenced(&body.join("\n")), links.collect::<String>())
+}
+
+fn not_shown(report: &Report) -> String {
+    let mut table = tables::not_shown(report);
+    // An invariant that a scenario could not show at all comes first, so that no cut loses it.
+    table.rows.sort_by_key(|row| row[2] != tables::ANY_SUBJECT);
+    let more = table.rows.len().saturating_sub(MOST_NOT_SHOWN);
+    table.rows.truncate(MOST_NOT_SHOWN);
+    let rest = (more > 0).then(|| format!("\n{more} more are in `report.html`."));
+    titled("Not shown", &table) + &rest.unwrap_or_default()
 }
 
 fn scenarios(report: &Report) -> Table {

@@ -1,6 +1,8 @@
 //! The tables that several formats share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use plumbline_invariants::NotShown;
 
 use crate::{
     PhaseSummary, Report, WorkloadTimings,
@@ -8,6 +10,9 @@ use crate::{
     text::{self, duration},
     timings::Samples,
 };
+
+/// Stands for the subjects of an invariant that the environment cannot show at all.
+pub(super) const ANY_SUBJECT: &str = "the whole scenario";
 
 pub(super) fn phases<'a>(phases: impl IntoIterator<Item = &'a PhaseSummary>) -> Table {
     let row = |summary: &PhaseSummary| {
@@ -66,11 +71,39 @@ pub(super) fn profiles(report: &Report) -> Table {
     Table::of_words(&["profile", "result", "scenarios"], rows)
 }
 
+pub(super) fn not_shown(report: &Report) -> Table {
+    let rows = report.scenarios.iter().flat_map(|scenario| {
+        scenario
+            .not_shown
+            .iter()
+            .map(|it| vec![scenario.label(), it.invariant.clone(), subjects(it), it.reason.clone()])
+    });
+    Table::of_words(&["scenario", "invariant", "for", "why"], rows)
+}
+
+pub(super) fn subjects(entry: &NotShown) -> String {
+    if entry.subjects.is_empty() { ANY_SUBJECT.into() } else { text::some_of(&entry.subjects) }
+}
+
+/// Such as `Karpenter v1.14.0 on local, with upgrades from v1.12.1`.
+pub(super) fn title(report: &Report) -> String {
+    let older = upgraded_from(report).map(|older| format!(", with upgrades from {older}"));
+    report.setup.title() + &older.unwrap_or_default()
+}
+
+fn upgraded_from(report: &Report) -> Option<String> {
+    let older: BTreeSet<_> =
+        report.scenarios.iter().filter_map(|scenario| scenario.timeline.upgraded_from).collect();
+    let older: Vec<_> = older.iter().map(ToString::to_string).collect();
+    (!older.is_empty()).then(|| text::some_of(&older))
+}
+
 pub(super) fn versions(report: &Report) -> Vec<(&'static str, String)> {
     let setup = &report.setup;
     let cloud = if setup.simulated { " (fake cloud and kubelets)" } else { "" };
     let known = [
         ("Autoscaler", setup.autoscaler.clone()),
+        ("Upgraded from", upgraded_from(report)),
         ("Environment", setup.environment.as_ref().map(|name| format!("{name}{cloud}"))),
         ("Kubernetes", setup.kubernetes.clone()),
         ("Plumbline", Some(report.plumbline.clone())),

@@ -5,7 +5,8 @@ mod lanes;
 
 use jiff::Timestamp;
 use plumbline_history::{
-    ControllerEvent, Event, FaultEvent, History, Level, LogLine, Record, Script,
+    Autoscaler, ControllerEvent, Event, FaultEvent, History, Level, LogLine, Record, Script,
+    Version,
 };
 use plumbline_invariants::{analysis::IndexedHistory, describe};
 
@@ -17,6 +18,8 @@ pub(crate) struct Timeline {
     pub nodes: Vec<NodeLanes>,
     pub workloads: Vec<Lane>,
     pub marks: Vec<Mark>,
+    /// The release that ran first, if it is not the one under test.
+    pub upgraded_from: Option<Version>,
     /// How often the harness itself did not get to run.
     stalls: usize,
     /// Kept only for a scenario that did not hold.
@@ -43,7 +46,13 @@ impl Timeline {
     pub fn of(history: &IndexedHistory) -> Self {
         let nodes = history.timelines.iter().filter(|it| !it.event_only);
         let stalls = history.all.outages.iter().filter(|it| matches!(it.value, Event::Stall(_)));
+        let first_release = history.records.iter().find_map(|record| match record.event {
+            Event::Controller(ControllerEvent::Started { version, .. }) => version,
+            _ => None,
+        });
+        let is_upgraded = |first: &Version| matches!(history.header.autoscaler, Autoscaler::Karpenter { version: Some(it) } if it != *first);
         Self {
+            upgraded_from: first_release.filter(is_upgraded),
             nodes: nodes.map(|timeline| lanes::of_node(history, timeline)).collect(),
             workloads: lanes::of_workloads(history),
             marks: history.records.iter().enumerate().filter_map(mark).collect(),

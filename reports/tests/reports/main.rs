@@ -1,3 +1,4 @@
+mod brief;
 mod builder;
 mod comparison;
 mod folder;

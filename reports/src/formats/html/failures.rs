@@ -73,6 +73,12 @@ fn render_excerpt(scenario: &ScenarioReport, excerpt: &Excerpt) -> Markup {
         div.story.(text::verdict(excerpt.finding.map_or(scenario.verdict, |finding| finding.verdict))) {
             @if let Some(finding) = excerpt.finding {
                 p.message.aside[finding.verdict < scenario.verdict] { (finding.message) }
+                @if let Some(bug) = finding.upstream_bug() {
+                    p {
+                        "Known upstream as " a href=(bug.url) { (bug.name) } "."
+                        @if let Some(workaround) = bug.workaround { " Workaround: " (workaround) }
+                    }
+                }
                 p.rule-broken {
                     b { (text::kind(finding.kind)) " " (text::verdict(finding.verdict)) } " " code { (finding.invariant) } " "
                     (excerpt.statement().unwrap_or_default())

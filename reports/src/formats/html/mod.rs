@@ -20,6 +20,7 @@ pub(super) fn render(report: &Report) -> String {
     let failed = !report.failures().is_empty() || !report.errors.is_empty();
     let sections = [
         ("failures", "What failed", failed.then(|| failures::section(report))),
+        ("not-shown", "Not shown", not_shown(report)),
         ("scenarios", "Scenarios", Some(scenarios::section(report))),
         ("timings", "Timings", Some(phases::section(report))),
         ("invariants", "Invariants", Some(matrix::section(report))),
@@ -34,7 +35,7 @@ pub(super) fn render(report: &Report) -> String {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(NO_FETCHING);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (text::verdict(report.verdict)) " · " (report.setup.title()) " · Plumbline" }
+                title { (text::verdict(report.verdict)) " · " (tables::title(report)) " · Plumbline" }
                 style { (PreEscaped(STYLE)) }
             }
             body {
@@ -57,7 +58,7 @@ fn verdict(report: &Report) -> Markup {
         header.verdict.(text::verdict(report.verdict)) {
             span.seal aria-hidden="true" { (parts::sign(report.verdict)) }
             div {
-                h1 { span { (text::verdict(report.verdict)) } " " (report.setup.title()) }
+                h1 { span { (text::verdict(report.verdict)) } " " (tables::title(report)) }
                 p { (report.tally()) @if let Some(at) = report.started { " · " (text::date(at)) } }
                 @if report.setup.self_test { p.notice { (text::SELF_TEST) } }
             }
@@ -79,6 +80,16 @@ fn verdict(report: &Report) -> Markup {
             }
         }
     }
+}
+
+fn not_shown(report: &Report) -> Option<Markup> {
+    let table = tables::not_shown(report);
+    (!table.is_empty()).then(|| {
+        html! {
+            p.muted { "Neither proved nor breached: only an exception, a tolerance or the environment's limits let these pass." }
+            div.card.prose { (parts::scrolling("Not shown", parts::table(&table))) }
+        }
+    })
 }
 
 fn class(result: ProfileResult) -> Verdict {

@@ -1,11 +1,14 @@
 //! Text for a terminal. It is styled, so print it through `anstream`.
 
+mod brief;
+
 use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
 use plumbline_history::History;
 use plumbline_invariants::{Finding, Verdict, analysis::IndexedHistory};
 
+pub use self::brief::brief;
 use super::tables;
 use crate::{
     Basis, NodeTimings, Report, ScenarioReport, Timings,
@@ -28,7 +31,7 @@ pub fn style(verdict: Verdict) -> Style {
     }
 }
 
-/// Figures first and the verdict last, since a terminal shows the end.
+/// The long form of [`brief`]. Figures first and the verdict last, since a terminal shows the end.
 pub fn summary(report: &Report) -> String {
     let typical = report.phases.iter().filter(|each| each.basis.is_typical());
     let mut blocks = vec![
@@ -39,14 +42,17 @@ pub fn summary(report: &Report) -> String {
         titled("Skipped", &skips(report)),
         titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
         titled("Profiles", &tables::profiles(report)),
+        titled("Not shown", &tables::not_shown(report)),
     ];
     blocks.extend(report.failures().into_iter().rev().map(failure));
-    let error = |message: &String| {
-        format!("{}{}", heading(Verdict::Error, "the run"), indented(&text::plain(message), 2))
-    };
-    blocks.extend(report.errors.iter().map(error));
+    blocks.extend(run_errors(report));
     blocks.push(verdict(report));
     paragraphs(blocks)
+}
+
+fn run_errors(report: &Report) -> impl Iterator<Item = String> {
+    let error = |message| heading(Verdict::Error, "the run") + &indented(&text::plain(message), 2);
+    report.errors.iter().map(String::as_str).map(error)
 }
 
 /// Why a scenario did not hold: each finding, and a short timeline of the objects concerned.
@@ -123,6 +129,10 @@ fn render_excerpt(scenario: &ScenarioReport, excerpt: &Excerpt) -> String {
         out += &format!("  {BOLD}{}{BOLD:#} ({kind}, {verdict})\n", text::line(&finding.invariant));
         out += &indented(&text::plain(&finding.message), 4);
     }
+    if let Some(bug) = excerpt.finding.and_then(Finding::upstream_bug) {
+        out += &format!("    {}: {}\n", bug.name, bug.url);
+        out.extend(bug.workaround.map(|workaround| format!("    Workaround: {workaround}\n")));
+    }
     if let Some(statement) = excerpt.statement() {
         out += &format!("    {DIM}The rule: {statement}{DIM:#}\n");
     }
@@ -144,7 +154,8 @@ fn render_excerpt(scenario: &ScenarioReport, excerpt: &Excerpt) -> String {
 }
 
 fn verdict(report: &Report) -> String {
-    let mut out = heading(report.verdict, &format!("{}: {}", report.setup.title(), report.tally()));
+    let mut out =
+        heading(report.verdict, &format!("{}: {}", tables::title(report), report.tally()));
     if report.setup.self_test {
         out += &format!("{DIM}{}{DIM:#}\n", text::SELF_TEST);
     }
