@@ -6,6 +6,7 @@ mod progress;
 use std::process::ExitCode;
 
 use clap::Parser;
+use plumbline_runner::catch_panic;
 
 use crate::{commands::Command, exit::Exit};
 
@@ -33,11 +34,11 @@ fn main() -> ExitCode {
     let command = Cli::parse().command;
     let outcome = tokio::runtime::Runtime::new()
         .map_err(anyhow::Error::from)
-        .and_then(|runtime| runtime.block_on(command.run()));
+        .and_then(|runtime| runtime.block_on(catch_panic(command.run())));
     match outcome {
         Ok(exit) => exit.into(),
         Err(error) => {
-            anstream::eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            output::note(&output::printable(&format!("error: {error:#}")));
             Exit::Error.into()
         }
     }

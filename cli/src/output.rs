@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
-use plumbline_reports::Format;
+use plumbline_reports::{Format, Report, terminal};
 use plumbline_world::Progress;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,6 +39,22 @@ impl From<FormatFlag> for Format {
     }
 }
 
+#[derive(Clone, Copy, clap::Args)]
+pub struct VerboseFlag {
+    /// Also print the tables of timings, skips and profiles, and all that was not shown
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+impl VerboseFlag {
+    pub fn render(self, report: &Report, format: Format) -> String {
+        match format {
+            Format::Text if !self.verbose => terminal::brief(report),
+            _ => report.render(format),
+        }
+    }
+}
+
 /// A reader that stops early, as `head` does, must not change the exit code.
 pub fn print(text: &str) -> Result<()> {
     match anstream::stdout().write_all(text.as_bytes()) {
@@ -47,16 +63,21 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// A line of progress, which is lost if the terminal has gone or the disk is full.
+pub fn note(line: &str) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
 /// For lines that are the command's result.
 pub fn lines_on_stdout() -> Progress {
-    Arc::new(|line| anstream::println!("{}", printable(line)))
+    Arc::new(|line| drop(print(&(printable(line) + "\n"))))
 }
 
 pub fn lines_on_stderr() -> Progress {
-    Arc::new(|line| anstream::eprintln!("{}", printable(line)))
+    Arc::new(|line| note(&printable(line)))
 }
 
-/// Keeps a name or a log line from steering the terminal.
+/// Keeps a name or a log line from steering the terminal, or showing a secret.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    plumbline_evidence::redact(text).replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }

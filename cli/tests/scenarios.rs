@@ -50,7 +50,7 @@ async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
     run.on(selection.open()?).await?;
     let report = Report::of_scenario(&folder, scenario.name())?;
     if report.verdict != Verdict::Held {
-        bail!("{}", terminal::unstyled(&terminal::summary(&report)));
+        bail!("{}", terminal::unstyled(&terminal::brief(&report)));
     }
     Ok(())
 }

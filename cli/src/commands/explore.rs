@@ -3,7 +3,7 @@ use std::{fmt::Write, path::PathBuf, time::Instant};
 use anyhow::{Result, anyhow};
 use plumbline_explore::{FaultKind, Search, SearchSummary, Strategy};
 use plumbline_invariants::Verdict;
-use plumbline_runner::{ScenarioFilter, interrupt_on_signal};
+use plumbline_runner::{ScenarioFilter, catch_panic, interrupt_on_signal};
 use plumbline_selection::Selection;
 
 use super::run::dated_folder;
@@ -91,7 +91,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         };
         search.run().await
     };
-    let results = results.await;
+    let results = catch_panic(results).await;
     environment.down(&progress).await?;
     let results = results?;
     print(&printable(&summary(&results)?))?;

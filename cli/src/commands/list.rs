@@ -5,7 +5,8 @@ use plumbline_history::Version;
 use plumbline_invariants::Invariant;
 use plumbline_reference::{DEFECTS, Defect};
 use plumbline_reports::Format;
-use plumbline_world::{Capability, Scenario};
+use plumbline_runner::ScenarioFilter;
+use plumbline_world::{Capability, Profile, Scenario};
 use serde::Serialize;
 
 use crate::{
@@ -17,8 +18,16 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   plumbline list
+  plumbline list drift budget
+  plumbline list --profile smoke
   plumbline list --format json")]
 pub struct Args {
+    /// List only what has one of these in its name
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// List only the scenarios of these profiles: smoke, core, aws, faults, slow or scale
+    #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
+    profiles: Vec<Profile>,
     #[command(flatten)]
     format: FormatFlag,
 }
@@ -27,7 +36,7 @@ pub struct Args {
 struct Catalogue {
     scenarios: Vec<Listed>,
     invariants: Vec<Linked>,
-    defects: &'static [Defect],
+    defects: Vec<&'static Defect>,
 }
 
 #[derive(Serialize)]
@@ -47,10 +56,7 @@ struct Linked {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
-    let scenarios = plumbline_suites::catalogue().iter().map(listed).collect();
-    let linked = |it: &Invariant| Linked { invariant: *it, link: it.link() };
-    let invariants = plumbline_invariants::all().iter().map(linked).collect();
-    let catalogue = Catalogue { scenarios, invariants, defects: DEFECTS };
+    let catalogue = args.select()?;
     let listing = match args.format.into() {
         Format::Text => catalogue.text()?,
         Format::Json => serde_json::to_string_pretty(&catalogue)? + "\n",
@@ -58,6 +64,32 @@ pub async fn run(args: Args) -> Result<Exit> {
     };
     print(&listing)?;
     Ok(Exit::Success)
+}
+
+impl Args {
+    fn select(&self) -> Result<Catalogue> {
+        let is_named =
+            |name: &str| self.filters.is_empty() || self.filters.iter().any(|it| name.contains(it));
+        let is_other_named = |name: &str| self.profiles.is_empty() && is_named(name);
+        let invariants = plumbline_invariants::all().iter().filter(|it| is_other_named(it.name));
+        let invariants: Vec<_> =
+            invariants.map(|it| Linked { invariant: *it, link: it.link() }).collect();
+        let defects: Vec<_> = DEFECTS.iter().filter(|it| is_other_named(it.name)).collect();
+
+        // A filter that fits nothing is refused as `run` refuses it.
+        let all = plumbline_suites::catalogue();
+        let others = invariants.iter().map(|it| it.invariant.name);
+        let others: Vec<_> = others.chain(defects.iter().map(|it| it.name)).collect();
+        let mut filters = self.filters.clone();
+        filters.retain(|filter| {
+            all.iter().any(|it| it.name().contains(filter))
+                || !others.iter().any(|name| name.contains(filter))
+        });
+        let profiles = if self.profiles.is_empty() { &Profile::ALL[..] } else { &self.profiles };
+        let chosen = ScenarioFilter { filters, profiles: profiles.to_vec() }.select(&all)?;
+        let scenarios = chosen.iter().filter(|it| is_named(it.name())).map(listed).collect();
+        Ok(Catalogue { scenarios, invariants, defects })
+    }
 }
 
 fn listed(scenario: &Scenario) -> Listed {
@@ -73,16 +105,17 @@ fn listed(scenario: &Scenario) -> Listed {
 
 impl Catalogue {
     fn text(&self) -> Result<String, std::fmt::Error> {
-        let mut out = String::from("Scenarios\n");
+        let mut out = String::new();
+        heading(&mut out, "Scenarios", &self.scenarios);
         for it in &self.scenarios {
             writeln!(out, "  {:<46} {:<12} {}", it.name, it.profiles.join(","), it.summary)?;
         }
-        out.push_str("\nInvariants\n");
+        heading(&mut out, "Invariants", &self.invariants);
         for Linked { invariant: it, .. } in &self.invariants {
             writeln!(out, "  {:<34} {:<8} {}", it.name, kind(it), it.statement)?;
         }
-        out.push_str("\nSeeded defects, for --defect\n");
-        for it in self.defects {
+        heading(&mut out, "Seeded defects, for --defect", &self.defects);
+        for it in &self.defects {
             writeln!(out, "  {:<22} {} Caught by {}.", it.name, it.summary, it.invariant)?;
         }
         Ok(out)
@@ -114,6 +147,13 @@ impl Catalogue {
             )?;
         }
         Ok(out)
+    }
+}
+
+fn heading<T>(out: &mut String, title: &str, items: &[T]) {
+    if !items.is_empty() {
+        let gap = if out.is_empty() { "" } else { "\n" };
+        out.extend([gap, title, "\n"]);
     }
 }
 

@@ -5,7 +5,7 @@ use plumbline_reports::{Comparison, Format, NamedRun, Report, RunError, RunFolde
 
 use crate::{
     exit::Exit,
-    output::{FormatFlag, print},
+    output::{FormatFlag, VerboseFlag, note, print},
 };
 
 /// Renders a run's reports again, compares runs, or merges the parts of one.
@@ -32,6 +32,8 @@ pub struct Args {
     schema: bool,
     #[command(flatten)]
     format: FormatFlag,
+    #[command(flatten)]
+    verbose: VerboseFlag,
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
@@ -49,7 +51,7 @@ pub async fn run(args: Args) -> Result<Exit> {
             write(&RunFolder::merge(&parts, out)?)?
         }
     };
-    print(&report.render(args.format.into()))?;
+    print(&args.verbose.render(&report, args.format.into()))?;
     Ok(report.verdict.into())
 }
 
@@ -63,7 +65,7 @@ fn render_again(run: &Path) -> Result<Report> {
 
 fn write(folder: &RunFolder) -> Result<Report> {
     let report = folder.write_report()?;
-    eprintln!("Wrote the reports to {}", folder.path().display());
+    note(&format!("Wrote the reports to {}", folder.path().display()));
     Ok(report)
 }
 

@@ -1,15 +1,15 @@
 use std::{num::NonZeroU32, path::PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use plumbline_explore::Plan;
-use plumbline_reports::{RunFolder, terminal};
+use plumbline_reports::{Format, RunFolder};
 use plumbline_runner::{Run, Runnable, ScenarioFilter, interrupt_on_signal};
 use plumbline_selection::Selection;
-use plumbline_world::{Profile, Scenario};
+use plumbline_world::{Environment, Profile, Scenario};
 
 use crate::{
     exit::Exit,
-    output::{lines_on_stdout, print},
+    output::{VerboseFlag, lines_on_stdout, note, print},
     progress,
 };
 
@@ -39,6 +39,8 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    verbose: VerboseFlag,
+    #[command(flatten)]
     selection: Selection,
 }
 
@@ -51,8 +53,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     };
     let mut environment = args.selection.open()?;
     if args.selection.is_dry_run() {
-        environment.up(&lines_on_stdout()).await?;
-        return Ok(Exit::Success);
+        return dry_run(&parts, &mut *environment).await;
     }
 
     let out = args.out.unwrap_or_else(dated_folder);
@@ -72,9 +73,33 @@ pub async fn run(args: Args) -> Result<Exit> {
     drop(run);
 
     let report = folder.write_report()?;
-    let (summary, page) = (terminal::summary(&report), out.join("report.html"));
-    print(&format!("\n{}\nReport: {}\n", summary.trim_end(), page.display()))?;
+    let (summary, page) = (args.verbose.render(&report, Format::Text), out.join("report.html"));
+    // The result is on disk, so the exit code stays the verdict's.
+    if let Err(error) = print(&format!("\n{}\nReport: {}\n", summary.trim_end(), page.display())) {
+        note(&format!("warning: cannot print the result, which is in {}: {error}", page.display()));
+    }
     Ok(report.verdict.into())
+}
+
+async fn dry_run(parts: &[Runnable], environment: &mut dyn Environment) -> Result<Exit> {
+    let progress = lines_on_stdout();
+    count_to_run(parts, environment)?;
+    environment.up(&progress).await?;
+    // The checks may have learnt the version on which skips depend.
+    let to_run = count_to_run(parts, environment)?;
+    progress(&format!("{to_run} would run, {} would be skipped", parts.len() - to_run));
+    Ok(Exit::Success)
+}
+
+fn count_to_run(parts: &[Runnable], environment: &dyn Environment) -> Result<usize> {
+    let skip = |it: &Runnable| {
+        Some(format!("{} {}", it.info.name, it.scenario.skip_reason(environment.description())?))
+    };
+    let skips: Vec<_> = parts.iter().filter_map(skip).collect();
+    match (parts.len() - skips.len(), skips.first()) {
+        (0, Some(first)) => bail!("every chosen scenario would be skipped: {first}"),
+        (to_run, _) => Ok(to_run),
+    }
 }
 
 pub fn dated_folder() -> PathBuf {

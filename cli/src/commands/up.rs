@@ -1,5 +1,5 @@
 use anyhow::{Result, anyhow};
-use plumbline_runner::interrupt_on_signal;
+use plumbline_runner::{catch_panic, interrupt_on_signal};
 use plumbline_selection::Selection;
 
 use crate::{exit::Exit, output::lines_on_stderr};
@@ -18,7 +18,8 @@ pub async fn run(args: Args) -> Result<Exit> {
     let selection = args.selection.kept();
     let mut environment = selection.open()?;
     let progress = lines_on_stderr();
-    let up = interrupt_on_signal()?.run_until_cancelled_owned(environment.up(&progress)).await;
+    let up = catch_panic(environment.up(&progress));
+    let up = interrupt_on_signal()?.run_until_cancelled_owned(up).await;
     let Err(failure) = up.unwrap_or_else(|| Err(anyhow!("interrupted"))) else {
         if !selection.is_dry_run() {
             let description = environment.description();

@@ -33,7 +33,7 @@ async fn with_a_node(it: &TestAccount) -> Process {
 pub async fn ctrl_c_tears_down(it: TestAccount) {
     let run = stalled_at(&it, "Cluster").await;
     run.signal(Signal::INT);
-    assert_says(&run.ends_with(2).await, &["remains"]);
+    assert_says(&run.ends_with(3).await, &["remains"]);
     it.assert_only_bystanders_remain();
 }
 
