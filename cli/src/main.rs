@@ -5,7 +5,7 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use plumbline_runner::catch_panic;
 
 use crate::{commands::Command, exit::Exit};
@@ -31,7 +31,10 @@ struct Cli {
 
 fn main() -> ExitCode {
     plumbline_selection::run_if_helper();
-    let command = Cli::parse().command;
+    let Cli { command } = Cli::try_parse().unwrap_or_else(|mistake| {
+        commands::supersede_earlier_run(Cli::command());
+        mistake.exit()
+    });
     let outcome = tokio::runtime::Runtime::new()
         .map_err(anyhow::Error::from)
         .and_then(|runtime| runtime.block_on(catch_panic(command.run())));

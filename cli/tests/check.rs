@@ -245,4 +245,9 @@ fn a_saved_run_gets_the_verdict_that_it_was_given_and_is_not_overwritten() {
     }
     assert_eq!(check(&[SPOT, "--out", saved.to_str().unwrap()], "").code, 2);
     assert_eq!(check(&[SPOT, saved.to_str().unwrap()], "").code, 2);
+    let other = folder.path().join("other");
+    RunFolder::create(&other).unwrap().plan(&planned).unwrap();
+    let into_saved =
+        |run: &Path| check(&[run.to_str().unwrap(), "--out", saved.to_str().unwrap()], "").code;
+    assert_eq!([into_saved(&other), into_saved(&saved)], [2, 1]);
 }

@@ -1,11 +1,11 @@
 //! `plumbline report` and `plumbline gate`, as a release script calls them.
 
-use std::{fs, process::Command};
+use std::{fs, io::Write, os::unix::fs::PermissionsExt, process::Command};
 
 use plumbline_history::{
     Autoscaler, Ending, Event, Header, Recorder, ScenarioInfo, Script, Version,
 };
-use plumbline_reports::{Planned, RunFolder};
+use plumbline_reports::{Planned, RunFolder, RunWriter};
 use tempfile::TempDir;
 
 const KARPENTER: Autoscaler = Autoscaler::Karpenter { version: Some(Version::new(1, 14, 0)) };
@@ -110,4 +110,101 @@ fn gate_reads_a_policy_and_points_at_its_mistakes() {
     runs.expect("gate green --policy policy.yaml", 1, "join::other is required");
     fs::write(&policy, "require:\n  scenario: [join::other]\n").unwrap();
     runs.expect("gate green --policy policy.yaml", 2, "policy.yaml, line 2, column 3");
+}
+
+const READERS: [&str; 5] = [
+    "check RUN",
+    "gate RUN",
+    "gate green --baseline RUN",
+    "report RUN",
+    "report --merge RUN --out copy",
+];
+
+#[test]
+fn every_reader_refuses_a_run_that_has_lost_a_scenario_and_its_report_stays_red() {
+    let runs = Runs::new();
+    runs.expect("report --merge red green --out both", 1, "1 violated");
+    fs::remove_dir_all(runs.0.path().join("both/scenarios/join.red")).unwrap();
+    for reader in READERS {
+        runs.expect(&reader.replace("RUN", "both"), 2, "both/scenarios/join.red: it was part of");
+    }
+    runs.expect("report both/report.json", 1, "1 violated");
+}
+
+#[test]
+fn every_reader_refuses_a_history_that_expands_out_of_proportion() {
+    let runs = Runs::new();
+    let gzip = |bytes: &[u8]| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+        encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap()
+    };
+    let history = runs.0.path().join("red/scenarios/join.red/history.jsonl");
+    let eight_gigabytes = gzip(&[b' '; 1 << 20]).repeat(8 << 10);
+    let bomb = [gzip(&fs::read(&history).unwrap()), eight_gigabytes].concat();
+    fs::write(history.with_extension("jsonl.gz"), bomb).unwrap();
+    fs::remove_file(history).unwrap();
+    for reader in READERS {
+        runs.expect(&reader.replace("RUN", "red"), 2, "history.jsonl.gz: the gzip data grows");
+    }
+}
+
+#[test]
+fn a_run_or_a_merge_that_fails_to_start_leaves_no_green_and_destroys_no_history() {
+    for failing in [
+        "run no-such-scenario --out green",
+        "run --env absent.yaml --out green",
+        "run --karpenter ./failed-build --out green",
+        "report --merge red absent --out green",
+        "report --merge red self-test --out green",
+    ] {
+        let runs = Runs::new();
+        runs.expect("report green", 0, "1 held");
+        runs.expect(failing, 2, "error");
+        runs.expect("gate green", 2, "did not start");
+        runs.expect("gate green/report.json", 2, "cannot use");
+        runs.expect("check green/scenarios/join.green", 0, "HELD");
+    }
+}
+
+#[test]
+fn a_dry_run_and_a_request_for_help_leave_the_output_alone() {
+    let runs = Runs::new();
+    runs.expect("run no-such-scenario --dry-run --out green", 2, "error");
+    runs.expect("run --karpenter ./failed-build --dry-run --out green", 2, "error");
+    runs.expect("run --out green --help", 0, "Usage");
+    runs.expect("gate green", 0, "PASSED");
+}
+
+#[test]
+fn a_folder_that_a_run_is_writing_takes_no_other() {
+    let runs = Runs::new();
+    let _first = RunWriter::take_over(&runs.0.path().join("busy")).unwrap();
+    for second in ["run join::one_node --out busy", "report --merge green --out busy"] {
+        runs.expect(second, 2, "another run is writing to busy");
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore)]
+fn a_version_file_that_the_controller_contradicts_is_refused() {
+    let runs = Runs::new();
+    let build = runs.0.path().join("build");
+    fs::create_dir_all(build.join("crds")).unwrap();
+    fs::write(build.join("crds/all.yaml"), "").unwrap();
+    fs::write(runs.0.path().join("other.yaml"), "local: {node_class: {apiVersion: a/v1, kind: B}}")
+        .unwrap();
+    let (refused, believed) =
+        ("says v1.0.0, but the controller logs that it is v1.14.0", "does not define");
+    for (logged, flags, words) in [
+        ("1.14.0", "", refused),
+        ("1.0.0", "", believed),
+        ("unspecified", "", believed),
+        ("1.14.0", " --env other.yaml", believed),
+    ] {
+        let line = format!(r#"{{"message":"discovered karpenter version","version":"{logged}"}}"#);
+        fs::write(build.join("controller"), format!("#!/bin/sh\necho '{line}'\n")).unwrap();
+        fs::set_permissions(build.join("controller"), PermissionsExt::from_mode(0o755)).unwrap();
+        fs::write(build.join("VERSION"), "v1.0.0").unwrap();
+        runs.expect(&format!("run join::one_node --karpenter build{flags}"), 2, words);
+    }
 }

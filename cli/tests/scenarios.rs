@@ -7,7 +7,7 @@ use std::{env, path::PathBuf, process::ExitCode, sync::Arc};
 use anyhow::{Result, bail};
 use libtest_mimic::{Arguments, Trial};
 use plumbline_invariants::Verdict;
-use plumbline_reports::{Report, RunFolder, terminal};
+use plumbline_reports::{Report, RunWriter, terminal};
 use plumbline_runner::{Run, interrupt_on_signal};
 use plumbline_selection::Selection;
 use plumbline_world::{Profile, Scenario};
@@ -35,20 +35,22 @@ fn main() -> Result<ExitCode> {
 
 #[tokio::main(worker_threads = 2)]
 async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
-    let folder = RunFolder::create(run_folder())?;
+    let writer = RunWriter::join(&run_folder(), scenario.name())?;
+    let folder = writer.folder();
     folder.record_catalogue(
         &plumbline_suites::catalogue().iter().map(Scenario::info).collect::<Vec<_>>(),
     )?;
     let run = Run {
         parts: vec![scenario.into()],
         repeat: 1,
-        folder: &folder,
+        folder,
         rerun_flags: selection.rerun_flags(),
         listener: Arc::new(|_| {}),
         interrupt: interrupt_on_signal()?,
     };
     run.on(selection.open()?).await?;
-    let report = Report::of_scenario(&folder, scenario.name())?;
+    writer.complete()?;
+    let report = Report::of_scenario(folder, scenario.name())?;
     if report.verdict != Verdict::Held {
         bail!("{}", terminal::unstyled(&terminal::brief(&report)));
     }

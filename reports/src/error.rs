@@ -29,4 +29,13 @@ impl RunError {
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { path: path.into(), cause }
     }
+
+    /// `why` ends with the cure.
+    pub(crate) fn refused(path: &Path, why: &str) -> Self {
+        Self::io(path)(io::Error::new(io::ErrorKind::InvalidData, why))
+    }
+
+    pub(crate) fn not_whole(path: &Path, what: &str) -> Self {
+        Self::refused(path, &format!("{what}; restore the run's own, or run again"))
+    }
 }

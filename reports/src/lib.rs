@@ -17,7 +17,7 @@ mod timings;
 
 pub use comparison::{Comparison, NamedRun};
 pub use error::RunError;
-pub use folder::{Planned, RunFolder, ScenarioFolder};
+pub use folder::{FolderLock, Planned, RunFolder, RunWriter, ScenarioFolder};
 pub use formats::{Format, terminal};
 pub use report::{Host, ProfileReport, ProfileResult, Report, ScenarioReport, Setup};
 pub use timings::{

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::{self, Read, Write},
     path::Path,
 };
 
@@ -12,6 +12,8 @@ use crate::RunError;
 
 /// Starts the name of a file that is still being written.
 pub(crate) const UNFINISHED: &str = ".unfinished";
+
+const LARGEST_GIB: u64 = 1;
 
 pub(crate) trait Stored: Serialize + DeserializeOwned {
     const FORMAT: &'static str;
@@ -30,6 +32,16 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
             .map_err(|cause| RunError::Damaged { path: path.into(), cause })
     }
 
+    /// For a file within what is known to be a run.
+    fn load_part(path: &Path) -> Result<Self, RunError> {
+        Self::load(path).map_err(|error| match error {
+            RunError::NotARun { .. } => {
+                RunError::not_whole(path, &format!("it is not a {}", Self::FORMAT))
+            }
+            other => other,
+        })
+    }
+
     /// The file's content, once its label shows that this Plumbline can read it.
     fn readable_bytes(path: &Path) -> Result<Vec<u8>, RunError> {
         #[derive(Deserialize)]
@@ -37,7 +49,7 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
             format: Option<String>,
             version: Option<u32>,
         }
-        let mut bytes = fs::read(path).map_err(RunError::io(path))?;
+        let mut bytes = read(path)?;
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..'\u{feff}'.len_utf8());
         }
@@ -54,6 +66,16 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
             Some(_) => Ok(bytes),
         }
     }
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, RunError> {
+    let (largest, mut bytes) = (LARGEST_GIB << 30, Vec::new());
+    let file = fs::File::open(path).map_err(RunError::io(path))?;
+    if file.metadata().map_err(RunError::io(path))?.len() > largest {
+        return Err(RunError::not_whole(path, &format!("it is larger than {LARGEST_GIB} GiB")));
+    }
+    file.take(largest).read_to_end(&mut bytes).map_err(RunError::io(path))?;
+    Ok(bytes)
 }
 
 pub(crate) fn labelled(format: &'static str, version: u32, body: &impl Serialize) -> String {

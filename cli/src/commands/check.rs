@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 use plumbline_evidence::{Evidence, HISTORY_FILE, Options, Reading, Summary, capture_time};
 use plumbline_history::{History, Limits, Version};
-use plumbline_invariants::{Finding, Verdict, judge};
+use plumbline_invariants::{Finding, NotShown, Verdict, judge};
 use plumbline_reports::{NodeTimings, Report, RunError, RunFolder, terminal};
 use serde::Serialize;
 
@@ -69,6 +69,7 @@ struct Answer<'a> {
     reasons: Vec<&'a String>,
     autoscaler: Option<String>,
     findings: Vec<&'a Finding>,
+    not_shown: Vec<&'a NotShown>,
     nodes: Vec<&'a NodeTimings>,
     read: Option<&'a Summary>,
 }
@@ -76,6 +77,7 @@ struct Answer<'a> {
 pub async fn run(args: Args) -> Result<Exit> {
     let checked = args.check()?;
     if let Some(out) = &args.out {
+        args.refuse_overwriting(out)?;
         checked.write(out)?;
     }
     let output = match args.format {
@@ -123,6 +125,20 @@ impl Args {
         Ok(None)
     }
 
+    /// A run's reports may be rewritten only from that run.
+    fn refuse_overwriting(&self, out: &Path) -> Result<()> {
+        let holds_a_run = RunFolder::open(out).is_ok();
+        let is_checked = |path: &PathBuf| path.canonicalize().ok() == out.canonicalize().ok();
+        let holds_a_scenario =
+            History::open(&out.join(HISTORY_FILE)).is_ok_and(|old| old.header.scenario.is_some());
+        ensure!(
+            if holds_a_run { self.paths.iter().all(is_checked) } else { !holds_a_scenario },
+            "{} holds a saved run, which would be overwritten; give --out another folder",
+            out.display()
+        );
+        Ok(())
+    }
+
     fn options(&self) -> Options {
         let usual = Limits::default();
         let limits = Limits {
@@ -163,6 +179,7 @@ impl Checked {
             reasons: ran.flat_map(|scenario| &scenario.reason).chain(&self.report.errors).collect(),
             autoscaler: self.history.as_ref().map(|history| history.header.autoscaler.to_string()),
             findings: scenarios().flat_map(|scenario| &scenario.findings).collect(),
+            not_shown: scenarios().flat_map(|scenario| &scenario.not_shown).collect(),
             nodes: scenarios().flat_map(|scenario| &scenario.timings.nodes).collect(),
             read: self.read.as_ref(),
         };
@@ -171,13 +188,6 @@ impl Checked {
 
     fn write(&self, out: &Path) -> Result<()> {
         let history = out.join(HISTORY_FILE);
-        let is_of_a_scenario =
-            History::open(&history).is_ok_and(|old| old.header.scenario.is_some());
-        ensure!(
-            self.history.is_none() || RunFolder::open(out).is_err() && !is_of_a_scenario,
-            "{} holds a saved run, which would be overwritten; give --out another folder",
-            out.display()
-        );
         self.report.write(out)?;
         let Some(merged) = self.history.as_ref().filter(|_| self.read.is_some()) else {
             return Ok(());

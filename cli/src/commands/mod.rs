@@ -10,6 +10,8 @@ mod run;
 mod sweep;
 mod up;
 
+pub use run::supersede_earlier_run;
+
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use plumbline_reports::{Comparison, Format, NamedRun, Report, RunError, RunFolder};
+use plumbline_reports::{Comparison, Format, NamedRun, Report, RunError, RunFolder, RunWriter};
 
 use crate::{
     exit::Exit,
@@ -46,10 +46,7 @@ pub async fn run(args: Args) -> Result<Exit> {
                 "a comparison writes no files; leave out `--out`, or add `--merge` to join the runs"
             )
         }
-        (parts, Some(out)) => {
-            let parts = parts.iter().map(RunFolder::open).collect::<Result<Vec<_>, _>>()?;
-            write(&RunFolder::merge(&parts, out)?)?
-        }
+        (parts, Some(out)) => write(RunWriter::merge(parts, out)?.folder())?,
     };
     print(&args.verbose.render(&report, args.format.into()))?;
     Ok(report.verdict.into())

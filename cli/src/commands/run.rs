@@ -1,8 +1,8 @@
-use std::{num::NonZeroU32, path::PathBuf};
+use std::{ffi::OsString, num::NonZeroU32, path::PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use plumbline_explore::Plan;
-use plumbline_reports::{Format, RunFolder};
+use plumbline_reports::{Format, RunFolder, RunWriter};
 use plumbline_runner::{Run, Runnable, ScenarioFilter, interrupt_on_signal};
 use plumbline_selection::Selection;
 use plumbline_world::{Environment, Profile, Scenario};
@@ -45,6 +45,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
+    // First, so that an earlier run's result cannot pass for that of one which fails to start.
+    let given = args.out.as_deref().filter(|_| !args.selection.is_dry_run());
+    let writer = given.map(RunWriter::take_over).transpose()?;
     let filter = ScenarioFilter { filters: args.filters, profiles: args.profiles };
     let catalogue = plumbline_suites::catalogue();
     let parts = match &args.plan {
@@ -57,20 +60,21 @@ pub async fn run(args: Args) -> Result<Exit> {
     }
 
     let out = args.out.unwrap_or_else(dated_folder);
-    let unusable = || format!("cannot write to {}; give another folder with --out", out.display());
-    let folder = RunFolder::create(&out).with_context(unusable)?;
-    folder.clear().with_context(unusable)?;
+    let writer = writer.map_or_else(|| RunWriter::take_over(&out), Ok)?;
+    writer.begin()?;
+    let folder = writer.folder();
     folder.record_catalogue(&catalogue.iter().map(Scenario::info).collect::<Vec<_>>())?;
     let run = Run {
         parts,
         repeat: args.repeat.get(),
-        folder: &folder,
+        folder,
         rerun_flags: args.selection.rerun_flags(),
         listener: progress::listener(),
         interrupt: interrupt_on_signal()?,
     };
     run.on(environment).await?;
     drop(run);
+    writer.complete()?;
 
     let report = folder.write_report()?;
     let (summary, page) = (args.verbose.render(&report, Format::Text), out.join("report.html"));
@@ -99,6 +103,24 @@ fn count_to_run(parts: &[Runnable], environment: &dyn Environment) -> Result<usi
     match (parts.len() - skips.len(), skips.first()) {
         (0, Some(first)) => bail!("every chosen scenario would be skipped: {first}"),
         (to_run, _) => Ok(to_run),
+    }
+}
+
+/// As [`run`] does first, for a command line that is refused for one of its values, such as the
+/// folder of a build that failed.
+pub fn supersede_earlier_run(cli: clap::Command) {
+    let any_value = |flag: clap::Arg| match flag.get_action().takes_values() {
+        true => flag.value_parser(clap::value_parser!(OsString)),
+        false => flag,
+    };
+    let matches = cli.mut_subcommand("run", |run| run.mut_args(any_value)).try_get_matches();
+    if let Ok(matches) = matches
+        && let Some(run) = matches.subcommand_matches("run").filter(|it| !it.get_flag("dry_run"))
+        && let Some(out) = run.get_one::<OsString>("out")
+        && RunFolder::open(out).is_ok()
+    {
+        // The mistake in the command line is the error to show.
+        let _ = RunWriter::take_over(out.as_ref());
     }
 }
 

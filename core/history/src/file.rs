@@ -2,18 +2,19 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     path::{Path, PathBuf},
 };
 
-use flate2::bufread::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 
-use crate::{Header, Interner, Record};
+use crate::{
+    Header, Interner, Record,
+    read_limits::{GZIP_MAGIC, Gunzip, LINE_BYTES, ReadLimit},
+};
 
 const FORMAT: &str = "plumbline-history";
 const FORMAT_VERSION: u32 = 1;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Serialize, Deserialize)]
 struct FirstLine<H> {
@@ -43,6 +44,13 @@ pub enum ReadError {
     Damaged { path: PathBuf, line: usize, cause: serde_json::Error },
 }
 
+impl ReadError {
+    #[doc(hidden)]
+    pub fn is_past_limit(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if ReadLimit::behind(cause).is_some())
+    }
+}
+
 impl History {
     /// Reads a history, gzipped or not. A last line that a kill cut short is left out.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
@@ -53,26 +61,28 @@ impl History {
     /// As [`History::open`], with `path` naming the input in errors.
     pub fn read(mut input: impl BufRead, path: &Path) -> Result<Self, ReadError> {
         let start = input.fill_buf().map_err(|cause| ReadError::Io { path: path.into(), cause })?;
-        if start.starts_with(&GZIP_MAGIC) {
-            Self::read_lines(BufReader::new(MultiGzDecoder::new(input)), path)
+        if start.starts_with(GZIP_MAGIC) {
+            Self::read_lines(BufReader::new(Gunzip::new(input)), path)
         } else {
             Self::read_lines(input, path)
         }
     }
 
     fn read_lines(mut input: impl BufRead, path: &Path) -> Result<Self, ReadError> {
-        let mut next_line = |line: &mut Vec<u8>| {
+        let mut next_line = |line: &mut Vec<u8>, number| {
             line.clear();
-            input
-                .read_until(b'\n', line)
-                .map_err(|cause| ReadError::Io { path: path.into(), cause })
+            match input.by_ref().take(LINE_BYTES as u64 + 1).read_until(b'\n', line) {
+                Ok(read) if read > LINE_BYTES => Err(io::Error::other(ReadLimit::Line(number))),
+                read => read,
+            }
+            .map_err(|cause| ReadError::Io { path: path.into(), cause })
         };
         let mut line = Vec::new();
-        next_line(&mut line)?;
+        next_line(&mut line, 1)?;
         let header = read_header(&line, path)?;
         let (mut records, mut interner) = (Vec::new(), Interner::default());
         for number in 2.. {
-            if next_line(&mut line)? == 0 {
+            if next_line(&mut line, number)? == 0 {
                 break;
             }
             match serde_json::from_slice::<Record>(&line) {
@@ -166,6 +176,14 @@ mod tests {
     fn damage_in_the_middle_is_reported_with_its_line() {
         let text = String::from_utf8(sample().1).unwrap().replace("\"a\"", "a");
         assert!(matches!(read(text.as_bytes()), Err(ReadError::Damaged { line: 2, .. })));
+    }
+
+    #[test]
+    fn an_endless_line_is_refused() {
+        let (_, bytes) = sample();
+        let endless = BufReader::new(bytes.as_slice().chain(io::repeat(b'x')));
+        let error = History::read(endless, Path::new("h.jsonl")).unwrap_err();
+        assert!(error.is_past_limit() && error.to_string().contains("line 4 is longer"), "{error}");
     }
 
     #[test]

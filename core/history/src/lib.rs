@@ -15,6 +15,8 @@ pub mod keys;
 mod lifecycle;
 mod log;
 mod objects;
+#[doc(hidden)]
+pub mod read_limits;
 mod recorder;
 mod request;
 mod script;

@@ -91,6 +91,19 @@ impl Provider {
 }
 
 impl Options {
+    /// Refuses a `VERSION` that its controller contradicts, since skips and promises depend on it.
+    /// Another provider logs its own release, while its `VERSION` is that of Karpenter's core.
+    #[doc(hidden)]
+    pub fn with_confirmed_versions(self) -> anyhow::Result<Self> {
+        if let (Provider::Aws, AutoscalerChoice::Karpenter(release)) =
+            (&self.provider, &self.autoscaler)
+        {
+            release.confirm_version()?;
+            self.upgrade_from.iter().try_for_each(Release::confirm_version)?;
+        }
+        Ok(self)
+    }
+
     /// What a [`crate::FakeSandbox`] with these options offers when it has a cluster to itself.
     pub fn describe(&self, name: &str) -> Description {
         let mut capabilities = BTreeSet::from([

@@ -19,6 +19,8 @@ const REQUIRED_CRDS: [&str; 2] = ["nodepools.karpenter.sh", "nodeclaims.karpente
 pub struct Release {
     folder: PathBuf,
     version: Version,
+    /// The version is only what `VERSION` says.
+    is_stated: bool,
 }
 
 impl Release {
@@ -46,16 +48,32 @@ impl Release {
             }
             Err(error) => bail!("cannot read {}: {error}", file.display()),
         };
-        Ok(Self::at(folder.to_owned(), version))
+        Ok(Self { folder: folder.to_owned(), version, is_stated: file.exists() })
     }
 
     /// Touches nothing, so the folder need not be filled until the environment comes up.
     pub fn at(folder: PathBuf, version: Version) -> Self {
-        Self { folder, version }
+        Self { folder, version, is_stated: false }
     }
 
     pub fn version(&self) -> Version {
         self.version
+    }
+
+    /// A controller that logs no release, as one built from source may not, contradicts nothing.
+    pub(crate) fn confirm_version(&self) -> Result<()> {
+        const UNTAGGED: Version = Version::new(0, 0, 0);
+        if self.is_stated
+            && let Ok(logged) = version_probe::ask(&self.controller()?)
+            && ![self.version, UNTAGGED].contains(&logged)
+        {
+            bail!(
+                "{} says {}, but the controller logs that it is {logged}; correct or remove that file",
+                self.folder.join("VERSION").display(),
+                self.version,
+            );
+        }
+        Ok(())
     }
 
     pub(crate) fn controller(&self) -> Result<PathBuf> {

@@ -16,7 +16,7 @@ use futures::{
 };
 use plumbline_history::History;
 use plumbline_invariants::{Finding, InvariantKind, Judgement, NOTHING_LEAKS, Verdict};
-use plumbline_reports::RunFolder;
+use plumbline_reports::{FolderLock, RunFolder, RunWriter};
 use plumbline_runner::Run;
 use plumbline_world::{Environment, Progress, Scenario};
 use tokio::sync::Semaphore;
@@ -82,6 +82,7 @@ impl Search<'_> {
         let description = self.environment.description();
         let plans = self.folder.join("plans");
         fs::create_dir_all(&plans).with_context(|| format!("cannot make {}", plans.display()))?;
+        let _lock = FolderLock::exclusive(&self.folder)?;
         let explorer = Explorer {
             checkpoint: Checkpoint::open(&self.folder, &description.autoscaler.to_string())?.into(),
             confirmed: RefCell::default(),
@@ -233,9 +234,10 @@ impl Explorer<'_> {
         let search = &self.search;
         let _permit = self.sandboxes.acquire().await?;
         self.update(|checkpoint| checkpoint.runs += 1)?;
-        let folder = RunFolder::create(
-            search.folder.join(format!("trials/{}", self.checkpoint.borrow().runs)),
-        )?;
+        let place = search.folder.join(format!("trials/{}", self.checkpoint.borrow().runs));
+        let writer = RunWriter::take_over(&place)?;
+        writer.begin()?;
+        let folder = writer.folder().clone();
         let path = folder.path().join("trial.yaml");
         plan.save(&path)?;
         let runnable = plan.runnable(&path, search.catalogue)?;
@@ -250,7 +252,9 @@ impl Explorer<'_> {
             listener: Arc::new(|_| {}),
             interrupt: cut_short.clone(),
         };
-        match run.within(search.environment).await?.pop() {
+        let judgement = run.within(search.environment).await?.pop();
+        writer.complete()?;
+        match judgement {
             _ if cut_short.is_cancelled() => Ok(fs::remove_dir_all(folder.path()).map(|()| None)?),
             Some(judgement) => Ok(Some(PlanRun { folder, judgement })),
             None => {

@@ -122,7 +122,7 @@ impl Run<'_> {
     /// which may only then learn the version on which skips depend.
     fn plan(&self, environment: &dyn Environment) -> Result<Vec<(&Runnable, ScenarioFolder)>> {
         let description = environment.description();
-        let (mut to_run, mut skipped) = (Vec::new(), 0);
+        let (mut runnables, mut plans) = (Vec::new(), Vec::new());
         for repetition in 1..=self.repeat {
             for runnable in &self.parts {
                 let skip_reason = runnable.scenario.skip_reason(description);
@@ -130,21 +130,21 @@ impl Run<'_> {
                     continue;
                 }
                 let command = ["plumbline", "run"].map(String::from);
-                let planned = Planned {
+                runnables.push(runnable);
+                plans.push(Planned {
                     scenario: runnable.info.clone(),
                     repetition,
                     skipped: skip_reason,
                     environment: description.info.clone(),
                     autoscaler: description.autoscaler.clone(),
                     rerun: [&command[..], &runnable.arguments, &self.rerun_flags].concat(),
-                };
-                let folder = self.folder.plan(&planned)?;
-                match planned.skipped {
-                    Some(_) => skipped += 1,
-                    None => to_run.push((runnable, folder)),
-                }
+                });
             }
         }
+        let all = runnables.into_iter().zip(self.folder.plan_all(&plans)?).zip(&plans);
+        let to_run: Vec<_> =
+            all.filter_map(|(due, planned)| planned.skipped.is_none().then_some(due)).collect();
+        let skipped = plans.len() - to_run.len();
         ignoring_panics(&self.listener)(RunEvent::Planned { to_run: to_run.len(), skipped });
         Ok(to_run)
     }

@@ -1,7 +1,12 @@
-//! A run on disk. No file has two authors, so that separate processes can add to one run.
+//! A run on disk. Separate processes can add to one run: each writes files of its own, and they
+//! take turns at the manifest, which lists them all.
 
+mod contents;
+mod lock;
+mod manifest;
 mod merge;
 mod scenario;
+mod writer;
 
 use std::{
     fs, io,
@@ -11,11 +16,15 @@ use std::{
 use plumbline_history::ScenarioInfo;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use contents::{Execution, Recorded};
+pub use lock::FolderLock;
+use manifest::{ExpectedHistory, MANIFEST};
 pub(crate) use scenario::Plan;
 pub use scenario::{Planned, ScenarioFolder};
+pub use writer::RunWriter;
 
 use crate::{
-    Report, RunError, formats,
+    Host, Report, RunError, formats,
     stored::{Stored, failed},
 };
 
@@ -54,6 +63,7 @@ impl RunFolder {
         Ok(Self { path: path.into() })
     }
 
+    /// Only tells a run from what is none. Whether it is whole shows when it is read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, RunError> {
         let folder = Self { path: path.as_ref().into() };
         fs::metadata(&folder.path).map_err(RunError::io(&folder.path))?;
@@ -63,7 +73,14 @@ impl RunFolder {
         {
             return Err(newer);
         }
-        if folder.scenarios()?.is_empty() && folder.errors()?.is_empty() {
+        let has_lost_all = || {
+            folder.path.join(SCENARIOS).is_dir() && is_a::<Report>(&folder.path.join(formats::JSON))
+        };
+        let is_a_run = folder.path.join(MANIFEST).exists()
+            || !folder.scenario_folders()?.is_empty()
+            || !folder.error_files()?.is_empty()
+            || has_lost_all();
+        if !is_a_run {
             return Err(RunError::NotARun { path: folder.path });
         }
         Ok(folder)
@@ -75,12 +92,37 @@ impl RunFolder {
 
     /// Notes that a scenario is due, and removes what an earlier attempt at it left.
     pub fn plan(&self, planned: &Planned) -> io::Result<ScenarioFolder> {
-        ScenarioFolder::create(&self.path.join(SCENARIOS), planned)
+        Ok(self.plan_all(std::slice::from_ref(planned))?.remove(0))
+    }
+
+    /// As [`RunFolder::plan`] for each, with one change to the manifest.
+    #[doc(hidden)]
+    pub fn plan_all(&self, all: &[Planned]) -> io::Result<Vec<ScenarioFolder>> {
+        let host = Host::current();
+        self.add_plans(all.iter().map(|planned| (planned.clone(), host.clone())))
+    }
+
+    fn add_plans(
+        &self,
+        plans: impl Iterator<Item = (Planned, Host)>,
+    ) -> io::Result<Vec<ScenarioFolder>> {
+        self.update(|manifest| {
+            let add = |(planned, host)| {
+                let plan = Plan { planned, host, in_manifest: true };
+                let folder = ScenarioFolder::create(&self.path.join(SCENARIOS), &plan)?;
+                manifest.scenarios.insert(folder.name(), ExpectedHistory::Unknown);
+                Ok(folder)
+            };
+            plans.map(add).collect()
+        })
     }
 
     /// Notes every scenario that exists, chosen or not. Without this no profile counts as whole.
     pub fn record_catalogue(&self, scenarios: &[ScenarioInfo]) -> io::Result<()> {
-        Catalogue { scenarios: scenarios.to_vec() }.save(&self.path.join(CATALOGUE))
+        self.update(|manifest| {
+            manifest.has_catalogue = true;
+            Catalogue { scenarios: scenarios.to_vec() }.save(&self.path.join(CATALOGUE))
+        })
     }
 
     /// Notes a failure of the whole run, such as an environment that did not start, or leaked.
@@ -89,46 +131,58 @@ impl RunFolder {
         create_folder(&folder)?;
         let now = jiff::Timestamp::now().as_nanosecond();
         let name = format!("{now}-{:08x}.json", fastrand::u32(..));
-        RecordedError { message: message.into() }.save(&folder.join(name))
+        self.update(|manifest| {
+            manifest.errors += 1;
+            RecordedError { message: message.into() }.save(&folder.join(name))
+        })
     }
 
     /// Judges the run and writes every format into it. Processes take turns, so the report that
-    /// stays is of the latest state.
+    /// stays is of the latest state. A folder that is not whole is refused, and left as it is.
     pub fn write_report(&self) -> Result<Report, RunError> {
-        let lock = fs::File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
+        let _turn = self.take_turn();
         let report = Report::of(self)?;
         report.write(&self.path).map_err(RunError::Write)?;
-        // Some network file systems cannot lock a folder, and a lone process needs no lock.
-        drop(lock);
         Ok(report)
     }
 
     /// Removes an earlier run, and nothing else that the folder holds.
     pub fn clear(&self) -> io::Result<()> {
-        let scenarios = self.scenarios().map_err(io::Error::other)?;
-        let errors = self.error_files().map_err(io::Error::other)?;
-        let mut own: Vec<_> = scenarios.iter().map(|folder| folder.path().to_owned()).collect();
-        own.extend(errors);
-        own.extend(Some(self.path.join(CATALOGUE)).filter(|path| is_a::<Catalogue>(path)));
-        if is_a::<Report>(&self.path.join(formats::JSON)) {
-            own.extend(formats::ALL.map(|(name, _)| self.path.join(name)));
-        }
-        own.iter().try_for_each(|path| remove(path))
+        let _turn = self.take_turn();
+        self.remove_results()?;
+        remove_file(&self.path.join(MANIFEST))
     }
 
     /// Every planned scenario, in the order of their folders' names.
     pub fn scenarios(&self) -> Result<Vec<ScenarioFolder>, RunError> {
+        Ok(self.scenario_folders()?.into_iter().filter(ScenarioFolder::has_plan).collect())
+    }
+
+    /// Also those that have lost their plans.
+    fn scenario_folders(&self) -> Result<Vec<ScenarioFolder>, RunError> {
         let paths = entries(&self.path.join(SCENARIOS))?;
-        Ok(paths.into_iter().filter_map(ScenarioFolder::at).collect())
+        Ok(paths.into_iter().map(ScenarioFolder::at).filter(ScenarioFolder::is_ours).collect())
     }
 
-    pub(crate) fn errors(&self) -> Result<Vec<String>, RunError> {
-        self.error_files()?.iter().map(|path| Ok(RecordedError::load(path)?.message)).collect()
+    /// The lock on the run's own folder is for whoever writes it, and lasts as long as they do.
+    fn take_turn(&self) -> FolderLock {
+        FolderLock::wait_for(&self.path.join(SCENARIOS))
     }
 
-    pub(crate) fn catalogue(&self) -> Result<Option<Vec<ScenarioInfo>>, RunError> {
-        let path = self.path.join(CATALOGUE);
-        path.exists().then(|| Ok(Catalogue::load(&path)?.scenarios)).transpose()
+    fn remove_results(&self) -> io::Result<()> {
+        self.remove_reports()?;
+        let scenarios = self.scenario_folders().map_err(io::Error::other)?;
+        let mut own: Vec<_> = scenarios.iter().map(|folder| folder.path().to_owned()).collect();
+        own.extend(self.error_files().map_err(io::Error::other)?);
+        own.extend(Some(self.path.join(CATALOGUE)).filter(|path| is_a::<Catalogue>(path)));
+        own.iter().try_for_each(|path| remove(path))
+    }
+
+    fn remove_reports(&self) -> io::Result<()> {
+        if !is_a::<Report>(&self.path.join(formats::JSON)) {
+            return Ok(());
+        }
+        formats::ALL.iter().rev().try_for_each(|(name, _)| remove_file(&self.path.join(name)))
     }
 
     /// Told by their names, so that a damaged one is still found.

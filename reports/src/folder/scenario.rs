@@ -3,18 +3,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use plumbline_history::{Autoscaler, EnvironmentInfo, ScenarioInfo};
+use plumbline_history::{Autoscaler, EnvironmentInfo, History, ScenarioInfo};
 use serde::{Deserialize, Serialize};
 
 use super::{SCENARIOS, create_folder, entries, file_name, remove};
 use crate::{
     Host, RunError,
-    stored::{Stored, UNFINISHED},
+    stored::{self, Stored, UNFINISHED},
 };
 
-const PLAN: &str = "planned.json";
+pub(super) const PLAN: &str = "planned.json";
 const HISTORY: &str = "history.jsonl";
-const COMPRESSED_HISTORY: &str = "history.jsonl.gz";
 const DIAGNOSIS: &str = "diagnosis.txt";
 
 /// What is known of a scenario before it starts.
@@ -31,10 +30,13 @@ pub struct Planned {
     pub rerun: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub planned: Planned,
     pub host: Host,
+    /// Tells a run that has lost its manifest from one that never had one.
+    #[serde(default)]
+    pub in_manifest: bool,
 }
 
 impl Stored for Plan {
@@ -48,20 +50,36 @@ pub struct ScenarioFolder {
 }
 
 impl ScenarioFolder {
-    pub(super) fn create(parent: &Path, planned: &Planned) -> io::Result<Self> {
-        let folder = Self { path: parent.join(folder_name(planned)) };
+    pub(super) fn create(parent: &Path, plan: &Plan) -> io::Result<Self> {
+        let Planned { scenario, repetition, .. } = &plan.planned;
+        let folder = Self::at(parent.join(folder_name(&scenario.name, *repetition)));
         create_folder(&folder.path)?;
         for path in entries(&folder.path).map_err(io::Error::other)? {
             if !is_internal(&path) {
                 remove(&path)?;
             }
         }
-        folder.save(&Plan { planned: planned.clone(), host: Host::current() })?;
+        plan.save(&folder.path.join(PLAN))?;
         Ok(folder)
     }
 
-    pub(super) fn at(path: PathBuf) -> Option<Self> {
-        path.join(PLAN).is_file().then_some(Self { path })
+    pub(super) fn at(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    pub(super) fn name(&self) -> String {
+        file_name(&self.path)
+    }
+
+    pub(super) fn has_plan(&self) -> bool {
+        self.path.join(PLAN).is_file()
+    }
+
+    /// Whether a run wrote it, even if it has since lost its plan.
+    pub(super) fn is_ours(&self) -> bool {
+        self.has_plan()
+            || gzipped(&self.path.join(PLAN)).is_file()
+            || History::open(&self.history()).is_ok_and(|it| it.header.scenario.is_some())
     }
 
     pub fn path(&self) -> &Path {
@@ -70,30 +88,22 @@ impl ScenarioFolder {
 
     /// Where its history is, or is to be written.
     pub fn history(&self) -> PathBuf {
-        let compressed = self.path.join(COMPRESSED_HISTORY);
+        let compressed = gzipped(&self.path.join(HISTORY));
         if compressed.exists() { compressed } else { self.path.join(HISTORY) }
     }
 
     pub(crate) fn is_of(&self, scenario: &str) -> bool {
-        file_name(&self.path).split('+').next() == Some(&escaped_name(scenario))
-    }
-
-    pub(crate) fn plan(&self) -> Result<Plan, RunError> {
-        Plan::load(&self.path.join(PLAN))
-    }
-
-    pub(super) fn save(&self, plan: &Plan) -> io::Result<()> {
-        plan.save(&self.path.join(PLAN))
+        self.name().split('+').next() == Some(&escaped_name(scenario))
     }
 
     pub(crate) fn diagnosis(&self) -> Option<String> {
-        let bytes = std::fs::read(self.path.join(DIAGNOSIS)).ok()?;
+        let bytes = stored::read(&self.path.join(DIAGNOSIS)).ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// Its path within the run, with forward slashes.
     pub(crate) fn relative_path(&self) -> String {
-        format!("{SCENARIOS}/{}", file_name(&self.path))
+        format!("{SCENARIOS}/{}", self.name())
     }
 
     /// The paths of its history and evidence within it, with forward slashes.
@@ -122,10 +132,25 @@ fn is_internal(path: &Path) -> bool {
     name == PLAN || name.starts_with(UNFINISHED)
 }
 
-fn folder_name(planned: &Planned) -> String {
-    match planned.repetition {
-        1 => escaped_name(&planned.scenario.name),
-        repetition => format!("{}+{repetition}", escaped_name(&planned.scenario.name)),
+pub(super) fn gzipped(path: &Path) -> PathBuf {
+    path.with_added_extension("gz")
+}
+
+pub(super) fn folder_name(scenario: &str, repetition: u32) -> String {
+    repeated(&escaped_name(scenario), repetition)
+}
+
+/// The name of the folder that comes before this one, if it is of a repetition.
+pub(super) fn earlier_repetition(folder: &str) -> Option<String> {
+    let (name, repetition) = folder.split_once('+')?;
+    let earlier = repetition.parse::<u32>().ok()?.checked_sub(1)?;
+    (earlier > 0).then(|| repeated(name, earlier))
+}
+
+fn repeated(name: &str, repetition: u32) -> String {
+    match repetition {
+        1 => name.into(),
+        repetition => format!("{name}+{repetition}"),
     }
 }
 

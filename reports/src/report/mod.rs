@@ -18,10 +18,12 @@ pub use scenario::ScenarioReport;
 pub use setup::{Host, Setup};
 
 use crate::{
-    PhaseSummary, RunError, RunFolder, ScenarioFolder, Span, folder, formats,
+    PhaseSummary, RunError, RunFolder, Span, folder, formats,
     stored::{self, Stored},
     text,
 };
+
+const NOTHING_RAN: &str = "no scenario ran";
 
 /// The result of a Plumbline run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,29 +50,35 @@ impl Stored for Report {
 }
 
 impl Report {
-    /// Judges the histories as they are on disk.
+    /// Judges the histories as they are on disk, and refuses a folder that is not whole.
     pub fn of(folder: &RunFolder) -> Result<Self, RunError> {
-        Self::of_some(folder, folder.scenarios()?)
+        Self::of_some(folder, None)
     }
 
     /// Judges one scenario of a run that other processes may still be adding to.
     pub fn of_scenario(folder: &RunFolder, name: &str) -> Result<Self, RunError> {
-        let mut scenarios = folder.scenarios()?;
-        scenarios.retain(|scenario| scenario.is_of(name));
-        Self::of_some(folder, scenarios)
+        Self::of_some(folder, Some(name))
     }
 
-    fn of_some(folder: &RunFolder, chosen: Vec<ScenarioFolder>) -> Result<Self, RunError> {
-        let mut errors = folder.errors()?;
+    fn of_some(folder: &RunFolder, only: Option<&str>) -> Result<Self, RunError> {
+        let contents = folder.contents(only)?;
+        let unfinished = contents.unfinished();
+        let mut errors = contents.errors;
         let mut setup = Setup::default();
         let mut scenarios = Vec::new();
-        for scenario in chosen {
-            let (report, own) = ScenarioReport::with_setup(&scenario)?;
+        for execution in contents.executions {
+            let (report, own) = ScenarioReport::with_setup(execution)?;
             errors.extend(setup.conflict(&own).filter(|conflict| !errors.contains(conflict)));
             setup = setup.or(own);
             scenarios.push(report);
         }
-        Ok(Self::assemble(setup, scenarios, errors, folder.catalogue()?.as_deref()))
+        let mut report = Self::assemble(setup, scenarios, errors, contents.catalogue.as_deref());
+        // As with a history that stops early, nothing is known to have gone wrong.
+        if let Some(unfinished) = unfinished {
+            report.verdict = report.verdict.max(Verdict::Inconclusive);
+            report.errors.push(unfinished);
+        }
+        Ok(report)
     }
 
     /// Judges a history that belongs to no run, such as one made from logs.
@@ -111,7 +119,7 @@ impl Report {
         let verdicts = verdicts_by_name(&scenarios);
         let worst = verdicts.values().copied().max().unwrap_or(Verdict::Skipped);
         if worst == Verdict::Skipped && errors.is_empty() {
-            errors.push("no scenario ran".into());
+            errors.push(NOTHING_RAN.into());
         }
         let not_run = catalogue.map(|all| {
             let names = all.iter().map(|info| info.name.clone());
@@ -133,6 +141,11 @@ impl Report {
 
     pub(crate) fn spans(&self) -> impl Iterator<Item = &Span> {
         self.scenarios.iter().flat_map(|scenario| scenario.timings.spans())
+    }
+
+    /// Its errors, but for those that judging found.
+    pub(crate) fn recorded_errors(&self) -> impl Iterator<Item = &String> {
+        self.errors.iter().filter(|it| *it != NOTHING_RAN && !it.starts_with(setup::CONFLICT))
     }
 
     fn seconds(&self) -> Option<f64> {

@@ -1,10 +1,15 @@
 use jiff::Timestamp;
-use plumbline_history::{Ending, Event, History, ReadError, ScenarioInfo, Script};
+use plumbline_history::{Ending, Event, History, ScenarioInfo, Script};
 use plumbline_invariants::{Finding, NotShown, Verdict, analysis::IndexedHistory};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{RunError, ScenarioFolder, Setup, Timings, text, timeline::Timeline};
+use crate::{
+    RunError, Setup, Timings,
+    folder::{Execution, Recorded},
+    text,
+    timeline::Timeline,
+};
 
 /// One execution of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,8 +45,9 @@ pub struct ScenarioReport {
 }
 
 impl ScenarioReport {
-    pub(super) fn with_setup(folder: &ScenarioFolder) -> Result<(Self, Setup), RunError> {
-        let plan = folder.plan()?;
+    pub(super) fn with_setup(execution: Execution) -> Result<(Self, Setup), RunError> {
+        let recorded = execution.history()?;
+        let Execution { folder, plan, .. } = execution;
         let mut setup = Setup::planned(&plan);
         let mut report = Self {
             repetition: plan.planned.repetition,
@@ -51,17 +57,16 @@ impl ScenarioReport {
             diagnosis: folder.diagnosis(),
             ..Self::without_result(plan.planned.scenario)
         };
-        if folder.history().exists() {
-            match History::open(&folder.history()) {
-                Ok(history) => {
-                    setup = Setup::recorded(&history.header).or(setup);
-                    report.take_result(&history);
-                }
-                Err(newer @ ReadError::Newer { .. }) => return Err(newer.into()),
-                Err(unreadable) => report.reason = Some(unreadable.to_string()),
+        match (recorded, plan.planned.skipped) {
+            (Recorded::History(history), _) => {
+                setup = Setup::recorded(&history.header).or(setup);
+                report.take_result(&history);
             }
-        } else if let Some(reason) = plan.planned.skipped {
-            (report.verdict, report.reason) = (Verdict::Skipped, Some(reason));
+            (Recorded::Unreadable(cause), _) => report.reason = Some(cause.to_string()),
+            (Recorded::Nothing, Some(reason)) => {
+                (report.verdict, report.reason) = (Verdict::Skipped, Some(reason));
+            }
+            (Recorded::Nothing, None) => {}
         }
         Ok((report, setup))
     }

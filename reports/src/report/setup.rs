@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::folder::Plan;
 
+pub(super) const CONFLICT: &str = "one run cannot hold scenarios of both";
+
 /// What was tested, and where. A value is absent when the run could not tell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Setup {
@@ -43,7 +45,7 @@ impl std::fmt::Display for Host {
 }
 
 impl Setup {
-    pub(crate) fn planned(Plan { planned, host }: &Plan) -> Self {
+    pub(crate) fn planned(Plan { planned, host, .. }: &Plan) -> Self {
         Self {
             host: Some(host.clone()),
             ..Self::of(&planned.autoscaler, Some(&planned.environment))
@@ -82,7 +84,7 @@ impl Setup {
     pub(crate) fn conflict(&self, other: &Self) -> Option<String> {
         let (one, another) = differing(self.autoscaler.as_ref(), other.autoscaler.as_ref())
             .or_else(|| differing(self.environment.as_ref(), other.environment.as_ref()))?;
-        Some(format!("one run cannot hold scenarios of both {one} and {another}"))
+        Some(format!("{CONFLICT} {one} and {another}"))
     }
 
     /// Why the timings of `other` say nothing about those of this setup.

@@ -99,9 +99,13 @@ fn a_profile_passes_only_when_all_of_it_is_known_to_have_held() {
 
 #[test]
 fn a_newer_format_is_refused_by_name_in_every_kind_of_file() {
-    for file in
-        ["report.json", "catalogue.json", "scenarios/a/planned.json", "scenarios/a/history.jsonl"]
-    {
+    for file in [
+        "report.json",
+        "run-manifest.json",
+        "catalogue.json",
+        "scenarios/a/planned.json",
+        "scenarios/a/history.jsonl",
+    ] {
         let folder = tempdir().unwrap();
         let run = run_in(folder.path(), &[("a", true)]);
         run.record_catalogue(&[]).unwrap();

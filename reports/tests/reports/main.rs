@@ -9,3 +9,4 @@ mod policy;
 mod runs;
 mod simulation;
 mod timings;
+mod whole;

@@ -1,19 +1,12 @@
 //! Undoes gzip and UTF-16, and tells text from what is not.
 
-use std::{
-    cell::Cell,
-    io::{self, BufRead, BufReader, Cursor, Read},
-    rc::Rc,
-};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
-
-use crate::limits::{self, Limit};
+use plumbline_history::read_limits::{GZIP_MAGIC, Gunzip};
 
 const BUFFER_BYTES: usize = 256 * 1024;
 const SNIFFED_BYTES: u64 = 512;
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 const UNPACK: &str = "unpack it and give the files or their folder";
 const PASTE: &str = "give the text itself";
@@ -62,45 +55,4 @@ fn sniff(mut input: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
     let mut start = Vec::new();
     input.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
-}
-
-/// Decompresses until the output is out of proportion, then fails with a [`Limit`].
-struct Gunzip<'a> {
-    output: MultiGzDecoder<Counted<'a>>,
-    consumed: Rc<Cell<u64>>,
-    produced: u64,
-}
-
-struct Counted<'a>(Bytes<'a>, Rc<Cell<u64>>);
-
-impl<'a> Gunzip<'a> {
-    fn new(input: Bytes<'a>) -> Self {
-        let consumed = Rc::new(Cell::new(0));
-        Self {
-            output: MultiGzDecoder::new(Counted(input, consumed.clone())),
-            consumed,
-            produced: 0,
-        }
-    }
-}
-
-impl Read for Gunzip<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.output.read(buffer)?;
-        self.produced += read as u64;
-        let allowed = (self.consumed.get() * limits::EXPANSION)
-            .clamp(limits::EXPANSION_ALLOWED_BYTES, limits::DECOMPRESSED_BYTES);
-        if self.produced > allowed {
-            return Err(io::Error::other(Limit::Decompressed));
-        }
-        Ok(read)
-    }
-}
-
-impl Read for Counted<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.0.read(buffer)?;
-        self.1.update(|count| count + read as u64);
-        Ok(read)
-    }
 }

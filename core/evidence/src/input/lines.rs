@@ -2,6 +2,8 @@
 
 use std::io::{self, BufRead};
 
+use plumbline_history::read_limits::ReadLimit;
+
 use super::cleaning::clean;
 use crate::{
     EvidenceError, Place,
@@ -131,8 +133,8 @@ impl<'a> Lines<'a> {
     }
 
     fn recover(&mut self, cause: io::Error) -> Result<(), EvidenceError> {
-        if let Some(&limit) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
-            return Err(self.past(limit, self.number));
+        if ReadLimit::behind(&cause) == Some(ReadLimit::Decompressed) {
+            return Err(self.past(Limit::Decompressed, self.number));
         }
         match cause.kind() {
             io::ErrorKind::Interrupted => {}

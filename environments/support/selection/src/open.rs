@@ -62,7 +62,7 @@ impl Selection {
                     provider: settings.provider().with_context(|| source.to_owned())?,
                     ..options
                 };
-                Backend::Local(Box::new(Local::new(options)))
+                Backend::Local(Box::new(Local::new(options.with_confirmed_versions()?)))
             }
             Section::Kind(settings) => {
                 Backend::Persistent(Box::new(Kind::new(plumbline_kind::Options {
@@ -151,7 +151,9 @@ impl Selection {
                 version: self.karpenter.as_ref().and_then(Build::version),
                 variables,
             },
-            false => Deployment::Process(self.process_options(variables, pulls)?),
+            false => Deployment::Process(
+                self.process_options(variables, pulls)?.with_confirmed_versions()?,
+            ),
         })
     }
 
