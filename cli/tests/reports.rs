@@ -87,7 +87,8 @@ fn report_compares_runs_or_merges_them() {
 fn gate_passes_blocks_and_refuses_with_their_exit_codes() {
     let runs = Runs::new();
     runs.expect("gate green", 0, "no baseline");
-    runs.expect("gate green --baseline green red --format json", 0, "\"passed\": true");
+    runs.expect("gate green --baseline green --format json", 0, "left out the baseline green");
+    runs.expect("gate green --baseline green red", 1, "join::red ran in a baseline");
     runs.expect("gate red", 1, "BLOCKED");
     runs.expect("gate killed", 1, "join::killed was inconclusive");
     runs.expect("gate self-test", 2, "--allow-self-test");
@@ -98,7 +99,7 @@ fn gate_passes_blocks_and_refuses_with_their_exit_codes() {
         0,
         "left out the baseline self-test",
     );
-    runs.expect("gate green --baseline self-test --allow-unlike", 0, "with 1 baseline");
+    runs.expect("gate green --baseline self-test --allow-unlike", 1, "with 1 baseline");
     runs.expect("gate green --baseline absent", 2, "absent");
 }
 
@@ -110,6 +111,8 @@ fn gate_reads_a_policy_and_points_at_its_mistakes() {
     runs.expect("gate green --policy policy.yaml", 1, "join::other is required");
     fs::write(&policy, "require:\n  scenario: [join::other]\n").unwrap();
     runs.expect("gate green --policy policy.yaml", 2, "policy.yaml, line 2, column 3");
+    fs::write(&policy, "").unwrap();
+    runs.expect("gate green --policy policy.yaml", 2, "policy.yaml: the policy is empty");
 }
 
 const READERS: [&str; 5] = [

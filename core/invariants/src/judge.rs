@@ -45,8 +45,12 @@ impl IndexedHistory<'_> {
         let verdict = counted
             .chain(worst.as_ref().map(|problem| problem.0))
             .fold(Verdict::Held, Verdict::max);
+        let doubt = worst.as_ref().filter(|problem| problem.0 == Verdict::Inconclusive);
+        let doubt = doubt.map(|problem| &problem.1).or(cut_short.first().map(|it| &it.message));
+        let outweighed = doubt.filter(|_| verdict == Verdict::Violated).cloned();
         let reason = worst.filter(|problem| problem.0 == verdict || problem.0 == Verdict::Error);
-        Judgement { verdict, reason: reason.map(|problem| problem.1), findings, not_shown }
+        let reason = reason.map(|problem| problem.1);
+        Judgement { verdict, reason, findings, not_shown, outweighed }
     }
 }
 

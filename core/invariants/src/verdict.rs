@@ -75,6 +75,9 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub not_shown: Vec<NotShown>,
+    /// Why a violated history would be inconclusive without its violations, as when it gave up.
+    #[serde(default)]
+    pub outweighed: Option<String>,
 }
 
 /// A subject that is neither proved nor breached, since only an exception or a tolerance saves it.

@@ -17,6 +17,14 @@ pub struct Decision {
     /// The baselines that were used.
     pub baselines: Vec<String>,
     pub phases: Vec<PhaseComparison>,
+    /// The policy's `tolerance`.
+    pub tolerance_percent: f64,
+    /// Phases in which too few samples, or chance, may hide a slowdown.
+    pub undecided_phases: Vec<Phase>,
+    /// Each counts once, however often it was repeated.
+    pub scenarios_ran: usize,
+    /// Absent if the run does not list which scenarios exist.
+    pub scenarios_in_all: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -96,8 +104,7 @@ impl Decision {
         }
     }
 
-    /// Applies the waivers, and passes the release if no block is left.
-    pub(super) fn conclude(mut self, waivers: &[Waiver], today: Date) -> Self {
+    pub(super) fn waive(&mut self, waivers: &[Waiver], today: Date) {
         for waiver in waivers {
             let expires = waiver.expires();
             let was_needed = self.waived.iter().any(|waived| waiver.covers(&waived.block));
@@ -115,6 +122,10 @@ impl Decision {
                 }));
             }
         }
+    }
+
+    /// Passes the release if no block is left.
+    pub(super) fn conclude(mut self) -> Self {
         self.blocks.sort_by_key(|block| block.kind);
         self.passed = self.blocks.is_empty();
         self

@@ -1,9 +1,12 @@
 //! Decides whether a run lets a release go ahead.
 
+mod baselines;
+mod coverage;
 mod decision;
 mod limits;
 mod policy;
 mod rank_test;
+mod ratio_test;
 mod regression;
 mod render;
 mod verdicts;
@@ -64,48 +67,13 @@ impl Gate<'_> {
             (true, true) => decision.note(text::SELF_TEST),
             (false, _) => {}
         }
-        let baselines = self.usable_baselines(run, &mut decision)?;
-        verdicts::check(run, &baselines, self.policy, &mut decision);
+        let earlier = self.earlier_executions(run, &mut decision)?;
+        verdicts::check(run, self.policy, &mut decision);
+        coverage::check(run, &earlier, self.policy, &mut decision);
         limits::check(run, self.policy, &mut decision);
-        regression::check(run, &baselines, &self.policy.regression, &mut decision);
-        Ok(decision.conclude(&self.policy.waivers, self.today))
+        regression::check(run, &earlier, &self.policy.regression, &mut decision);
+        decision.waive(&self.policy.waivers, self.today);
+        verdicts::demand_an_answer(run, &self.policy.require, &mut decision);
+        Ok(decision.conclude())
     }
-
-    fn usable_baselines(
-        &self,
-        run: &Report,
-        decision: &mut Decision,
-    ) -> Result<Vec<&Report>, Refusal> {
-        let mut usable: Vec<&Report> = Vec::new();
-        for NamedRun { name, report } in self.baselines {
-            let name = text::line(name);
-            let difference = run.setup.difference(&report.setup).map(|why| text::line(&why));
-            match (difference, self.unlike_baselines) {
-                (Some(why), Unlike::Refuse) => return Err(Refusal::UnlikeBaseline { name, why }),
-                (Some(why), Unlike::Skip) => {
-                    decision.note(format!("left out the baseline {name}: {why}"));
-                    continue;
-                }
-                (Some(why), Unlike::Allow) => {
-                    decision.note(format!("the baseline {name} is unlike this run: {why}"))
-                }
-                (None, _) => {}
-            }
-            if usable.iter().any(|known| is_same_run(known, report)) {
-                decision.note(format!("the baseline {name} repeats another, and counts once"));
-                continue;
-            }
-            if is_same_run(run, report) {
-                decision.note(format!("the baseline {name} is this very run"));
-            }
-            usable.push(report);
-            decision.baselines.push(name);
-        }
-        Ok(usable)
-    }
-}
-
-fn is_same_run(one: &Report, another: &Report) -> bool {
-    (one.started, one.finished) == (another.started, another.finished)
-        && one.spans().eq(another.spans())
 }

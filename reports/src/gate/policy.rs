@@ -1,10 +1,10 @@
 //! What a release must meet, as its owner writes it.
 
-use std::{fmt, path::Path};
+use std::{collections::BTreeMap, fmt, path::Path};
 
 use jiff::civil::Date;
 use plumbline_settings::{Duration, FormatVersion, SettingsError, suggestion};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use wildmatch::WildMatch;
 
 use super::Block;
@@ -18,6 +18,7 @@ pub struct Policy {
     /// When empty, every scenario that the run did not skip.
     pub(super) require: Required,
     pub(super) outcomes: Outcomes,
+    pub(super) dropped_scenarios: Dropped,
     pub(super) limits: Vec<Limit>,
     pub(super) downtime: Vec<DowntimeLimit>,
     pub(super) regression: Regression,
@@ -25,8 +26,15 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// Refuses a file with no key, since a failed download or template leaves one.
     pub fn read(path: &Path) -> Result<Self, SettingsError> {
-        plumbline_settings::read(path)
+        let (text, file) = (plumbline_settings::read_text(path)?, path.display().to_string());
+        let keys = plumbline_settings::parse::<Option<BTreeMap<String, IgnoredAny>>>(&text, &file);
+        if keys.is_ok_and(|keys| keys.is_none_or(|keys| keys.is_empty())) {
+            let problem = "the policy is empty; restore it, or write `version: 1` for the defaults";
+            return Err(SettingsError::Mistake { file, place: None, problem: problem.into() });
+        }
+        plumbline_settings::parse(&text, &file)
     }
 }
 
@@ -41,6 +49,15 @@ pub(super) struct Required {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Outcomes {
+    #[default]
+    Block,
+    Warn,
+}
+
+/// What a scenario does that ran in a baseline, and not in this run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Dropped {
     #[default]
     Block,
     Warn,

@@ -4,7 +4,7 @@
 //! sample is therefore the median of one execution of a scenario, and is compared only with
 //! samples of the same scenario.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use plumbline_invariants::Verdict;
 use serde::Serialize;
@@ -13,6 +13,7 @@ use super::{
     Block, BlockKind, Decision,
     policy::{Regression, Scope, TooFewSamples},
     rank_test::{self, Stratum},
+    ratio_test::{self, ratio},
 };
 use crate::{
     Basis, Owner, Phase, Report, ScenarioReport,
@@ -22,8 +23,8 @@ use crate::{
 
 /// The chance that sampling noise makes any phase look slower. The phases share it equally.
 const FALSE_ALARMS: f64 = 0.005;
-/// Keeps a ratio finite when a span was too short to measure.
-const SHORTEST_SECONDS: f64 = 0.001;
+/// With too few samples for their order to tell, only a slowdown past this is considered.
+const LARGE_PERCENT: f64 = 100.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PhaseComparison {
@@ -34,7 +35,10 @@ pub struct PhaseComparison {
     pub baseline_samples: usize,
     pub median_seconds: f64,
     pub baseline_median_seconds: f64,
+    /// From the baselines' median to this run's.
+    pub change_percent: f64,
     /// The median, over pairs of samples of one scenario, of how much longer the new one took.
+    /// This decides, since the two medians can be those of different scenarios.
     pub slowdown_percent: f64,
     pub slowdown_seconds: f64,
     pub p_value: f64,
@@ -47,7 +51,8 @@ pub enum Change {
     /// Beyond the tolerance, but chance could explain it.
     Unproven,
     Slower,
-    /// Even if every sample were slower, chance could explain it.
+    /// Even if every sample were slower, chance could explain it, and no slowdown is large enough
+    /// to make up for that.
     TooFewSamples,
 }
 
@@ -55,15 +60,17 @@ type ByScenario<'a> = BTreeMap<&'a str, Vec<f64>>;
 
 pub(super) fn check(
     run: &Report,
-    baselines: &[&Report],
+    earlier: &[&ScenarioReport],
     rules: &Regression,
     decision: &mut Decision,
 ) {
-    if baselines.is_empty() {
-        return decision.note("no baseline, so only invariants and absolute limits were judged");
+    decision.tolerance_percent = rules.tolerance.0;
+    if earlier.is_empty() {
+        let reason = "no baseline, so only invariants and absolute limits were judged";
+        return report_no_comparison(reason, rules.too_few_samples, decision);
     }
-    let earlier = baselines.iter().flat_map(|baseline| &baseline.scenarios);
-    let mut old = samples(earlier.filter(|scenario| scenario.verdict == Verdict::Held));
+    let mut old =
+        samples(earlier.iter().copied().filter(|scenario| scenario.verdict == Verdict::Held));
     let mut new = samples(&run.scenarios);
     for side in [&mut new, &mut old] {
         side.retain(|(phase, _), _| {
@@ -84,12 +91,22 @@ pub(super) fn check(
     undecided.sort();
     undecided.dedup();
     if decision.phases.is_empty() {
-        decision.note(
-            "the baselines share no timed scenario with this run, so no regression could be found",
-        );
+        let reason =
+            "the baselines share no timed scenario with this run, so no regression could be found";
+        return report_no_comparison(reason, rules.too_few_samples, decision);
     }
-    report_slower(decision);
+    report_slower(rules, decision);
     report_undecided(&undecided, threshold, rules.too_few_samples, decision);
+    let unproven = decision.phases.iter().filter(|each| each.change == Change::Unproven);
+    let undecided: BTreeSet<_> = unproven.map(|each| each.phase).chain(undecided).collect();
+    decision.undecided_phases = undecided.into_iter().collect();
+}
+
+fn report_no_comparison(reason: &str, rule: TooFewSamples, decision: &mut Decision) {
+    match rule {
+        TooFewSamples::Block => decision.block(Block::new(BlockKind::TooFewSamples, reason)),
+        TooFewSamples::Warn => decision.note(reason),
+    }
 }
 
 fn samples<'a>(
@@ -120,38 +137,42 @@ fn compare(
     let new = Samples::of(strata.iter().flat_map(|stratum| stratum.new.iter().copied()))?;
     let old = Samples::of(strata.iter().flat_map(|stratum| stratum.old.iter().copied()))?;
     let pairs = || strata.iter().flat_map(Stratum::pairs);
-    let ratios = pairs().map(|(new, old)| new.max(SHORTEST_SECONDS) / old.max(SHORTEST_SECONDS));
+    let ratios = pairs().map(|(new, old)| ratio(new, old));
     let slowdown_percent = 100.0 * (Samples::of(ratios)?.median() - 1.0);
     let slowdown_seconds = Samples::of(pairs().map(|(new, old)| new - old))?.median();
-    let matters = slowdown_percent > rules.tolerance.0
-        && slowdown_seconds > rules.ignore_below.0.as_secs_f64();
-    let p_value = rank_test::p_value(strata);
-    let change = match matters {
-        _ if rank_test::least_p_value(strata) > threshold => Change::TooFewSamples,
-        true if p_value <= threshold => Change::Slower,
-        true => Change::Unproven,
-        false => Change::NotSlower,
-    };
-    Some(PhaseComparison {
+    let mut comparison = PhaseComparison {
         phase,
         basis,
-        change,
+        change: Change::NotSlower,
         samples: new.values().len(),
         baseline_samples: old.values().len(),
         median_seconds: new.median(),
         baseline_median_seconds: old.median(),
+        change_percent: 100.0 * (ratio(new.median(), old.median()) - 1.0),
         slowdown_percent,
         slowdown_seconds,
-        p_value,
-    })
+        p_value: rank_test::p_value(strata),
+    };
+    if rank_test::least_p_value(strata) > threshold {
+        comparison.change = Change::TooFewSamples;
+        let p_value = ratio_test::p_value(strata);
+        if comparison.is_large(rules) && p_value <= threshold {
+            (comparison.change, comparison.p_value) = (Change::Slower, p_value);
+        }
+    } else if comparison.matters(rules) {
+        let is_proven = comparison.p_value <= threshold;
+        comparison.change = if is_proven { Change::Slower } else { Change::Unproven };
+    }
+    Some(comparison)
 }
 
 /// A slow part makes its whole slow, so only the innermost phase is blamed.
-fn report_slower(decision: &mut Decision) {
+fn report_slower(rules: &Regression, decision: &mut Decision) {
     let changed = |change| -> Vec<_> {
         decision.phases.iter().filter(|each| each.change == change).cloned().collect()
     };
-    let (slower, unproven) = (changed(Change::Slower), changed(Change::Unproven));
+    let (slower, mut unproven) = (changed(Change::Slower), changed(Change::Unproven));
+    unproven.extend(changed(Change::TooFewSamples).into_iter().filter(|each| each.is_large(rules)));
     let is_explained =
         |whole: Phase| slower.iter().any(|part| part.phase.ancestors().any(|each| each == whole));
     for each in slower.iter().filter(|each| !is_explained(each.phase)) {
@@ -193,9 +214,22 @@ fn report_undecided(
 }
 
 impl PhaseComparison {
+    fn matters(&self, rules: &Regression) -> bool {
+        self.slowdown_percent > rules.tolerance.0
+            && self.slowdown_seconds > rules.ignore_below.0.as_secs_f64()
+    }
+
+    fn is_large(&self, rules: &Regression) -> bool {
+        self.matters(rules) && self.slowdown_percent > LARGE_PERCENT
+    }
+
     fn sentence(&self, verb: &str) -> String {
+        let (manner, change) = match self.slowdown_percent.round() == self.change_percent.round() {
+            true => ("", String::new()),
+            false => (" pair by pair", format!(", or {:+.0}%", self.change_percent)),
+        };
         format!(
-            "{} {verb} {:.0}% slower: a median of {} against {} ({} and {} samples, p = {:.1e})",
+            "{} {verb} {:.0}% slower{manner}: a median of {} against {}{change} ({} and {} samples, p = {:.1e})",
             self.phase.name(),
             self.slowdown_percent,
             duration(self.median_seconds),

@@ -50,8 +50,24 @@ impl Decision {
         if self.passed { "passed" } else { "blocked" }
     }
 
+    /// What was tested, and how much of it was judged.
     fn subject(&self) -> String {
-        format!("{}, with {}", self.tested, text::count(self.baselines.len(), "baseline"))
+        let ran = match self.scenarios_in_all {
+            Some(all) => format!("{} of {}", self.scenarios_ran, text::count(all, "scenario")),
+            None => text::count(self.scenarios_ran, "scenario"),
+        };
+        let baselines = text::count(self.baselines.len(), "baseline");
+        let mut subject = format!("{}, with {baselines}; {ran} ran", self.tested);
+        if !self.waived.is_empty() {
+            subject += &format!("; {} waived", text::count(self.waived.len(), "block"));
+        }
+        match self.undecided_phases.len() {
+            _ if self.phases.is_empty() => subject + "; timings were not compared",
+            0 => subject,
+            some => {
+                format!("{subject}; timings of {} could not be judged", text::count(some, "phase"))
+            }
+        }
     }
 
     fn phase_table(&self) -> Table {
@@ -62,11 +78,16 @@ impl Decision {
                 Change::Slower => "SLOWER",
                 Change::TooFewSamples => "too few samples",
             };
-            let words = [each.phase.name(), each.basis.name(), change].map(String::from);
+            let is_beyond = |percent| percent > self.tolerance_percent;
+            let change = match is_beyond(each.change_percent) == is_beyond(each.slowdown_percent) {
+                true => change.into(),
+                false => format!("{change} ({:+.0}% pair by pair)", each.slowdown_percent),
+            };
+            let words = [each.phase.name(), each.basis.name(), &change].map(String::from);
             let figures = [
                 format!("{} ({})", duration(each.baseline_median_seconds), each.baseline_samples),
                 format!("{} ({})", duration(each.median_seconds), each.samples),
-                format!("{:+.0}%", each.slowdown_percent),
+                format!("{:+.0}%", each.change_percent),
             ];
             [words, figures].concat()
         };

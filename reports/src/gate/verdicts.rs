@@ -1,15 +1,14 @@
 //! Blocks for what was violated, and for what was required and gave no answer.
 
 use plumbline_invariants::{Finding, InvariantKind, NOTHING_LEAKS, Verdict};
-use plumbline_settings::closest;
 
 use super::{
     Block, BlockKind, Decision, Policy,
     policy::{Outcomes, Required},
 };
-use crate::{Report, ScenarioReport, report::verdicts_by_name, text};
+use crate::{Report, ScenarioReport, text};
 
-pub(super) fn check(run: &Report, baselines: &[&Report], policy: &Policy, decision: &mut Decision) {
+pub(super) fn check(run: &Report, policy: &Policy, decision: &mut Decision) {
     for error in &run.errors {
         decision.block(Block::new(
             BlockKind::Error,
@@ -33,13 +32,10 @@ pub(super) fn check(run: &Report, baselines: &[&Report], policy: &Policy, decisi
     if !excused.is_empty() {
         decision.note(format!("skipped, and not required: {}", text::some_of(&excused)));
     }
-    check_profiles(run, &policy.require, decision);
-    check_patterns(run, &policy.require, decision);
-    note_dropped(run, baselines, decision);
 }
 
 impl Required {
-    fn includes(&self, scenario: &ScenarioReport) -> bool {
+    pub(super) fn includes(&self, scenario: &ScenarioReport) -> bool {
         if self.profiles.is_empty() && self.scenarios.is_empty() {
             return scenario.verdict != Verdict::Skipped;
         }
@@ -90,62 +86,27 @@ fn missing_answers(scenario: &ScenarioReport) -> Vec<Block> {
         Verdict::Error => (BlockKind::Error, "ended in an error"),
         Verdict::Violated if !is_explained => (BlockKind::Violation, "was violated"),
         Verdict::Violated if has_reason => (BlockKind::Error, "did not finish"),
+        Verdict::Violated if scenario.outweighed.is_some() => {
+            (BlockKind::Inconclusive, "was also inconclusive")
+        }
         Verdict::Inconclusive if has_reason || inconclusive.is_empty() => {
             (BlockKind::Inconclusive, "was inconclusive")
         }
         Verdict::Held | Verdict::Violated | Verdict::Inconclusive => return inconclusive,
     };
-    let why = scenario.reason.as_ref().map(|reason| format!(": {}", text::first_line(reason)));
+    let why = scenario.reason.as_ref().or(scenario.outweighed.as_ref());
+    let why = why.map(|reason| format!(": {}", text::first_line(reason)));
     vec![block(kind, format!("{what}{}", why.unwrap_or_default()))]
 }
 
-fn check_profiles(run: &Report, required: &Required, decision: &mut Decision) {
-    for name in &required.profiles {
-        let Some(profile) = run.profiles.iter().find(|profile| profile.name == *name) else {
-            let hint = hint(name, run.profiles.iter().map(|profile| &*profile.name));
-            let reason = format!("the run has no scenario of the required profile {name}{hint}");
-            decision.block(Block::new(BlockKind::Missing, reason));
-            continue;
-        };
-        profile.missing.iter().for_each(|scenario| decision.block(missing(scenario)));
-        if run.not_run.is_none() {
-            let reason = format!(
-                "the run does not list which scenarios exist, so the profile {name} may lack some"
-            );
-            decision.block(Block::new(BlockKind::Missing, reason));
-        }
+/// Waivers can excuse any scenario, but a release is not passed on excuses alone.
+pub(super) fn demand_an_answer(run: &Report, required: &Required, decision: &mut Decision) {
+    let has_answered = |scenario: &ScenarioReport| {
+        required.includes(scenario)
+            && missing_answers(scenario).iter().all(|it| it.invariant.is_some())
+    };
+    if decision.blocks.is_empty() && !run.scenarios.iter().any(has_answered) {
+        let reason = "no required scenario ran to its end, and no waiver lifts that";
+        decision.block(Block::new(BlockKind::Inconclusive, reason));
     }
-}
-
-fn check_patterns(run: &Report, required: &Required, decision: &mut Decision) {
-    let present = || run.scenarios.iter().map(|scenario| &*scenario.name);
-    let absent = || run.not_run.iter().flatten().map(String::as_str);
-    for pattern in &required.scenarios {
-        absent()
-            .filter(|name| pattern.matches(name))
-            .for_each(|name| decision.block(missing(name)));
-        if !present().chain(absent()).any(|name| pattern.matches(name)) {
-            let (name, hint) = (&pattern.0, hint(&pattern.0, present().chain(absent())));
-            let reason = format!("{name} is required, and no scenario has that name{hint}");
-            decision.block(Block::new(BlockKind::Missing, reason).in_scenario(name));
-        }
-    }
-}
-
-fn note_dropped(run: &Report, baselines: &[&Report], decision: &mut Decision) {
-    let present = verdicts_by_name(&run.scenarios);
-    let earlier = verdicts_by_name(baselines.iter().flat_map(|baseline| &baseline.scenarios));
-    let dropped: Vec<_> = earlier.into_keys().filter(|name| !present.contains_key(name)).collect();
-    if !dropped.is_empty() {
-        decision.note(format!("in a baseline, but not in this run: {}", text::some_of(&dropped)));
-    }
-}
-
-fn missing(scenario: &str) -> Block {
-    Block::new(BlockKind::Missing, format!("{scenario} is required, and is not in the run"))
-        .in_scenario(scenario)
-}
-
-fn hint<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> String {
-    closest(written, known).map(|name| format!("; did you mean {name}?")).unwrap_or_default()
 }

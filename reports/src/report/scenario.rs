@@ -21,6 +21,9 @@ pub struct ScenarioReport {
     pub verdict: Verdict,
     /// Why it was skipped, in error or inconclusive, where no finding says so.
     pub reason: Option<String>,
+    /// Why a violated scenario would be inconclusive without its violations, as when it gave up.
+    #[serde(default)]
+    pub outweighed: Option<String>,
     /// Its history stops early, because the run was interrupted or killed.
     pub cut_short: bool,
     pub summary: String,
@@ -84,6 +87,7 @@ impl ScenarioReport {
             repetition: 1,
             verdict: Verdict::Error,
             reason: Some("it was planned but has no history: the run ended before it began".into()),
+            outweighed: None,
             cut_short: false,
             summary: info.summary,
             profiles: info.profiles,
@@ -104,6 +108,7 @@ impl ScenarioReport {
         let indexed = IndexedHistory::of(history);
         let judgement = indexed.judge();
         (self.verdict, self.reason) = (judgement.verdict, judgement.reason);
+        self.outweighed = judgement.outweighed;
         (self.findings, self.not_shown) = (judgement.findings, judgement.not_shown);
         self.started = history.records.first().map(|record| record.at);
         self.finished = history.records.last().map(|record| record.at);

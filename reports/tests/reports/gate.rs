@@ -1,3 +1,4 @@
+use plumbline_history::{Ending, Event, Script};
 use plumbline_invariants::{
     Finding, InvariantKind, NOTHING_LEAKS, REPLACEMENT_BEFORE_DRAIN, Verdict,
 };
@@ -7,7 +8,10 @@ use plumbline_reports::{
     terminal,
 };
 
-use crate::{builder::info, runs::*};
+use crate::{
+    builder::{Builder, info, time},
+    runs::*,
+};
 
 pub fn gate<'a>(policy: &'a Policy, baselines: &'a [NamedRun]) -> Gate<'a> {
     let today = jiff::civil::date(2027, 1, 10);
@@ -16,7 +20,8 @@ pub fn gate<'a>(policy: &'a Policy, baselines: &'a [NamedRun]) -> Gate<'a> {
 
 fn decide(run: &Report, policy: &str, baselines: &[Report]) -> Decision {
     let policy = plumbline_settings::parse(policy, "policy").unwrap();
-    let baselines: Vec<_> = baselines.iter().map(|report| named("old", report.clone())).collect();
+    let baselines: Vec<_> =
+        baselines.iter().map(|it| named("old", earlier(it.clone(), 1))).collect();
     gate(&policy, &baselines).decide(run).unwrap()
 }
 
@@ -200,8 +205,11 @@ fn spans_are_compared_only_within_a_basis_a_scenario_and_green_baselines() {
     for edit in edits {
         let mut old = launches(8, 1.0);
         old.scenarios.iter_mut().for_each(edit);
-        let decision = decide(&launches(8, 9.0), "", &[old]);
+        let against = |policy| decide(&launches(8, 9.0), policy, std::slice::from_ref(&old));
+        let decision = against("dropped_scenarios: warn");
         assert!(decision.passed && notes(&decision, "share no timed scenario"));
+        let strict = against("{dropped_scenarios: warn, regression: {too_few_samples: block}}");
+        assert_eq!(kinds(&strict), [TooFewSamples]);
     }
 }
 
@@ -228,7 +236,7 @@ fn an_unlike_baseline_is_refused_unless_told_otherwise() {
         (|setup| setup.autoscaler = Some("Karpenter v1.12.1".into()), false),
     ];
     for (edit, is_unlike) in edits {
-        let (policy, mut baselines) = (Policy::default(), [named("old", held())]);
+        let (policy, mut baselines) = (Policy::default(), [named("old", earlier(held(), 1))]);
         edit(&mut baselines[0].report.setup);
         let used = |unlike_baselines| {
             let decision = Gate { unlike_baselines, ..gate(&policy, &baselines) }.decide(&held());
@@ -267,4 +275,154 @@ fn a_violation_blocks_whether_the_verdict_or_a_finding_alone_shows_it() {
     by_verdict.scenarios[0].findings.clear();
     by_finding.scenarios[0].verdict = Verdict::Held;
     assert_eq!([blocks(&by_verdict, ""), blocks(&by_finding, "")], [[Violation], [Violation]]);
+}
+
+fn last_line(decision: &Decision) -> String {
+    terminal::unstyled(&decision.render(Format::Text)).lines().last().unwrap().into()
+}
+
+/// Scenarios that run once each, and whose `pending_to_claim` takes these times.
+fn claims(seconds: &[f64]) -> Report {
+    let mut run = held();
+    run.scenarios = vec![run.scenarios[0].clone(); seconds.len()];
+    for (index, scenario) in run.scenarios.iter_mut().enumerate() {
+        scenario.name = format!("a::{index}");
+        scenario.timings.nodes = vec![node([(Phase::PendingToClaim, seconds[index])])];
+    }
+    run
+}
+
+/// In each of `names`, the instance is launched and has not joined an hour later.
+fn never_joining(names: &[&str]) -> impl FnOnce(&plumbline_reports::RunFolder) {
+    move |run| {
+        for name in names {
+            let mut builder = Builder::new(name);
+            builder.provision(1.0, "a");
+            let mut history = builder.end(3600.0);
+            history.records.retain(|record| record.at <= time(2.0) || record.at == time(3600.0));
+            let waiting_for = "a Ready pod".into();
+            let ending = Ending::GaveUp { waiting_for };
+            history.records.last_mut().unwrap().event = Event::Script(Script::End(ending));
+            history.header.limits.reaction = jiff::SignedDuration::from_hours(2);
+            record(run, &planned(name), &history);
+        }
+    }
+}
+
+#[test]
+fn lifting_a_finding_does_not_lift_that_its_scenario_gave_up() {
+    let run = report_of(&[], never_joining(&["a::one", "a::two"]));
+    assert_eq!(blocks(&run, ""), [Violation, Violation, Inconclusive, Inconclusive]);
+    for policy in
+        ["outcomes: warn", "waivers: [{invariant: instance-joins, reason: r, expires: 2030-01-01}]"]
+    {
+        let decision = decide(&run, policy, &[]);
+        assert_eq!(kinds(&decision), [Inconclusive, Inconclusive], "{policy}");
+        assert!(decision.blocks[0].reason.ends_with("gave up waiting for a Ready pod"));
+    }
+}
+
+#[test]
+fn lifting_a_finding_does_not_lift_that_its_scenario_missed_its_point() {
+    let run = report_of(&[], |run| {
+        let mut history = checked("a::b", false);
+        let invariant = "instance-joins".into();
+        history.records[0].event = Event::Script(Script::ExpectExercised { invariant });
+        record(run, &planned("a::b"), &history);
+    });
+    let kinds = blocks(&run, "");
+    assert_eq!((run.verdict, kinds), (Verdict::Violated, vec![Violation, Inconclusive]));
+}
+
+#[test]
+fn a_waiver_of_whole_scenarios_passes_a_release_only_if_a_required_one_ran_to_its_end() {
+    let waiver = "waivers: [{scenario: 'a::*', reason: r, expires: 2030-01-01}]";
+    let run = report_of(&[("b::held", true)], never_joining(&["a::one"]));
+    assert!(last_line(&decide(&run, waiver, &[])).contains("; 2 blocks waived"));
+    assert_eq!(blocks(&run, waiver), []);
+    assert_eq!(
+        blocks(&run, &format!("{waiver}\nrequire: {{scenarios: [a::one]}}")),
+        [Inconclusive]
+    );
+}
+
+#[test]
+fn a_run_among_its_own_baselines_is_left_out_and_so_are_its_parts() {
+    let (policy, run) = (Policy::default(), launches(8, 13.1));
+    let old = earlier(launches(8, 10.0), 1);
+    let mut merged = run.clone();
+    merged.scenarios.extend(old.scenarios.clone());
+    for (baselines, note) in [
+        (vec![named("old", old), named("new", run.clone())], "left out the baseline new"),
+        (vec![named("both", merged)], "left out a part of the baseline both"),
+    ] {
+        let decision = gate(&policy, &baselines).decide(&run).unwrap();
+        assert_eq!((kinds(&decision), decision.baselines.len()), (vec![Regression], 1));
+        assert!(notes(&decision, note) && decision.phases[0].baseline_samples == 8);
+    }
+}
+
+#[test]
+fn a_large_slowdown_in_every_one_of_a_few_samples_blocks() {
+    let against = |new: &[f64], old: &[f64]| decide(&claims(new), "", &[claims(old)]);
+    assert_eq!(kinds(&against(&[5.08; 4], &[1.0; 4])), [Regression]);
+    assert_eq!(kinds(&against(&[5.08; 6], &[1.0, 1.0, 1.0, 1.0, 1.0, 4.0])), [Regression]);
+    assert_eq!(kinds(&against(&[5.08, 5.08, 5.08, 5.08, 5.08, 0.9], &[1.0; 6])), []);
+    assert_eq!(kinds(&against(&[1.9; 7], &[1.0; 7])), []);
+    assert_eq!(kinds(&against(&[0.05; 7], &[0.01; 7])), []);
+    let one = against(&[5.08], &[1.0]);
+    assert!(one.passed && notes(&one, "pending_to_claim may be 408% slower"));
+}
+
+#[test]
+fn the_last_line_says_how_much_was_judged() {
+    let line = |run: &Report, baselines: &[Report]| last_line(&decide(run, "", baselines));
+    let one_of_three = report_of(&[("a::b", true)], |run| {
+        run.plan(&skipped("a::c")).unwrap();
+        run.record_catalogue(&["a::b", "a::c", "a::d"].map(info)).unwrap();
+    });
+    assert!(line(&one_of_three, &[]).ends_with("1 of 3 scenarios ran; timings were not compared"));
+    assert!(notes(&decide(&one_of_three, "", &[]), "not chosen for this run: a::d"));
+    assert!(line(&claims(&[1.0]), &[claims(&[1.0])]).ends_with("1 phase could not be judged"));
+    assert!(line(&launches(8, 1.0), &[launches(8, 1.0)]).ends_with("1 baseline; 1 scenario ran"));
+}
+
+#[test]
+fn a_policy_that_blocks_on_too_few_samples_blocks_on_none() {
+    let text = "regression: {too_few_samples: block}";
+    assert_eq!(blocks(&launches(8, 1.0), text), [TooFewSamples]);
+    let policy = plumbline_settings::parse(text, "policy").unwrap();
+    let itself = [named("itself", launches(8, 1.0))];
+    assert_eq!(kinds(&gate(&policy, &itself).decide(&itself[0].report).unwrap()), [TooFewSamples]);
+}
+
+#[test]
+fn a_scenario_that_ran_in_a_baseline_must_run_again() {
+    let old = [report_of(&[("a::b", true), ("c::lost", true), ("c::skipped", true)], |run| {
+        run.plan(&skipped("d::never")).unwrap();
+    })];
+    let run = report_of(&[("a::b", true)], |run| _ = run.plan(&skipped("c::skipped")).unwrap());
+    let with = |policy| decide(&run, policy, &old);
+    assert_eq!(kinds(&with("")), [Skipped, Missing]);
+    assert_eq!(kinds(&with("require: {scenarios: [a::b]}")), [Skipped, Missing]);
+    assert!(with("waivers: [{scenario: 'c::*', reason: renamed, expires: 2030-01-01}]").passed);
+    let warned = with("dropped_scenarios: warn");
+    assert!(warned.passed && notes(&warned, "not in this run: c::lost, c::skipped"));
+}
+
+#[test]
+fn a_row_shows_the_change_between_its_own_medians() {
+    let (new, old) = (claims(&[1.0, 5.18, 9.09]), claims(&[1.0, 4.33, 9.0]));
+    let text = terminal::unstyled(&decide(&new, "", &[old]).render(Format::Text));
+    let row = Vec::from_iter(text.lines().nth(2).unwrap().split_whitespace()).join(" ");
+    assert!(row.ends_with("(+1% pair by pair) 4.33 s (3) 5.18 s (3) +20%"), "{row}");
+}
+
+#[test]
+fn what_a_required_scenario_did_not_show_is_noted() {
+    let mut run = report_of(&[("a::b", true), ("c::d", true)], |_| {});
+    let not_shown = r#"[{"invariant": "x", "subjects": [], "reason": "No log.", "evidence": []}]"#;
+    run.scenarios.iter_mut().for_each(|it| it.not_shown = serde_json::from_str(not_shown).unwrap());
+    let decision = decide(&run, "require: {scenarios: [a::b]}", &[]);
+    assert!(decision.passed && notes(&decision, "x was not shown in a::b: No log."));
 }

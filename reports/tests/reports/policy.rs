@@ -32,3 +32,13 @@ fn the_example_policy_reads_also_with_its_waiver() {
     let waiver = text[text.find("# waivers:").unwrap()..].replace("# ", "");
     plumbline_settings::parse::<Policy>(&waiver, "waiver").unwrap();
 }
+
+#[test]
+fn a_policy_with_no_key_is_refused() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let read = |text| std::fs::write(&file, text).map(|()| Policy::read(file.path())).unwrap();
+    for text in ["", "\u{feff}\r\n", "# require:\n", "---\n", "{}", "null"] {
+        assert!(read(text).unwrap_err().to_string().contains("the policy is empty"), "{text:?}");
+    }
+    read("version: 1").unwrap();
+}

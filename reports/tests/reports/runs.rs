@@ -63,6 +63,14 @@ pub fn named(name: &str, report: Report) -> NamedRun {
     NamedRun { name: name.into(), report }
 }
 
+/// The same results, from a run that many hours before.
+pub fn earlier(mut report: Report, hours: i64) -> Report {
+    for scenario in &mut report.scenarios {
+        scenario.started = scenario.started.map(|at| at - jiff::SignedDuration::from_hours(hours));
+    }
+    report
+}
+
 pub fn violation(invariant: &str, kind: InvariantKind) -> Finding {
     Finding {
         invariant: invariant.into(),
@@ -78,7 +86,7 @@ pub fn violation(invariant: &str, kind: InvariantKind) -> Finding {
 
 pub fn violate(scenario: &mut ScenarioReport, finding: Finding) {
     (scenario.verdict, scenario.reason) = (Verdict::Violated, None);
-    scenario.findings = vec![finding];
+    (scenario.findings, scenario.outweighed) = (vec![finding], None);
 }
 
 pub fn node(spans: impl IntoIterator<Item = (Phase, f64)>) -> NodeTimings {

@@ -4,9 +4,7 @@ use plumbline_reports::{Phase, Phase::*, Report, gate::Policy};
 
 use crate::{gate::gate, runs::*};
 
-const SAMPLES_A_SIDE: usize = 20;
 const NODES_A_SAMPLE: usize = 3;
-const SLOWDOWN: f64 = 1.3;
 
 /// Every phase, with a median in seconds that is long enough for noise to count as a slowdown.
 #[rustfmt::skip]
@@ -33,15 +31,46 @@ struct Noise {
 
 const ASSUMED: Noise = Noise { execution: 0.08, node: 0.05, run: 0.02, stragglers: 0.05 };
 
+/// What a run holds, and what is done to it.
+#[derive(Clone, Copy)]
+struct Shape {
+    scenarios: usize,
+    repetitions: usize,
+    /// How many of the scenarios pass through a phase.
+    reach: fn(Phase) -> usize,
+    slowdown: f64,
+    /// The phases that take turns at being slowed.
+    slowed: fn(Phase) -> bool,
+}
+
+const REPEATED: Shape =
+    Shape { scenarios: 1, repetitions: 20, reach: |_| 1, slowdown: 1.3, slowed: |_| true };
+
+/// As `smoke`: most scenarios add a node, some remove one, and one each replaces or is interrupted.
+const SMOKE: Shape = Shape {
+    scenarios: 7,
+    repetitions: 1,
+    reach: |phase| match phase {
+        Replacement | Handover | NoticeToDrained | NoticeToTaint => 1,
+        FirstEviction | Drain => 4,
+        Deletion | TerminationRequest | Shutdown | Finalizer => 5,
+        _ => 6,
+    },
+    slowdown: 5.08,
+    slowed: |phase| phase <= PodReady,
+};
+
 struct Simulation {
+    shape: Shape,
     noise: Noise,
     random: fastrand::Rng,
     blank: Report,
 }
 
 impl Simulation {
-    fn new(noise: Noise) -> Self {
+    fn new(shape: Shape, noise: Noise) -> Self {
         Self {
+            shape,
             noise,
             random: fastrand::Rng::with_seed(1),
             blank: report_of(&[("a::b", true)], |_| {}),
@@ -56,24 +85,28 @@ impl Simulation {
 
     fn run(&mut self, slowed: Option<Phase>) -> Report {
         let mut report = self.blank.clone();
-        report.scenarios = vec![report.scenarios[0].clone(); SAMPLES_A_SIDE];
+        let Shape { scenarios, repetitions, reach, slowdown, .. } = self.shape;
+        report.scenarios = vec![report.scenarios[0].clone(); scenarios * repetitions];
         let drift = self.factor(self.noise.run);
-        for scenario in &mut report.scenarios {
+        for (scenario, number) in report.scenarios.iter_mut().zip((0..scenarios).cycle()) {
+            scenario.name = format!("a::{number}");
             let shared = PHASES.map(|(phase, median)| {
                 let straggles = self.random.f64() < self.noise.stragglers;
                 let straggle = if straggles { 1.5 + 1.5 * self.random.f64() } else { 1.0 };
-                let slowdown = if slowed == Some(phase) { SLOWDOWN } else { 1.0 };
+                let slowdown = if slowed == Some(phase) { slowdown } else { 1.0 };
                 (phase, median * drift * straggle * slowdown * self.factor(self.noise.execution))
             });
-            let own =
-                |_| node(shared.map(|(phase, time)| (phase, time * self.factor(self.noise.node))));
+            let own = |_| {
+                let reached = shared.into_iter().filter(|(phase, _)| number < reach(*phase));
+                node(reached.map(|(phase, time)| (phase, time * self.factor(self.noise.node))))
+            };
             scenario.timings.nodes = (0..NODES_A_SAMPLE).map(own).collect();
         }
         report
     }
 
     fn blocked_phases(&mut self, slowed: Option<Phase>) -> Vec<Option<Phase>> {
-        let baselines = [named("baseline", self.run(None))];
+        let baselines = [named("baseline", earlier(self.run(None), 1))];
         let decision = gate(&Policy::default(), &baselines).decide(&self.run(slowed)).unwrap();
         decision.blocks.iter().map(|block| block.phase).collect()
     }
@@ -85,7 +118,9 @@ impl Simulation {
 
     /// Each phase takes its turn, and only a block that names it counts.
     fn share_caught(&mut self, releases: usize) -> f64 {
-        let slowed = PHASES.iter().cycle().take(releases).map(|(phase, _)| Some(*phase));
+        let is_slowed = self.shape.slowed;
+        let phases = PHASES.into_iter().map(|(phase, _)| phase).filter(|phase| is_slowed(*phase));
+        let slowed = phases.cycle().take(releases).map(Some);
         slowed.filter(|slowed| self.blocked_phases(*slowed).contains(slowed)).count() as f64
             / releases as f64
     }
@@ -93,22 +128,26 @@ impl Simulation {
 
 #[test]
 fn under_one_percent_of_unchanged_releases_are_blocked() {
-    let blocked = Simulation::new(ASSUMED).share_blocked_unchanged(600);
+    let blocked = Simulation::new(REPEATED, ASSUMED).share_blocked_unchanged(600);
     assert!(blocked < 0.01, "{blocked}");
 }
 
 #[test]
 fn a_slowdown_of_one_phase_by_30_percent_is_caught_95_times_in_100() {
-    let caught = Simulation::new(ASSUMED).share_caught(330);
+    let caught = Simulation::new(REPEATED, ASSUMED).share_caught(330);
     assert!(caught >= 0.95, "{caught}");
 }
 
 #[test]
-#[ignore = "prints a table, and takes minutes without --release"]
-fn error_rates_at_other_levels_of_noise() {
-    let levels = [(0.08, 0.02), (0.08, 0.0), (0.15, 0.02), (0.25, 0.02), (0.08, 0.05)];
-    for (execution, run) in levels {
-        let mut simulation = Simulation::new(Noise { execution, run, ..ASSUMED });
+fn against_one_baseline_smoke_blocks_a_fivefold_slowdown_and_hardly_anything_else() {
+    let mut simulation = Simulation::new(SMOKE, ASSUMED);
+    let (blocked, caught) = (simulation.share_blocked_unchanged(600), simulation.share_caught(240));
+    assert!(blocked < 0.01 && caught >= 0.95, "{blocked}, {caught}");
+}
+
+fn print_error_rates(shape: Shape, levels: &[(f64, f64)]) {
+    for &(execution, run) in levels {
+        let mut simulation = Simulation::new(shape, Noise { execution, run, ..ASSUMED });
         let (blocked, caught) =
             (simulation.share_blocked_unchanged(5000), simulation.share_caught(1100));
         println!(
@@ -117,4 +156,17 @@ fn error_rates_at_other_levels_of_noise() {
             caught * 100.0
         );
     }
+}
+
+#[test]
+#[ignore = "prints a table, and takes minutes without --release"]
+fn error_rates_at_other_levels_of_noise() {
+    let levels = [(0.08, 0.02), (0.08, 0.0), (0.15, 0.02), (0.25, 0.02), (0.08, 0.05)];
+    print_error_rates(REPEATED, &levels);
+}
+
+#[test]
+#[ignore = "prints a table, and takes a minute without --release"]
+fn error_rates_of_smoke_against_one_baseline() {
+    print_error_rates(SMOKE, &[(0.08, 0.02), (0.25, 0.02), (0.5, 0.02), (0.25, 0.2)]);
 }
