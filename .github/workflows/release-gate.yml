@@ -59,10 +59,12 @@ jobs:
               --jq '[.artifacts[] | select(.expired | not)] | length')
             [ "$live" -gt 0 ] || continue
             gh run download "$id" --name "$ARTIFACT" --dir "baseline-$id"
-            # The gate exits with 2, and says why, for a baseline that is unlike or unreadable.
+            # The gate exits with 2, and says why, for a baseline that is unlike or not whole.
             status=0
             plumbline gate run --baseline "baseline-$id" > /dev/null || status=$?
-            if [ "$status" -le 1 ]; then kept=$((kept + 1)); else rm -r "baseline-$id"; fi
+            if [ "$status" -le 1 ]; then kept=$((kept + 1)); continue; fi
+            echo "- Left out the baseline $id, which the gate refused; this job's log says why." >> "$GITHUB_STEP_SUMMARY"
+            rm -r "baseline-$id"
           done
       - name: Gate
         working-directory: ${{ runner.temp }}

@@ -142,12 +142,15 @@ fn every_reader_refuses_a_history_that_expands_out_of_proportion() {
         encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap()
     };
     let history = runs.0.path().join("red/scenarios/join.red/history.jsonl");
-    let eight_gigabytes = gzip(&[b' '; 1 << 20]).repeat(8 << 10);
-    let bomb = [gzip(&fs::read(&history).unwrap()), eight_gigabytes].concat();
-    fs::write(history.with_extension("jsonl.gz"), bomb).unwrap();
-    fs::remove_file(history).unwrap();
-    for reader in READERS {
-        runs.expect(&reader.replace("RUN", "red"), 2, "history.jsonl.gz: the gzip data grows");
+    let start = gzip(&fs::read(&history).unwrap());
+    fs::remove_file(&history).unwrap();
+    for (line_end, words) in [("\n", "the gzip data grows"), (" ", "line 4 is longer")] {
+        let eight_gigabytes = gzip((" ".repeat(1 << 20) + line_end).as_bytes()).repeat(8 << 10);
+        fs::write(history.with_extension("jsonl.gz"), [&*start, &eight_gigabytes].concat())
+            .unwrap();
+        for reader in READERS {
+            runs.expect(&reader.replace("RUN", "red"), 2, &format!("history.jsonl.gz: {words}"));
+        }
     }
 }
 

@@ -74,7 +74,9 @@ impl RunFolder {
             return Err(newer);
         }
         let has_lost_all = || {
-            folder.path.join(SCENARIOS).is_dir() && is_a::<Report>(&folder.path.join(formats::JSON))
+            folder.path.join(SCENARIOS).is_dir()
+                && Report::load(&folder.path.join(formats::JSON))
+                    .is_ok_and(|report| report.lone_history().is_none())
         };
         let is_a_run = folder.path.join(MANIFEST).exists()
             || !folder.scenario_folders()?.is_empty()
