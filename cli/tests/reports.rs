@@ -3,7 +3,7 @@
 use std::{fs, io::Write, os::unix::fs::PermissionsExt, process::Command};
 
 use plumbline_history::{
-    Autoscaler, Ending, Event, Header, Recorder, ScenarioInfo, Script, Version,
+    Autoscaler, Ending, Event, Header, History, Recorder, ScenarioInfo, Script, Version,
 };
 use plumbline_reports::{Planned, RunFolder, RunWriter};
 use tempfile::TempDir;
@@ -213,4 +213,19 @@ fn a_version_file_that_the_controller_contradicts_is_refused() {
         fs::write(build.join("VERSION"), "v1.0.0").unwrap();
         runs.expect(&format!("run join::one_node --karpenter build{flags}"), 2, words);
     }
+}
+
+#[test]
+fn check_and_gate_tell_what_a_scenario_did_not_show() {
+    let runs = Runs::new();
+    let unseen = plumbline_invariants::all().iter().find(|it| !it.needs.is_empty()).unwrap().name;
+    let path = runs.0.path().join("green/scenarios/join.green/history.jsonl");
+    let mut history = History::open(&path).unwrap();
+    history.records.insert(0, history.records[0].clone());
+    history.records[0].event = Event::Script(Script::ExpectExercised { invariant: unseen.into() });
+    history.write(fs::File::create(path).unwrap()).unwrap();
+    runs.expect("check green", 0, "Not shown");
+    let entry = format!("\"not_shown\": [\n    {{\n      \"invariant\": \"{unseen}\"");
+    runs.expect("check green --format json", 0, &entry);
+    runs.expect("gate green", 0, &format!("{unseen} was not shown in join::green"));
 }
