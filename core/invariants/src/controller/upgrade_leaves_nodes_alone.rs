@@ -48,7 +48,9 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
                 "Its pool, its class or its image had changed in a way that can cause that.";
             findings.not_shown(changed(drift.words, drift.marked), excuse);
         } else if looked.is_some_and(|looked| looked <= history.end) {
-            findings.held(note(format!("The upgrade left {name} alone.")).cite(started.copied()));
+            // The upgrade is not cited: new CRDs end their watches, and a drift would outlast that gap.
+            let message = format!("The upgrade left {name} alone.");
+            findings.held(timeline.note(message).cite(started.copied()));
         }
     }
 }

@@ -241,13 +241,13 @@ fn at_release<'t>(
     goes: impl Fn(&Step) -> bool,
 ) -> Option<&'t Step<'t>> {
     let gone = t.first(goes)?;
-    let writes = t.steps.iter().filter_map(|s| match s.event? {
+    let mut writes = t.steps.iter().filter_map(|s| match s.event? {
         Event::ApiWrite(it) if it.object == name && it.resource == resource && it.succeeded() => {
             Some((s.at, it))
         }
         _ => None,
     });
-    let last = writes.filter(|(_, it)| it.sent <= gone.at).last();
+    let last = writes.rfind(|(_, it)| it.sent <= gone.at);
     Some(last.filter(|(at, _)| gone.at <= *at + secs(3)).map_or(gone, |(_, it)| t.at(it.sent)))
 }
 
@@ -443,7 +443,7 @@ fn terminates_an_instance_in_use(t: &Trace) -> bool {
     t.calls("TerminateInstances").any(|call| {
         let (s, subjects) = (t.at(call.sent), t.subjects());
         call.instances.iter().any(|id| match subjects.iter().find(|it| it.instance == *id) {
-            Some(it) => !t.first(|s| it.is_deleting(s)).is_some_and(|s| s.at <= call.sent),
+            Some(it) => t.first(|s| it.is_deleting(s)).is_none_or(|s| s.at > call.sent),
             None => s
                 .cluster
                 .instances
