@@ -59,7 +59,7 @@ impl Gate<'_> {
         let mut decision =
             Decision { tested: text::line(&run.setup.title()), ..Decision::default() };
         if run.scenarios.iter().all(|scenario| scenario.verdict == Verdict::Skipped) {
-            let why = run.errors.first().map_or("no scenario ran", String::as_str);
+            let why = run.recorded_errors().next().map_or("no scenario ran", String::as_str);
             return Err(Refusal::NothingRan(text::first_line(why)));
         }
         match (run.setup.self_test, self.allow_self_test) {
