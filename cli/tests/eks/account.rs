@@ -10,7 +10,7 @@ use std::{
 
 use plumbline_fixtures::poll_until;
 use plumbline_history::keys;
-use plumbline_loopback_aws::{Kind, LoopbackAws, Program, Thing, write_chart};
+use plumbline_loopback_aws::{Kind, LoopbackAws, Program, TaggedResource, write_chart};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
@@ -40,12 +40,13 @@ impl TestAccount {
         let neighbour = [(RUN_TAG, "plumbline-neighbour0"), (EXPIRES_TAG, "2999-01-01T00:00:00Z")];
         for tags in [production, neighbour] {
             for kind in STANDALONE.into_iter().chain([Kind::Vpc, Kind::Role]) {
-                aws.plant(Thing::new(kind).tagged(tags)).unwrap();
+                aws.add_resource(TaggedResource::new(kind).tagged(tags)).unwrap();
             }
-            let profile = Thing::new(Kind::InstanceProfile).named(format!("{}_1", tags[0].1));
-            aws.plant(profile.tagged(tags)).unwrap();
+            let profile =
+                TaggedResource::new(Kind::InstanceProfile).named(format!("{}_1", tags[0].1));
+            aws.add_resource(profile.tagged(tags)).unwrap();
         }
-        let account = Self { bystanders: aws.holdings(), aws, folder: TempDir::new().unwrap() };
+        let account = Self { bystanders: aws.resource_ids(), aws, folder: TempDir::new().unwrap() };
         write_chart(&account.path("chart")).unwrap();
         account.configure(json!({}));
         account
@@ -88,12 +89,12 @@ impl TestAccount {
     }
 
     pub fn created(&self) -> Vec<String> {
-        self.aws.holdings().difference(&self.bystanders).cloned().collect()
+        self.aws.resource_ids().difference(&self.bystanders).cloned().collect()
     }
 
     #[track_caller]
     pub fn assert_only_bystanders_remain(&self) {
-        assert_eq!(self.aws.holdings(), self.bystanders);
+        assert_eq!(self.aws.resource_ids(), self.bystanders);
         assert_eq!(self.run_id(), None, "the state outlived its run");
     }
 }

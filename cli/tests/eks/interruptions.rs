@@ -10,13 +10,13 @@ const RUN: &str = "run join::one_node --out out";
 async fn kill_and_tear_down(it: &TestAccount, mut process: Process) {
     process.kill().await;
     assert!(it.created().contains(&it.run_id().unwrap()), "the kill left no stack to remove");
-    it.aws.trouble(|troubles| troubles.stalled = None);
+    it.aws.set_faults(|faults| faults.stalled = None);
     it.expect(0, "down").await;
     it.assert_only_bystanders_remain();
 }
 
 async fn stalled_at(it: &TestAccount, resource: &'static str) -> Process {
-    it.aws.trouble(|troubles| troubles.stalled = Some(resource));
+    it.aws.set_faults(|faults| faults.stalled = Some(resource));
     let mut run = it.spawn(RUN);
     run.until(|output| output.contains(&format!("CREATE_IN_PROGRESS {resource} ("))).await;
     run
@@ -62,7 +62,7 @@ pub async fn killed_during_a_scenario(it: TestAccount) {
 
 pub async fn killed_during_the_teardown(it: TestAccount) {
     it.expect(0, "up").await;
-    it.aws.trouble(|troubles| troubles.stalled = Some("SystemNodes"));
+    it.aws.set_faults(|faults| faults.stalled = Some("SystemNodes"));
     let mut down = it.spawn("down");
     down.until(|output| output.contains("DELETE_IN_PROGRESS SystemNodes")).await;
     kill_and_tear_down(&it, down).await;
@@ -71,7 +71,7 @@ pub async fn killed_during_the_teardown(it: TestAccount) {
 pub async fn the_next_run_removes_what_a_killed_one_left(it: TestAccount) {
     stalled_at(&it, "Cluster").await.kill().await;
     let abandoned = it.run_id().unwrap();
-    it.aws.trouble(|troubles| (troubles.stalled, troubles.failing) = (None, Some("Vpc")));
+    it.aws.set_faults(|faults| (faults.stalled, faults.failing) = (None, Some("Vpc")));
     assert_says(&it.expect(2, RUN).await, &[&format!("nothing of {abandoned} remains")]);
     it.assert_only_bystanders_remain();
 }

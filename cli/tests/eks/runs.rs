@@ -28,7 +28,7 @@ fn assert_holds_no_credential(path: &Path) {
 
 pub async fn a_throttled_run_holds_and_leaves_nothing(it: TestAccount) {
     it.configure(json!({"tags": {"team": "compute"}}));
-    it.aws.trouble(|troubles| troubles.throttled = true);
+    it.aws.set_faults(|faults| faults.throttled = true);
     let scenarios = "join::never_joins interruption::spot_warning interruption::scheduled_change";
     let output = it.expect(0, &format!("run {scenarios} --out out")).await;
     assert_says(&output, &["3 to run", "CREATE_COMPLETE Cluster (AWS::EKS::Cluster)", "remains"]);
@@ -93,7 +93,7 @@ pub async fn the_preflight_refuses_what_would_fail_later(it: TestAccount) {
 }
 
 pub async fn a_rollback_names_the_first_failed_resource(it: TestAccount) {
-    it.aws.trouble(|troubles| troubles.failing = Some("Cluster"));
+    it.aws.set_faults(|faults| faults.failing = Some("Cluster"));
     let output = it.expect(2, "run join::one_node --out out").await;
     let reason =
         "created: CREATE_FAILED Cluster (AWS::EKS::Cluster): The account's quota is used up";

@@ -1,6 +1,6 @@
 use std::fs;
 
-use plumbline_loopback_aws::{Kind, Thing};
+use plumbline_loopback_aws::{Kind, TaggedResource};
 
 use crate::account::{EXPIRES_TAG, RUN_TAG, STANDALONE, TestAccount, assert_says};
 
@@ -14,14 +14,15 @@ pub async fn only_expired_runs_go_and_only_when_asked(mut it: TestAccount) {
         vec![(EXPIRES_TAG, PAST)],
     ];
     for tags in spared {
-        it.bystanders.insert(it.aws.plant(Thing::new(Kind::Instance).tagged(tags)).unwrap());
+        it.bystanders
+            .insert(it.aws.add_resource(TaggedResource::new(Kind::Instance).tagged(tags)).unwrap());
     }
     let expired = [(RUN_TAG, "plumbline-expired000"), (EXPIRES_TAG, PAST)];
-    let profile = Thing::new(Kind::InstanceProfile).named("plumbline-expired000_1");
-    for thing in STANDALONE.map(Thing::new).into_iter().chain([profile]) {
-        it.aws.plant(thing.tagged(expired)).unwrap();
+    let profile = TaggedResource::new(Kind::InstanceProfile).named("plumbline-expired000_1");
+    for thing in STANDALONE.map(TaggedResource::new).into_iter().chain([profile]) {
+        it.aws.add_resource(thing.tagged(expired)).unwrap();
     }
-    let before = it.aws.holdings();
+    let before = it.aws.resource_ids();
 
     let listing = it.expect(0, "sweep").await;
     assert_says(
@@ -33,7 +34,7 @@ pub async fn only_expired_runs_go_and_only_when_asked(mut it: TestAccount) {
             "--delete would remove 1 of them",
         ],
     );
-    assert_eq!(it.aws.holdings(), before);
+    assert_eq!(it.aws.resource_ids(), before);
 
     it.expect(0, "sweep --delete --recheck 200ms").await;
     it.assert_only_bystanders_remain();

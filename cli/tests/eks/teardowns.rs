@@ -1,5 +1,5 @@
 use plumbline_history::keys;
-use plumbline_loopback_aws::{Kind, Thing};
+use plumbline_loopback_aws::{Kind, TaggedResource};
 
 use crate::{
     account::{RUN_TAG, STANDALONE, TestAccount, assert_says},
@@ -15,18 +15,27 @@ async fn up(it: &TestAccount) -> (String, String) {
 pub async fn a_dead_cluster_and_all_that_it_left_are_removed(it: TestAccount) {
     let (run, vpc) = up(&it).await;
     it.aws.kill_clusters();
-    let plant =
-        |thing: Thing, key, value: &str| it.aws.plant(thing.tagged([(key, value)])).unwrap();
+    let add_resource = |thing: TaggedResource, key, value: &str| {
+        it.aws.add_resource(thing.tagged([(key, value)])).unwrap()
+    };
     for (n, key) in [RUN_TAG, keys::CLUSTER_TAG].into_iter().enumerate() {
         // More than a page of each.
         for kind in STANDALONE.repeat(4) {
-            plant(Thing::new(kind), key, &run);
+            add_resource(TaggedResource::new(kind), key, &run);
         }
-        plant(Thing::new(Kind::InstanceProfile).named(format!("{run}_{n}")), key, &run);
+        add_resource(
+            TaggedResource::new(Kind::InstanceProfile).named(format!("{run}_{n}")),
+            key,
+            &run,
+        );
     }
-    plant(Thing::new(Kind::NetworkInterface).inside(&vpc), "cluster.k8s.amazonaws.com/name", &run);
-    plant(Thing::new(Kind::VpcEndpoint).inside(&vpc), "GuardDutyManaged", "true");
-    plant(Thing::new(Kind::SecurityGroup).inside(&vpc), "GuardDutyManaged", "true");
+    add_resource(
+        TaggedResource::new(Kind::NetworkInterface).inside(&vpc),
+        "cluster.k8s.amazonaws.com/name",
+        &run,
+    );
+    add_resource(TaggedResource::new(Kind::VpcEndpoint).inside(&vpc), "GuardDutyManaged", "true");
+    add_resource(TaggedResource::new(Kind::SecurityGroup).inside(&vpc), "GuardDutyManaged", "true");
 
     assert_says(&it.expect(0, "down").await, &["without the cluster's help", "remains"]);
     it.assert_only_bystanders_remain();
@@ -35,35 +44,36 @@ pub async fn a_dead_cluster_and_all_that_it_left_are_removed(it: TestAccount) {
 
 pub async fn a_strangers_resource_blocks_the_deletion_and_is_spared(it: TestAccount) {
     let (run, vpc) = up(&it).await;
-    let strangers = it.aws.plant(Thing::new(Kind::NetworkInterface).inside(&vpc)).unwrap();
+    let strangers =
+        it.aws.add_resource(TaggedResource::new(Kind::NetworkInterface).inside(&vpc)).unwrap();
 
     let output = it.expect(2, "down").await;
     let leaks = format!("{run} leaked:\n  stack {run}\n  VPC {vpc}\n");
     assert_says(&output, &[&leaks, "deleted: DELETE_FAILED SubnetC", "`plumbline down` again"]);
     assert!(it.created().contains(&strangers));
 
-    it.aws.uproot(&strangers);
+    it.aws.remove_resource(&strangers);
     it.expect(0, "down").await;
     it.assert_only_bystanders_remain();
 }
 
 pub async fn without_the_right_credentials_the_state_is_kept(it: TestAccount) {
-    it.aws.trouble(|troubles| troubles.stalled = Some("Cluster"));
+    it.aws.set_faults(|faults| faults.stalled = Some("Cluster"));
     let mut run = it.spawn("run --out out");
     run.until(|output| output.contains("CREATE_IN_PROGRESS Cluster (")).await;
-    it.aws.trouble(|troubles| troubles.expired = true);
+    it.aws.set_faults(|faults| faults.expired = true);
     assert_says(&run.ends_with(2).await, &["credentials have expired", "may still cost money"]);
 
-    it.aws.trouble(|troubles| {
-        (troubles.expired, troubles.other_account) = (false, Some("111122223333"))
+    it.aws.set_faults(|faults| {
+        (faults.expired, faults.other_account) = (false, Some("111122223333"))
     });
     assert_says(&it.expect(2, "down").await, &["the credentials are for 111122223333"]);
 
-    it.aws.trouble(|troubles| (troubles.other_account, troubles.denied) = (None, Some("fis")));
+    it.aws.set_faults(|faults| (faults.other_account, faults.denied) = (None, Some("fis")));
     assert_says(&it.expect(2, "down").await, &["cannot verify", "fis:ListExperimentTemplates"]);
     assert_eq!(it.created(), [""; 0], "one denied listing held up the removal");
 
-    it.aws.trouble(|troubles| troubles.denied = None);
+    it.aws.set_faults(|faults| faults.denied = None);
     it.expect(0, "down").await;
     it.assert_only_bystanders_remain();
 }
