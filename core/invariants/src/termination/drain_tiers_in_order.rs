@@ -90,7 +90,9 @@ impl Pair<'_> {
 
     fn excuse(&self, history: &IndexedHistory, start: Span) -> Option<&'static str> {
         let is_protected = self.earlier.do_not_disrupt().touch(self.window());
-        if self.earlier.bound.at > start.from {
+        // A pod that the controller has asked to evict is known to it, however new it is.
+        let is_known = self.earlier.writes.iter().any(|it| it.sent <= self.eviction.at);
+        if self.earlier.bound.at > start.from && !is_known {
             Some("It was bound only as the drain began.")
         } else if is_protected && !history.runs_at_least(1, self.eviction.at) {
             Some("In v1.0 a do-not-disrupt pod holds nothing back.")

@@ -31,11 +31,26 @@ fn evicts_only_from_tainted_node() -> Examples {
 
 fn drain_tiers_in_order() -> Examples {
     let slow_app = || draining().evict("web").at(60).exit("web").at(6).run_daemon("agent", "a");
+    let just_bound = || {
+        live()
+            .join("a")
+            .run_daemon("agent", "a")
+            .at(39)
+            .run("web", "a")
+            .at(40)
+            .request_deletion("a")
+            .begin_drain("a")
+    };
     let tolerant = draining()
         .at(4)
         .pod("web", |pod, _| pod.tolerates_disruption = true)
         .run_daemon("agent", "a");
     of(DRAIN_TIERS_IN_ORDER)
+        .not_shown("the app has only just been bound", just_bound().at(41).evict("agent").end(70))
+        .breaks(
+            "the controller has evicted that new app",
+            just_bound().evict("web").at(41).evict("agent").end(70),
+        )
         .breaks("the daemon goes a second early", slow_app().at(59).evict("agent").end(70))
         .holds("the daemon goes last", slow_app().at(61).evict("agent").end(70))
         .breaks_unless_stalled(
