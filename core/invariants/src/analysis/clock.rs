@@ -128,16 +128,10 @@ impl Clock {
         length: SignedDuration,
         sources: &[Source],
     ) -> Timestamp {
-        let mut due = from.plus(length);
-        let mut counted = from;
-        while counted < due {
-            let window = Span::new(counted, due);
-            let lost: Spans =
-                self.outages(sources).flat_map(|spans| spans.within(window)).collect();
-            counted = due;
-            due = lost.iter().fold(due, |due, outage| due.plus(outage.length()));
-        }
-        due
+        let later = self.outages(sources).flat_map(|spans| spans.within(Span::until(from, None)));
+        Spans::from_iter(later).iter().fold(from.plus(length), |due, outage| {
+            if outage.from < due { due.plus(outage.length()) } else { due }
+        })
     }
 
     fn outages(&self, sources: &[Source]) -> impl Iterator<Item = &Spans> {

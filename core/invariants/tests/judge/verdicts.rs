@@ -124,6 +124,13 @@ fn no_scenario_can_excuse_a_promise() {
 }
 
 #[test]
+fn a_gap_of_centuries_is_crossed_in_one_step() {
+    const CENTURIES: i64 = 30_000_000_000;
+    let builder = draining().at(CENTURIES).gap(Source::Claims, 41).end(CENTURIES + 10);
+    assert_eq!(verdict(builder).0, Verdict::Inconclusive);
+}
+
+#[test]
 fn an_empty_history_is_inconclusive() {
     assert_eq!(judge(&History::default()).verdict, Verdict::Inconclusive);
 }
