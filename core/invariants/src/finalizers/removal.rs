@@ -18,21 +18,27 @@ struct Object<'a, 'h, T> {
     meta: fn(&T) -> &Meta,
     /// Absent where they are not recorded.
     writes: Option<Vec<Seen<'h, ApiWrite>>>,
+    /// The scenario's steps, any of which may edit the object.
+    script: &'a [Seen<'a, Script>],
 }
 
 fn claim<'a, 'h>(
-    history: &IndexedHistory,
+    history: &'a IndexedHistory,
     timeline: &'a NodeTimeline<'h>,
 ) -> Object<'a, 'h, Claim> {
     let writes = writes(history, timeline, "nodeclaims");
-    Object { states: &timeline.claim, meta: |it| &it.meta, writes }
+    Object { states: &timeline.claim, meta: |it| &it.meta, writes, script: &history.all.script }
 }
 
-fn node<'a, 'h>(history: &IndexedHistory, timeline: &'a NodeTimeline<'h>) -> Object<'a, 'h, Node> {
+fn node<'a, 'h>(
+    history: &'a IndexedHistory,
+    timeline: &'a NodeTimeline<'h>,
+) -> Object<'a, 'h, Node> {
     Object {
         states: &timeline.node,
         meta: |it| &it.meta,
         writes: writes(history, timeline, "nodes"),
+        script: &history.all.script,
     }
 }
 
@@ -79,17 +85,21 @@ impl<'h, T> Object<'_, 'h, T> {
             })?;
         let patches =
             self.writes.iter().flatten().filter(|it| matches!(it.verb, Verb::Patch | Verb::Update));
-        let mut since = patches.filter(|it| it.sent >= before.at || it.record > before.record);
+        let mut since = patches.filter(|it| it.sent >= before.at);
         let write = since.next().filter(|it| it.sent <= lost.at && lost.at <= it.at.plus(SKEW));
+        let script_acts = |write: &ApiWrite| {
+            self.script.iter().any(|step| write.sent < step.at && step.record < lost.record)
+        };
+        let write = write.filter(|write| !script_acts(write));
         // The controller puts back what another has removed, and can be quicker than the watch.
         let is_back = states.iter().any(|it| it.record > lost.record && self.is_held(it));
         let write = write.filter(|_| !is_back || since.next().is_some());
         Some(Loss { state: lost.moment(), write: write.copied() })
     }
 
-    /// The controller's last write, if the object went right after it.
+    /// The controller's last write, if the object had its finalizer until it went right after it.
     fn release(&self) -> Option<Seen<'h, ApiWrite>> {
-        let gone = self.states.gone?;
+        let gone = self.states.gone.filter(|_| self.loss().is_none())?;
         let last = self.writes.as_ref()?.iter().rfind(|it| it.sent <= gone.at)?;
         (gone.at <= last.at.plus(SKEW)).then_some(*last)
     }

@@ -105,11 +105,23 @@ fn released_in_order() -> Examples {
         .request_deletion("a")
         .terminate("a")
         .release_claim("a");
+    let stripped = one_node()
+        .at(10)
+        .write(Verb::Patch, "nodes", &node_of("a"), None)
+        .at(11)
+        .script(Script::Step("strip the Node's finalizer".into()))
+        .instance("a", InstanceState::Terminated)
+        .node("a", |node, _| node.meta.finalizers.clear())
+        .step(|cluster, _| Event::Node(Change::Gone(cluster.nodes[&node_of("a")].clone())))
+        .at(20)
+        .delete("a")
+        .release_claim("a");
     let node_goes_after = |seconds| {
         let bare = live().launch("a").register("a").after(seconds).release_node("a");
         bare.at(20).delete("a").terminate("a").after(1).release_claim("a")
     };
     of(RELEASED_IN_ORDER)
+        .holds("the scenario strips a Node that the controller just patched", stripped.end(60))
         .holds("a deletion", deleted().end(60))
         .not_shown(
             "the Node's watch is late",

@@ -322,8 +322,8 @@ fn is_deleted_for_no_cause(t: &Trace, it: &Subject) -> bool {
     };
     let was_refused = t.ever(|s| matches!(s.event, Some(Event::Log(line)) if line.fact == Some(Fact::LaunchFailed) && line.claim.as_ref() == Some(&it.claim)))
         || t.ever(|s| matches!(s.event, Some(Event::KubeEvent(event)) if event.object == it.claim && event.reason == "InsufficientCapacityError"));
-    t.writes()
-        .any(|write| write.verb == Verb::Delete && [&it.claim, &it.node].contains(&&write.object))
+    let mut deletes = t.writes().filter(|it| it.verb == Verb::Delete && it.sent <= deleted.at);
+    deletes.any(|write| [&it.claim, &it.node].contains(&&write.object))
         && !t.ever(|s| s.at <= deleted.at && is_cause(s))
         && !t.ever(|s| {
             s.at <= deleted.at + secs(3)
