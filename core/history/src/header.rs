@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use crate::Version;
+use crate::{OfferedType, Version};
 
 /// What was under test and how it was observed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct Header {
     /// Absent where Plumbline does not know how the controller was started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub controller: Option<ControllerConfig>,
+    /// All that the cloud sells. Empty where Plumbline does not know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instance_types: Vec<OfferedType>,
 }
 
 /// How the controller was started. What is left out had its default.

@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{InstanceId, Shared, TextMap, keys};
+use crate::{
+    InstanceId, NodeRequirement, NodeTemplate, Placement, Resources, Shared, TextMap, keys,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -136,6 +138,11 @@ pub struct Claim {
     pub expire_after: Option<SignedDuration>,
     pub termination_grace: Option<SignedDuration>,
     pub last_pod_event: Option<Timestamp>,
+    /// What Karpenter expects the instance to have, and to have for pods, once it is launched.
+    #[serde(skip_serializing_if = "Resources::is_empty")]
+    pub capacity: Resources,
+    #[serde(skip_serializing_if = "Resources::is_empty")]
+    pub allocatable: Resources,
 }
 
 impl Claim {
@@ -204,6 +211,8 @@ pub struct Pod {
     /// The reason of its `DisruptionTarget` condition, such as `EvictionByEvictionAPI`.
     pub disruption_reason: Option<String>,
     pub mounts_volume_claims: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placement: Option<Shared<Placement>>,
 }
 
 impl Pod {
@@ -244,6 +253,10 @@ pub struct Pool {
     pub consolidate_after: Option<SignedDuration>,
     /// Set on a static pool.
     pub replicas: Option<u32>,
+    #[serde(skip_serializing_if = "Resources::is_empty")]
+    pub limits: Resources,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<NodeTemplate>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -262,6 +275,9 @@ pub struct NodeClass {
     pub meta: Meta,
     pub generation: i64,
     pub conditions: Conditions,
+    /// What its subnets and images allow.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<NodeRequirement>,
 }
 
 /// A Deployment or StatefulSet. Its pods carry its name in the label [`keys::WORKLOAD`].
@@ -281,6 +297,9 @@ pub struct PodBudget {
     pub match_labels: Option<BTreeMap<String, String>>,
     pub disruptions_allowed: i32,
     pub always_allows_unready: bool,
+    /// How many of its pods must stay Ready.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub desired_healthy: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

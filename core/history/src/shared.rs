@@ -11,7 +11,7 @@ use std::{
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Condition, Event, Meta, Owner, Taint};
+use crate::{Change, Condition, Event, Meta, Owner, Placement, Taint};
 
 /// Labels, annotations and the like.
 pub type TextMap = Shared<BTreeMap<String, String>>;
@@ -61,6 +61,8 @@ pub struct Interner {
     taints: HashSet<Shared<Vec<Taint>>>,
     owners: HashSet<Shared<Vec<Owner>>>,
     conditions: HashSet<Shared<BTreeMap<String, Condition>>>,
+    resources: HashSet<Shared<BTreeMap<String, u64>>>,
+    placements: HashSet<Shared<Placement>>,
 }
 
 impl Interner {
@@ -71,6 +73,8 @@ impl Interner {
                 let claim = object_mut(change);
                 self.meta(&mut claim.meta);
                 intern(&mut self.maps, &mut claim.requests);
+                intern(&mut self.resources, &mut claim.capacity.0);
+                intern(&mut self.resources, &mut claim.allocatable.0);
                 intern(&mut self.conditions, &mut claim.conditions.0);
             }
             Event::Node(change) => {
@@ -79,7 +83,11 @@ impl Interner {
                 intern(&mut self.taints, &mut node.taints);
                 intern(&mut self.conditions, &mut node.conditions.0);
             }
-            Event::Pod(change) => self.meta(&mut object_mut(change).meta),
+            Event::Pod(change) => {
+                let pod = object_mut(change);
+                self.meta(&mut pod.meta);
+                pod.placement.iter_mut().for_each(|it| intern(&mut self.placements, it));
+            }
             _ => {}
         }
     }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::install_crds;
-use plumbline_history::{Autoscaler, ControllerConfig};
+use plumbline_history::{Autoscaler, ControllerConfig, OfferedType};
 use plumbline_local::{
     Cluster, FakeSandbox, Fakes, LoadedOptions, RunningController, start_as_process,
 };
@@ -147,6 +147,10 @@ impl Environment for Kind {
             Deployment::Process(options) => options.controller_config(settings),
             Deployment::Helm { .. } => None,
         }
+    }
+
+    fn instance_types(&self) -> Vec<OfferedType> {
+        plumbline_fake_aws::offered_types()
     }
 
     async fn up(&mut self, progress: &Progress) -> Result<()> {

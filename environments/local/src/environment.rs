@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Error, Result, ensure};
 use async_trait::async_trait;
 use plumbline_control_plane::{Binaries, ControlPlane, Setup};
-use plumbline_history::ControllerConfig;
+use plumbline_history::{ControllerConfig, OfferedType};
 use plumbline_world::{
     ControllerSettings, Description, Environment, Progress, Sandbox, SandboxRequest,
 };
@@ -45,6 +45,10 @@ impl Environment for Local {
 
     fn controller_config(&self, settings: &ControllerSettings) -> Option<ControllerConfig> {
         self.options.controller_config(settings)
+    }
+
+    fn instance_types(&self) -> Vec<OfferedType> {
+        plumbline_fake_aws::offered_types()
     }
 
     async fn up(&mut self, progress: &Progress) -> Result<()> {

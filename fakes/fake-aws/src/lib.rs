@@ -25,6 +25,8 @@ use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 
 pub use account::JoinFailure;
+#[doc(hidden)]
+pub use account::offered_types;
 use cloud::Cloud;
 pub use deprecated::*;
 pub use machine::{Architecture, Machine};

@@ -6,8 +6,8 @@ use anyhow::Result;
 use async_trait::async_trait;
 use plumbline_diagnosis::FactCollector;
 use plumbline_history::{
-    Action, Autoscaler, ControllerConfig, EnvironmentInfo, FaultId, Injection, Limits, Recorder,
-    Source,
+    Action, Autoscaler, ControllerConfig, EnvironmentInfo, FaultId, Injection, Limits, OfferedType,
+    Recorder, Source,
 };
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,11 @@ pub trait Environment: Send + Sync {
     /// How the controller of a scenario with these settings starts. Absent unless all of it is known.
     fn controller_config(&self, _settings: &ControllerSettings) -> Option<ControllerConfig> {
         None
+    }
+
+    /// All that the cloud sells, where that is known.
+    fn instance_types(&self) -> Vec<OfferedType> {
+        Vec::new()
     }
 
     /// Prepares what all scenarios share.

@@ -4,6 +4,7 @@ mod event;
 mod json;
 mod meta;
 mod nodes;
+mod scheduling;
 mod workloads;
 
 pub use event::kube_event;

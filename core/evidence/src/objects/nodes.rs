@@ -4,7 +4,11 @@ use plumbline_history::{Budget, Claim, Meta, Node, NodeClass, Pool, Shared, Tain
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{json::Lenient, meta::conditions};
+use super::{
+    json::Lenient,
+    meta::conditions,
+    scheduling::{class_requirements, node_template, resources},
+};
 use crate::redaction::{distinct_name, distinct_provider_id};
 
 pub fn claim(meta: Meta, spec: &Value, status: &Value) -> Claim {
@@ -22,6 +26,8 @@ pub fn claim(meta: Meta, spec: &Value, status: &Value) -> Claim {
         expire_after: spec["expireAfter"].duration(),
         termination_grace: spec["terminationGracePeriod"].duration(),
         last_pod_event: status["lastPodEventTime"].time(),
+        capacity: resources(&status["capacity"]),
+        allocatable: resources(&status["allocatable"]),
     }
 }
 
@@ -45,6 +51,8 @@ pub fn pool(meta: Meta, manifest: &Value) -> Pool {
         consolidates_only_empty: disruption["consolidationPolicy"] == "WhenEmpty",
         consolidate_after: disruption["consolidateAfter"].duration(),
         replicas: manifest["spec"]["replicas"].number(),
+        limits: resources(&manifest["spec"]["limits"]),
+        template: node_template(&manifest["spec"]["template"]),
     }
 }
 
@@ -53,6 +61,7 @@ pub fn node_class(meta: Meta, manifest: &Value) -> NodeClass {
         meta,
         generation: generation(manifest),
         conditions: conditions(&manifest["status"]),
+        requirements: class_requirements(&manifest["status"]),
     }
 }
 
@@ -64,7 +73,7 @@ fn provider_id(holder: &Value) -> Option<String> {
     distinct_provider_id(holder["providerID"].as_str()?).map(str::to_owned)
 }
 
-fn taints(list: &Value) -> Vec<Taint> {
+pub fn taints(list: &Value) -> Vec<Taint> {
     let taint = |taint: &Value| {
         Some(Taint {
             key: taint["key"].text()?,

@@ -1,10 +1,14 @@
 //! Pods, and the objects that decide how they may be moved.
 
-use plumbline_history::{Meta, Pod, PodBudget, Status, VolumeAttachment, Workload, keys};
+use plumbline_history::{Meta, Pod, PodBudget, Shared, Status, VolumeAttachment, Workload, keys};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{json::Lenient, meta::conditions};
+use super::{
+    json::Lenient,
+    meta::conditions,
+    scheduling::{mounts_volume_claims, placement},
+};
 
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
@@ -12,9 +16,7 @@ pub fn pod(meta: Meta, manifest: &Value) -> Pod {
     let (spec, status) = (&manifest["spec"], &manifest["status"]);
     let conditions = conditions(status);
     let condition = |kind, status| conditions.get(kind).filter(|found| found.status == status);
-    let is_claim = |volume: &Value| {
-        volume["persistentVolumeClaim"].is_object() || volume["ephemeral"].is_object()
-    };
+
     Pod {
         meta,
         node: spec["nodeName"].text(),
@@ -32,7 +34,8 @@ pub fn pod(meta: Meta, manifest: &Value) -> Pod {
         tolerates_disruption: spec["tolerations"].items().iter().any(tolerates_disruption),
         disruption_reason: condition("DisruptionTarget", Status::True)
             .map(|target| target.reason.clone()),
-        mounts_volume_claims: spec["volumes"].items().iter().any(is_claim),
+        mounts_volume_claims: mounts_volume_claims(spec),
+        placement: placement(spec).map(Shared::new),
     }
 }
 
@@ -55,6 +58,7 @@ pub fn budget(meta: Meta, spec: &Value, status: &Value) -> PodBudget {
         match_labels: by_labels.then(|| selector["matchLabels"].texts()),
         disruptions_allowed: status["disruptionsAllowed"].number().unwrap_or_default(),
         always_allows_unready: spec["unhealthyPodEvictionPolicy"] == "AlwaysAllow",
+        desired_healthy: status["desiredHealthy"].number(),
     }
 }
 

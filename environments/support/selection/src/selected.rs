@@ -1,6 +1,6 @@
 use anyhow::{Result, ensure};
 use async_trait::async_trait;
-use plumbline_history::ControllerConfig;
+use plumbline_history::{ControllerConfig, OfferedType};
 use plumbline_local::Local;
 use plumbline_shared_cluster::Persistent;
 use plumbline_world::{
@@ -61,6 +61,10 @@ impl Environment for Selected {
 
     fn controller_config(&self, settings: &ControllerSettings) -> Option<ControllerConfig> {
         self.backend.environment().controller_config(settings)
+    }
+
+    fn instance_types(&self) -> Vec<OfferedType> {
+        self.backend.environment().instance_types()
     }
 
     async fn up(&mut self, progress: &Progress) -> Result<()> {

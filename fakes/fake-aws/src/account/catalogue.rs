@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use plumbline_history::CapacityType;
+use plumbline_history::{CapacityType, OfferedType, Resources};
 
 use crate::Architecture::{self, Amd64, Arm64};
 
@@ -114,4 +114,23 @@ impl InstanceType {
     pub fn max_pods(&self) -> u32 {
         self.interfaces * (self.addresses_per_interface - 1) + 2
     }
+}
+
+/// The catalogue, as a history's header holds it.
+pub fn offered_types() -> Vec<OfferedType> {
+    let micros = |dollars: f64| (dollars * 1e6).round() as u64;
+    let offered = |it: &InstanceType| OfferedType {
+        name: it.name.clone(),
+        architecture: it.architecture.name().into(),
+        capacity: Resources::from_iter([
+            (Resources::CPU, u64::from(it.vcpus) * 1000),
+            (Resources::MEMORY, it.memory_mib << 20),
+            (Resources::PODS, it.max_pods().into()),
+        ]),
+        on_demand_price: micros(it.on_demand_price),
+        spot_prices: ZONES
+            .map(|zone| (zone.name.into(), micros(it.price(CapacityType::Spot, zone))))
+            .into(),
+    };
+    InstanceType::all().iter().map(offered).collect()
 }
