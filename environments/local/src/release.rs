@@ -1,7 +1,7 @@
 use std::{
     fs, io,
     os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,13 +10,16 @@ use plumbline_history::Version;
 
 use crate::version_probe;
 
-const LAYOUT: &str =
-    "a release folder holds an executable `controller`, `crds/*.yaml` and, optionally, `VERSION`";
+const LAYOUT: &str = "name a built controller inside its checkout, or a folder that holds an \
+                      executable `controller` and either `crds/*.yaml` or `pkg/apis/crds/*.yaml`";
+const CHECKOUT_CRDS: &str = "pkg/apis/crds";
 const REQUIRED_CRDS: [&str; 2] = ["nodepools.karpenter.sh", "nodeclaims.karpenter.sh"];
 
-/// A folder with a Karpenter controller and its CRDs.
+/// A Karpenter controller and its CRDs.
 #[derive(Clone, Debug)]
 pub struct Release {
+    controller: PathBuf,
+    /// Holds the CRDs' folder and `VERSION`.
     folder: PathBuf,
     version: Version,
     /// The version is only what `VERSION` says.
@@ -24,12 +27,15 @@ pub struct Release {
 }
 
 impl Release {
-    /// Without a `VERSION` file this runs the controller for a moment, to ask it.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = folder.as_ref();
-        ensure!(folder.is_dir(), "{} is not a folder; {LAYOUT}", folder.display());
-        let controller = controller_in(folder)?;
-        crd_files(folder)?;
+    /// Takes a controller, or the folder of one that is named `controller`. Without a `VERSION` file
+    /// this runs it for a moment, to ask it.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        ensure!(path.exists(), "{} is not a folder or a file; {LAYOUT}", path.display());
+        let controller = if path.is_dir() { path.join("controller") } else { path.into() };
+        check_executable(&controller)?;
+        let folder = folder_of(&controller)?;
+        crd_files(&folder)?;
         let file = folder.join("VERSION");
         let version = match fs::read(&file) {
             Ok(text) => {
@@ -48,12 +54,12 @@ impl Release {
             }
             Err(error) => bail!("cannot read {}: {error}", file.display()),
         };
-        Ok(Self { folder: folder.to_owned(), version, is_stated: file.exists() })
+        Ok(Self { controller, folder, version, is_stated: file.exists() })
     }
 
     /// Touches nothing, so the folder need not be filled until the environment comes up.
     pub fn at(folder: PathBuf, version: Version) -> Self {
-        Self { folder, version, is_stated: false }
+        Self { controller: folder.join("controller"), folder, version, is_stated: false }
     }
 
     pub fn version(&self) -> Version {
@@ -77,7 +83,8 @@ impl Release {
     }
 
     pub(crate) fn controller(&self) -> Result<PathBuf> {
-        controller_in(&self.folder)
+        check_executable(&self.controller)?;
+        Ok(self.controller.clone())
     }
 
     pub(crate) fn crds(&self) -> Result<Crds> {
@@ -91,23 +98,34 @@ impl Release {
             bail!(
                 "{} does not define {missing}; copy every file of pkg/apis/crds from the \
                  controller's source, v1.0.0 or later",
-                self.folder.join("crds").display(),
+                crd_folder(&self.folder).display(),
             );
         }
         Ok(crds)
     }
 }
 
-fn controller_in(folder: &Path) -> Result<PathBuf> {
-    let path = folder.join("controller");
+fn check_executable(path: &Path) -> Result<()> {
     ensure!(path.is_file(), "there is no file {}; {LAYOUT}", path.display());
     let is_executable = path.metadata()?.permissions().mode() & 0o111 != 0;
     ensure!(is_executable, "{} is not executable; run chmod +x on it", path.display());
-    Ok(path)
+    Ok(())
+}
+
+/// The controller's own folder if that has CRDs, and else the checkout around it.
+fn folder_of(controller: &Path) -> Result<PathBuf> {
+    let beside = path::absolute(controller)?.with_file_name("").canonicalize()?;
+    let checkout = beside.ancestors().find(|folder| folder.join(CHECKOUT_CRDS).is_dir());
+    Ok(checkout.filter(|_| !beside.join("crds").is_dir()).unwrap_or(&beside).to_owned())
+}
+
+fn crd_folder(folder: &Path) -> PathBuf {
+    let (own, checkouts) = (folder.join("crds"), folder.join(CHECKOUT_CRDS));
+    if !own.is_dir() && checkouts.is_dir() { checkouts } else { own }
 }
 
 fn crd_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let folder = folder.join("crds");
+    let folder = crd_folder(folder);
     let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
     files.retain(|path| path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));

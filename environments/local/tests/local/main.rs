@@ -22,6 +22,7 @@ fn main() -> anyhow::Result<()> {
     }
     let trials = trials![
         releases::the_version_comes_from_the_file_and_else_from_the_controller,
+        releases::a_controller_anywhere_in_a_checkout_takes_its_crds_and_its_version,
         releases::a_faulty_folder_is_refused_with_the_cure,
         releases::options_that_cannot_work_are_refused_before_anything_starts,
         releases::only_a_release_has_every_capability,

@@ -33,6 +33,30 @@ pub async fn the_version_comes_from_the_file_and_else_from_the_controller() -> R
     Ok(())
 }
 
+pub async fn a_controller_anywhere_in_a_checkout_takes_its_crds_and_its_version() -> Result<()> {
+    let checkout = release_folder(&announcing("unspecified"), Some("v1.13.2"))?;
+    let at = |path| checkout.path().join(path);
+    fs::create_dir_all(at("pkg/apis"))?;
+    fs::rename(at("crds"), at("pkg/apis/crds"))?;
+    fs::write(at("pkg/apis/crds/doc.go"), "package crds")?;
+    fs::create_dir_all(at("bin/linux"))?;
+    for copy in ["karpenter-linux-amd64", "bin/linux/controller"] {
+        fs::copy(at("controller"), at(copy))?;
+    }
+    for path in
+        [".", "controller", "karpenter-linux-amd64", "bin/linux", "bin/../bin/linux/controller"]
+    {
+        let release = Release::open(at(path))?;
+        assert_eq!(release.version(), Version::new(1, 13, 2), "{path}");
+        Local::new(running(release)).up(&quiet()).await?;
+    }
+    assert_refused(Release::open(at("VERSION")), "is not executable");
+    assert_refused(Release::open(at("bin")), "there is no file");
+    fs::remove_dir_all(at("pkg"))?;
+    assert_refused(Release::open(at("bin/linux/controller")), "inside its checkout");
+    Ok(())
+}
+
 pub async fn a_faulty_folder_is_refused_with_the_cure() -> Result<()> {
     type Mutation = fn(&Path) -> std::io::Result<()>;
     let mutations: [(Mutation, &str); 8] = [

@@ -11,14 +11,15 @@ use plumbline_history::Version;
 pub enum Build {
     Reference,
     Released(Version),
-    Folder(PathBuf),
+    /// A controller, or its folder.
+    OnDisk(PathBuf),
 }
 
 impl Build {
     pub fn version(&self) -> Option<Version> {
         match self {
             Self::Released(version) => Some(*version),
-            Self::Reference | Self::Folder(_) => None,
+            Self::Reference | Self::OnDisk(_) => None,
         }
     }
 }
@@ -33,14 +34,14 @@ impl FromStr for Build {
         // A folder of one's own build is often named after its version, and then it is meant.
         let path = Path::new(text);
         match text.parse::<Version>() {
-            Ok(_) if path.join("controller").is_file() => Ok(Self::Folder(path.into())),
+            Ok(_) if path.join("controller").is_file() => Ok(Self::OnDisk(path.into())),
             Ok(version) if text.contains(['-', '+']) => Err(format!(
                 "only releases such as {version} are found by version; for another build, name \
                  its folder, or its chart in an environment file"
             )),
             Ok(version) => Ok(Self::Released(version)),
-            Err(_) if path.is_dir() => Ok(Self::Folder(path.into())),
-            Err(_) => Err("it is neither a version like 1.14.0 nor a folder".into()),
+            Err(_) if path.exists() => Ok(Self::OnDisk(path.into())),
+            Err(_) => Err("it is neither a version like 1.14.0 nor a folder or a file".into()),
         }
     }
 }
@@ -50,7 +51,7 @@ impl fmt::Display for Build {
         match self {
             Self::Reference => f.write_str("reference"),
             Self::Released(version) => version.fmt(f),
-            Self::Folder(path) => path.display().fmt(f),
+            Self::OnDisk(path) => path.display().fmt(f),
         }
     }
 }
@@ -72,10 +73,12 @@ mod tests {
     }
 
     #[test]
-    fn what_is_neither_a_version_nor_a_folder_is_refused() {
-        for text in ["", "1.14", "latest", "no/such/folder", "Cargo.toml"] {
+    fn what_is_neither_a_version_nor_on_disk_is_refused() {
+        for text in ["", "1.14", "latest", "no/such/folder"] {
             assert!(text.parse::<Build>().is_err(), "{text:?}");
         }
-        assert_eq!("src".parse(), Ok(Build::Folder("src".into())));
+        for path in ["src", "Cargo.toml"] {
+            assert_eq!(path.parse(), Ok(Build::OnDisk(path.into())));
+        }
     }
 }

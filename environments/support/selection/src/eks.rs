@@ -20,7 +20,7 @@ impl Selection {
         let karpenter = match &self.karpenter {
             Some(Build::Released(version)) => Some(*version),
             None => None,
-            Some(Build::Reference | Build::Folder(_)) => bail!(
+            Some(Build::Reference | Build::OnDisk(_)) => bail!(
                 "`eks` runs only images; give --karpenter a version, and name your own build with \
                  `helm.image` in an environment file"
             ),

@@ -21,8 +21,8 @@ pub struct Selection {
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub(crate) env: Option<String>,
 
-    /// A release, or a folder that holds `controller` and `crds/` [default: reference]
-    #[arg(long, env = "PLUMBLINE_KARPENTER", value_name = "VERSION|DIR")]
+    /// A release, a controller built in its checkout, or a folder with `controller` and `crds/` [default: reference]
+    #[arg(long, env = "PLUMBLINE_KARPENTER", value_name = "VERSION|PATH")]
     pub(crate) karpenter: Option<Build>,
 
     /// A seeded defect to switch on in the reference autoscaler
@@ -30,7 +30,7 @@ pub struct Selection {
     pub(crate) defect: Option<String>,
 
     /// The older Karpenter that upgrade scenarios start from
-    #[arg(long, env = "PLUMBLINE_UPGRADE_FROM", value_name = "VERSION|DIR")]
+    #[arg(long, env = "PLUMBLINE_UPGRADE_FROM", value_name = "VERSION|PATH")]
     pub(crate) upgrade_from: Option<Build>,
 
     /// A variable for the controller. Repeat the flag, or give one a line

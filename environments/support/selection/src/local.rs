@@ -83,7 +83,9 @@ impl Selection {
         };
         let upgrade_from = self.release(self.upgrade_from.as_ref(), pulls)?;
         match (&autoscaler, &self.upgrade_from) {
-            (_, Some(Build::Reference)) => bail!("--upgrade-from takes a version or a folder"),
+            (_, Some(Build::Reference)) => {
+                bail!("--upgrade-from takes a version, a controller or its folder")
+            }
             (AutoscalerChoice::Reference { .. }, Some(_)) => {
                 bail!("--upgrade-from needs --karpenter")
             }
@@ -96,7 +98,7 @@ impl Selection {
     fn release(&self, build: Option<&Build>, pulls: &mut Pulls) -> Result<Option<Release>> {
         match build {
             None | Some(Build::Reference) => Ok(None),
-            Some(Build::Folder(folder)) => Release::open(folder).map(Some),
+            Some(Build::OnDisk(path)) => Release::open(path).map(Some),
             Some(&Build::Released(version)) => {
                 let mirror = self.mirror.as_deref().map(Registry::mirror).transpose()?;
                 let cache =

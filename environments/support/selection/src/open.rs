@@ -135,7 +135,7 @@ impl Selection {
     fn needs_helm(&self, settings: &plumbline_kind::Settings) -> bool {
         match self.karpenter {
             Some(Build::Released(_)) => true,
-            Some(Build::Reference | Build::Folder(_)) => false,
+            Some(Build::Reference | Build::OnDisk(_)) => false,
             None => settings.helm != Default::default(),
         }
     }
@@ -159,7 +159,7 @@ impl Selection {
 
     fn stated_autoscaler(&self) -> Result<Autoscaler> {
         match &self.karpenter {
-            Some(Build::Folder(_)) => bail!(
+            Some(Build::OnDisk(_)) => bail!(
                 "`existing` tests the Karpenter that runs there; --karpenter can only state its version"
             ),
             Some(Build::Reference) => Ok(Autoscaler::Reference { defect: None }),
