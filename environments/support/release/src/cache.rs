@@ -9,7 +9,7 @@ use plumbline_history::Version;
 use plumbline_process::Checksums;
 use serde::{Deserialize, Serialize};
 
-use crate::{Registry, chart::unpack_crds, image::unpack_controller};
+use crate::{Registry, chart::unpack_crds, image::unpack_controller, session::Progress};
 
 /// Earlier releases have other APIs, tags and charts.
 const OLDEST: Version = Version::new(1, 0, 0);
@@ -70,7 +70,7 @@ impl ReleaseCache {
         let partial = self.root.join("partial");
         remove_if_present(&partial)?;
         fs::create_dir(&partial)?;
-        self.fill(&partial, version).await?;
+        self.fill(&partial, version, progress).await?;
         remove_if_present(&folder)?;
         Ok(fs::rename(partial, folder)?)
     }
@@ -81,9 +81,9 @@ impl ReleaseCache {
         Ok(tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await??)
     }
 
-    async fn fill(&self, folder: &Path, version: Version) -> Result<()> {
-        let image = self.registry.find("controller", version).await?;
-        let chart = self.registry.find("karpenter-crd", version).await?;
+    async fn fill(&self, folder: &Path, version: Version, progress: Progress<'_>) -> Result<()> {
+        let image = self.registry.find("controller", version, progress).await?;
+        let chart = self.registry.find("karpenter-crd", version, progress).await?;
         unpack_crds(&chart, &folder.join("crds")).await?;
         unpack_controller(&image, &folder.join("controller")).await?;
         fs::write(folder.join("VERSION"), format!("{version}\n"))?;

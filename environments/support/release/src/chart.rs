@@ -4,7 +4,7 @@ use std::{fs, io::Read, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{image::archive, registry::Artifact};
+use crate::{artifact::Artifact, image::archive};
 
 const CHART_TYPE: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 
@@ -14,7 +14,7 @@ const OPTIONAL_BLOCKS: [&str; 2] =
     ["{{- with .Values.additionalAnnotations }}", "{{- if .Values.webhook.enabled }}"];
 const END_OF_BLOCK: &str = "{{- end }}";
 
-pub async fn unpack_crds(chart: &Artifact, folder: &Path) -> Result<()> {
+pub async fn unpack_crds(chart: &Artifact<'_>, folder: &Path) -> Result<()> {
     let layer = chart.manifest.layers.iter().find(|layer| layer.media_type == CHART_TYPE);
     let layer = layer.with_context(|| format!("{} is not a Helm chart", chart.reference))?;
     let mut archive = archive(chart.download(layer).await?, CHART_TYPE)?;

@@ -11,9 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
 use oci_client::config::ConfigFile;
 
-use crate::registry::Artifact;
+use crate::artifact::Artifact;
 
-pub async fn unpack_controller(image: &Artifact, destination: &Path) -> Result<()> {
+pub async fn unpack_controller(image: &Artifact<'_>, destination: &Path) -> Result<()> {
     let entrypoint = entrypoint(image).await?;
     // Later layers hide earlier ones, so the base image is not even downloaded.
     for layer in image.manifest.layers.iter().rev() {
@@ -26,7 +26,7 @@ pub async fn unpack_controller(image: &Artifact, destination: &Path) -> Result<(
     bail!("{} does not hold its entrypoint {}", image.reference, entrypoint.display())
 }
 
-async fn entrypoint(image: &Artifact) -> Result<PathBuf> {
+async fn entrypoint(image: &Artifact<'_>) -> Result<PathBuf> {
     let file = image.download(&image.manifest.config).await?;
     let config: ConfigFile = serde_json::from_reader(BufReader::new(file))
         .with_context(|| format!("{} is not a container image", image.reference))?;

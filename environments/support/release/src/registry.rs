@@ -1,36 +1,28 @@
-use std::{fmt, io::Seek, time::Duration};
+use std::fmt;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use oci_client::{
-    Client, Reference,
-    client::{ClientConfig, ClientProtocol},
-    errors::{OciDistributionError, OciErrorCode},
-    manifest::{OciDescriptor, OciImageManifest},
-    secrets::RegistryAuth,
-};
+use anyhow::{Context, Result, ensure};
+use oci_client::Reference;
 use plumbline_history::Version;
 
+use crate::{
+    artifact::Artifact,
+    session::{Login, PASSWORD_VARIABLE, Progress, Session, USERNAME_VARIABLE},
+};
+
 const OFFICIAL: &str = "public.ecr.aws/karpenter";
-const USERNAME_VARIABLE: &str = "PLUMBLINE_MIRROR_USERNAME";
-const PASSWORD_VARIABLE: &str = "PLUMBLINE_MIRROR_PASSWORD";
-const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 
 /// A registry path that holds the repositories `controller` and `karpenter-crd`.
 #[derive(Clone)]
 pub struct Registry {
     /// `host[:port][/path]`
     location: String,
-    protocol: ClientProtocol,
-    login: RegistryAuth,
+    has_tls: bool,
+    login: Option<Login>,
 }
 
 impl Registry {
     pub fn official() -> Self {
-        Self {
-            location: OFFICIAL.into(),
-            protocol: ClientProtocol::Https,
-            login: RegistryAuth::Anonymous,
-        }
+        Self { location: OFFICIAL.into(), has_tls: true, login: None }
     }
 
     /// `host[:port][/path]`, with `http://` before it for a registry without TLS.
@@ -50,76 +42,28 @@ impl Registry {
             "the mirror {address:?} is not a registry path; write one like \
              registry.example.com/karpenter"
         );
-        let protocol = if scheme == "http" { ClientProtocol::Http } else { ClientProtocol::Https };
-        let login = match (std::env::var(USERNAME_VARIABLE), std::env::var(PASSWORD_VARIABLE)) {
-            (Ok(username), Ok(password)) => RegistryAuth::Basic(username, password),
-            _ => RegistryAuth::Anonymous,
-        };
-        Ok(Self { location: location.into(), protocol, login })
+        Ok(Self { location: location.into(), has_tls: scheme != "http", login: Login::of_mirror() })
     }
 
-    /// The image for this machine's platform, or the chart. Its manifest's digest is verified.
-    pub(crate) async fn find(&self, repository: &str, version: Version) -> Result<Artifact> {
+    /// The image for this machine's platform, or the chart.
+    pub(crate) async fn find<'a>(
+        &self,
+        repository: &str,
+        version: Version,
+        progress: Progress<'a>,
+    ) -> Result<Artifact<'a>> {
         let Version { major, minor, patch } = version;
-        let reference = format!("{self}/{repository}:{major}.{minor}.{patch}").parse()?;
-        let client = Client::try_from(ClientConfig {
-            protocol: self.protocol.clone(),
-            connect_timeout: Some(SILENCE_LIMIT),
-            read_timeout: Some(SILENCE_LIMIT),
-            ..ClientConfig::default()
-        })?;
-        let (manifest, digest) = (client.pull_image_manifest(&reference, &self.login).await)
-            .map_err(explain)
-            .with_context(|| format!("cannot pull {reference}"))?;
-        Ok(Artifact { client, reference, manifest, digest })
+        let reference: Reference =
+            format!("{self}/{repository}:{major}.{minor}.{patch}").parse()?;
+        let session = Session::new(&reference, self.has_tls, self.login.clone(), progress)?;
+        let found = Artifact::find(session, reference.clone()).await;
+        found.with_context(|| format!("cannot pull {reference}"))
     }
 }
 
 impl fmt::Display for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.location)
-    }
-}
-
-pub(crate) struct Artifact {
-    client: Client,
-    pub reference: Reference,
-    pub manifest: OciImageManifest,
-    pub digest: String,
-}
-
-impl Artifact {
-    /// A temporary file with one of its blobs, whose digest has been verified.
-    pub async fn download(&self, blob: &OciDescriptor) -> Result<std::fs::File> {
-        let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
-        let output = tokio::fs::File::from_std(file.try_clone()?);
-        (self.client.pull_blob(&self.reference, blob, output).await)
-            .map_err(explain)
-            .with_context(|| format!("cannot pull {} of {}", blob.digest, self.reference))?;
-        file.rewind()?;
-        Ok(file)
-    }
-}
-
-fn explain(error: OciDistributionError) -> anyhow::Error {
-    use OciDistributionError::*;
-    use OciErrorCode::{ManifestUnknown, NameUnknown};
-    match error {
-        RegistryError { envelope, .. }
-            if envelope.errors.iter().any(|it| matches!(it.code, ManifestUnknown | NameUnknown)) =>
-        {
-            anyhow!("the registry has no such release; check the version")
-        }
-        UnauthorizedError { .. } | AuthenticationFailure(_) => anyhow!(
-            "the registry refused the login; for a mirror, set {USERNAME_VARIABLE} and \
-             {PASSWORD_VARIABLE}"
-        ),
-        DigestError(error) => anyhow!(error).context("what came does not match its digest"),
-        // The address of a blob can be a signed one.
-        RequestError(error) => anyhow!(error.without_url()).context(
-            "the registry cannot be reached; --mirror names another, and --karpenter DIR needs none",
-        ),
-        other => other.into(),
     }
 }
 
@@ -131,10 +75,7 @@ mod tests {
     fn a_mirror_is_read_in_the_forms_that_people_write() {
         for address in ["a.test:5000/k", "oci://a.test:5000/k/", "https://a.test:5000/k"] {
             let mirror = Registry::mirror(address).unwrap();
-            assert_eq!(
-                (&*mirror.location, mirror.protocol),
-                ("a.test:5000/k", ClientProtocol::Https)
-            );
+            assert_eq!((&*mirror.location, mirror.has_tls), ("a.test:5000/k", true));
         }
     }
 

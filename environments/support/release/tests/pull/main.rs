@@ -1,5 +1,6 @@
 #![cfg(target_os = "linux")]
 
+mod limits;
 mod server;
 
 use std::{

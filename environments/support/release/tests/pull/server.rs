@@ -25,7 +25,7 @@ use tempfile::TempDir;
 pub struct Server {
     process: Child,
     folder: TempDir,
-    address: String,
+    pub address: String,
     client: Client,
 }
 

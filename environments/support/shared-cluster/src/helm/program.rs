@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use plumbline_evidence::scrub;
 use tempfile::NamedTempFile;
 use tokio::process::Command;
@@ -16,6 +17,7 @@ const RELEASE: &str = "karpenter";
 const NAMESPACE: &str = "--namespace=kube-system";
 /// The first release with `uninstall --cascade`.
 const OLDEST: (u32, u32) = (3, 12);
+const PULL_RETRIES: usize = 6;
 
 /// Helm, pointed at one cluster.
 pub struct Helm {
@@ -93,7 +95,27 @@ fn helm() -> Command {
     command
 }
 
+/// Helm fetches the chart before it changes anything, so a command that a registry refused can be repeated.
 async fn output(command: &mut Command) -> Result<String> {
+    let mut pauses = ExponentialBuilder::new().with_jitter().with_max_times(PULL_RETRIES).build();
+    loop {
+        let outcome = output_once(command).await;
+        match pauses.next().filter(|_| outcome.as_ref().is_err_and(is_over_a_limit)) {
+            Some(pause) => tokio::time::sleep(pause).await,
+            None => return outcome,
+        }
+    }
+}
+
+/// Helm shows a registry's status or its error code, and never its `Retry-After`.
+fn is_over_a_limit(error: &anyhow::Error) -> bool {
+    let message = error.to_string();
+    ["429 Too Many Requests", "status code 429", "toomanyrequests"]
+        .iter()
+        .any(|it| message.contains(it))
+}
+
+async fn output_once(command: &mut Command) -> Result<String> {
     let output = match command.output().await {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             bail!("`helm` is not on the PATH; install it: https://helm.sh/docs/intro/install/")
@@ -118,4 +140,23 @@ fn values_file(installation: &Installation) -> Result<NamedTempFile> {
 fn major_and_minor(version: &str) -> Option<(u32, u32)> {
     let mut numbers = version.trim_start_matches('v').split('.').map(str::parse);
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs a command that fails with `message` the first time only.
+    async fn after(message: &str) -> Result<String> {
+        let folder = tempfile::tempdir()?;
+        let script = r#"if mkdir tried; then echo "$0" >&2; exit 1; fi; printf pulled"#;
+        output(Command::new("sh").args(["-c", script, message]).current_dir(&folder)).await
+    }
+
+    #[tokio::test]
+    async fn only_a_pull_over_a_registrys_limit_is_repeated() {
+        let limited = "Error: response status code 429: toomanyrequests: Rate exceeded";
+        assert_eq!(after(limited).await.unwrap(), "pulled");
+        assert!(after("Error: karpenter:1.429.0: not found").await.is_err());
+    }
 }
