@@ -1,6 +1,7 @@
 //! The settings and the description of the EKS environment. They stand apart from the AWS SDK, so
 //! that every build can check an environment file and list what would run.
 
+mod compatibility;
 mod deprecated;
 mod options;
 mod values;
@@ -11,6 +12,8 @@ use plumbline_settings::Duration;
 use plumbline_shared_cluster::ChartSettings;
 use serde::Deserialize;
 
+#[doc(hidden)]
+pub use compatibility::check_compatibility;
 pub use deprecated::*;
 pub use options::{DEADLINES, Options};
 pub use values::{AccountId, Cidrs, ExtraTags, KubernetesVersion, Zones};

@@ -6,7 +6,7 @@ use plumbline_history::{Autoscaler, EnvironmentInfo, Limits, Source, Version};
 use plumbline_shared_cluster::Lifetime;
 use plumbline_world::{Capability, Deadlines, Description};
 
-use crate::Settings;
+use crate::{Settings, check_compatibility};
 
 /// Generous, since these decide what is correct. What is fast is for the gate to say.
 pub const DEADLINES: Deadlines = Deadlines {
@@ -33,6 +33,9 @@ impl Options {
     pub fn describe(&self) -> Result<Description> {
         use Capability::*;
         let Self { name, settings, karpenter, deadlines, .. } = self;
+        if let Some(release) = *karpenter {
+            check_compatibility(release, settings.kubernetes.as_str())?;
+        }
         let autoscaler = settings.helm.autoscaler(*karpenter)?;
         let mut capabilities = BTreeSet::from([Aws, InterruptionQueue, FailedBoots, WholeCluster]);
         let is_reference = matches!(autoscaler, Autoscaler::Reference { .. });
