@@ -433,7 +433,13 @@ Resources:
               - Sid: TagAtCreation
                 Effect: Allow
                 Action: ec2:CreateTags
-                Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:*/*
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:fleet/*
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:instance/*
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:launch-template/*
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:network-interface/*
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:spot-instances-request/*
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:volume/*
                 Condition:
                   StringEquals:
                     aws:RequestTag/eks:eks-cluster-name: !Ref AWS::StackName

@@ -4,8 +4,11 @@ Description: The role that GitHub Actions assumes to run Plumbline on EKS. Deplo
 Parameters:
   Repository:
     Type: String
-    Description: The GitHub repository, as owner/name.
-    AllowedPattern: ^[\w.@-]+/[\w.@-]+$
+    Description: >-
+      The GitHub repository whose workflows run Plumbline, as OWNER@ID/NAME@ID. A plain OWNER/NAME serves
+      only one that was not created, renamed or moved after 2026-07-15.
+    AllowedPattern: ^[\w.-]+(@\d+/[\w.-]+@\d+|/[\w.-]+)$
+    ConstraintDescription: must look like octo-org@123456/karpenter@456789
   Branch:
     Type: String
     Description: The only branch whose workflows may assume the role.
@@ -89,7 +92,13 @@ Resources:
             Condition:
               StringEquals:
                 token.actions.githubusercontent.com:aud: sts.amazonaws.com
-                token.actions.githubusercontent.com:sub: !Sub repo:${Repository}:ref:refs/heads/${Branch}
+                # An older repository's tokens carry no ids. One that takes its name over always gets them.
+                token.actions.githubusercontent.com:sub:
+                  - !Sub repo:${Repository}:ref:refs/heads/${Branch}
+                  - !Sub
+                    - repo:${Owner}/${Name}:ref:refs/heads/${Branch}
+                    - Owner: !Select [0, !Split ["@", !Select [0, !Split [/, !Ref Repository]]]]
+                      Name: !Select [0, !Split ["@", !Select [1, !Split [/, !Ref Repository]]]]
       Policies:
         - PolicyName: plumbline
           PolicyDocument:
@@ -130,7 +139,11 @@ Resources:
                   - sqs:*
                 Resource:
                   - !Sub arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stack/plumbline-*
-                  - !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:*/plumbline-*
+                  - !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:access-entry/plumbline-*
+                  - !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:addon/plumbline-*
+                  - !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/plumbline-*
+                  - !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:nodegroup/plumbline-*
+                  - !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:podidentityassociation/plumbline-*
                   - !Sub arn:${AWS::Partition}:events:*:${AWS::AccountId}:rule/plumbline-*
                   - !Sub arn:${AWS::Partition}:sqs:*:${AWS::AccountId}:plumbline-*
               # CloudFormation tags a network's parts after it makes them, so no tag can bound these.
