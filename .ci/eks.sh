@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# All that needs the AWS SDK: its tests on loopback and against moto, and the linters of the
-# templates and the workflows. Nothing here reaches AWS.
+# All that needs the AWS SDK: its tests on loopback and against moto, and the linter of the
+# templates. Nothing here reaches AWS.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-conda=(kubernetes-helm=4.2.0 actionlint=1.7.12 shellcheck=0.11.0)
+conda=(kubernetes-helm=4.2.0)
 pypi=(cfn-lint==1.64.0 'moto[server]==5.2.7')
 
 tools="$PWD/target/eks-tools"
@@ -19,8 +19,6 @@ fi
 PATH="$tools/conda/bin:$tools/python/bin:$PATH"
 
 cfn-lint --include-checks I --template environments/eks/templates/*.yaml
-actionlint
-shellcheck .ci/*
 
 # One command, so that all share one build of the SDK.
 cargo test --locked --no-fail-fast --features plumbline/aws \

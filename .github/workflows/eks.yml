@@ -1,18 +1,57 @@
-# One EKS run and its gate. nightly.yml calls this once for each Kubernetes version and profile.
+# One EKS run and its gate, for any repository. docs/reference/github.md says how to call it.
 name: EKS
 
 on:
   workflow_call:
     inputs:
-      kubernetes:
+      karpenter:
+        description: The release to test, or the one that `image` is built from
         type: string
         required: true
       profile:
+        description: What runs besides the smoke scenarios
         type: string
-        required: true
-      karpenter:
+        default: smoke
+      kubernetes:
+        description: The cluster's version, if not the default of the environment
         type: string
-        required: true
+        default: ""
+      image:
+        description: Your own image of the controller
+        type: string
+        default: ""
+      chart:
+        description: Your own chart, as a path in the calling repository or an address
+        type: string
+        default: ""
+      settings:
+        description: More of an environment file's `eks` section, as JSON
+        type: string
+        default: "{}"
+      role:
+        description: The runner's role, if not the variable PLUMBLINE_ROLE_ARN
+        type: string
+        default: ""
+      boundary:
+        description: Its permissions boundary, if not the variable PLUMBLINE_BOUNDARY_ARN
+        type: string
+        default: ""
+      region:
+        description: The region, if not the variable PLUMBLINE_REGION or us-east-1
+        type: string
+        default: ""
+      artifact:
+        description: The run's artifact, if not eks-KUBERNETES-PROFILE
+        type: string
+        default: ""
+      policy:
+        description: The gate's policy, as a path in the calling repository
+        type: string
+        default: .plumbline/reports/policies/release.yaml
+      baselines:
+        description: The most baselines to compare with
+        type: number
+        default: 7
 
 permissions: {}
 
@@ -21,63 +60,53 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 360
     permissions:
+      actions: read
       contents: read
       id-token: write
-    env:
-      PLUMBLINE_ENV: nightly.yaml
-      PLUMBLINE_KARPENTER: ${{ inputs.karpenter }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      # Built before there are credentials, so that no build script sees them.
-      - uses: ./.github/actions/install
+      # `./` is the caller's repository, and `$/` cannot name an action at the root.
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
-          features: aws
+          repository: ${{ job.workflow_repository }}
+          ref: ${{ job.workflow_sha }}
+          path: .plumbline
+          persist-credentials: false
+      # Installed before there are credentials, so that no build script sees them.
+      - uses: ./.plumbline
+        with:
+          command: install
+          source: ${{ job.workflow_repository }}@${{ job.workflow_sha }}
       - name: Write the environment file
         env:
           KUBERNETES: ${{ inputs.kubernetes }}
-          BOUNDARY: ${{ vars.PLUMBLINE_BOUNDARY_ARN }}
+          BOUNDARY: ${{ inputs.boundary || vars.PLUMBLINE_BOUNDARY_ARN }}
+          IMAGE: ${{ inputs.image }}
+          CHART: ${{ inputs.chart }}
+          SETTINGS: ${{ inputs.settings }}
         run: |
-          jq --null-input '{version: 1, eks: {
-            kubernetes: env.KUBERNETES, permissions_boundary: env.BOUNDARY, expires_after: "6h"
-          }}' > "$PLUMBLINE_ENV"
-      - id: sign-in
-        uses: aws-actions/configure-aws-credentials@e7f100cf4c008499ea8adda475de1042d6975c7b # v6.2.0
+          jq --null-input --argjson settings "$SETTINGS" '
+            def given: with_entries(select(.value != ""));
+            {version: 1, eks: (({
+              kubernetes: env.KUBERNETES, permissions_boundary: env.BOUNDARY, expires_after: "6h",
+              helm: ({image: env.IMAGE, chart: env.CHART} | given)
+            } | given) * $settings)}' > plumbline-eks.yaml
+      - uses: aws-actions/configure-aws-credentials@e7f100cf4c008499ea8adda475de1042d6975c7b # v6.2.0
         with:
-          role-to-assume: ${{ vars.PLUMBLINE_ROLE_ARN }}
-          aws-region: ${{ vars.PLUMBLINE_REGION || 'us-east-1' }}
+          role-to-assume: ${{ inputs.role || vars.PLUMBLINE_ROLE_ARN }}
+          aws-region: ${{ inputs.region || vars.PLUMBLINE_REGION || 'us-east-1' }}
           role-duration-seconds: 21600
-      # The interrupt lets the run write its report and tear down, before the step's limit kills it.
-      - name: Run
-        timeout-minutes: 290
-        env:
-          # The gate requires the smoke scenarios of every run.
-          PROFILES: smoke,${{ inputs.profile }}
-        run: |
-          timeout --signal=INT --foreground --preserve-status 255m \
-            plumbline run --profile "$PROFILES" --out run
-      - name: Tear down
-        if: always() && steps.sign-in.outcome == 'success'
-        timeout-minutes: 45
-        run: plumbline down
-      - name: Summarize
-        if: always() && hashFiles('run/report.md') != ''
-        run: cat run/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-        if: always()
+      - uses: ./.plumbline
         with:
-          name: eks-${{ inputs.kubernetes }}-${{ inputs.profile }}
-          path: run
-          retention-days: 30
-
-  gate:
-    needs: run
-    if: ${{ !cancelled() }}
-    permissions:
-      contents: read
-      actions: read
-    uses: ./.github/workflows/release-gate.yml
-    with:
-      artifact: eks-${{ inputs.kubernetes }}-${{ inputs.profile }}
-      policy: reports/policies/release.yaml
+          command: run-and-gate
+          source: ${{ job.workflow_repository }}@${{ job.workflow_sha }}
+          env: plumbline-eks.yaml
+          karpenter: ${{ inputs.karpenter }}
+          # The default policy requires the smoke scenarios of every run.
+          profile: smoke,${{ inputs.profile }}
+          interrupt-after: 255
+          artifact: ${{ inputs.artifact || format('eks-{0}-{1}', inputs.kubernetes || 'default', inputs.profile) }}
+          policy: ${{ inputs.policy }}
+          baselines: ${{ inputs.baselines }}

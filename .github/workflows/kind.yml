@@ -21,21 +21,15 @@ jobs:
     # This image comes with Docker, kind and Helm.
     runs-on: ubuntu-24.04
     timeout-minutes: 60
-    env:
-      PLUMBLINE_ENV: kind
-      PLUMBLINE_KARPENTER: ${{ matrix.karpenter }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - uses: ./.github/actions/install
-      - run: plumbline run --profile smoke --out run
-      - name: Summarize
-        if: always() && hashFiles('run/report.md') != ''
-        run: cat run/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-        if: always()
+      - uses: ./
         with:
-          name: kind-${{ matrix.karpenter }}
-          path: run
+          features: ""
+          env: kind
+          karpenter: ${{ matrix.karpenter }}
+          profile: smoke
+          artifact: kind-${{ matrix.karpenter }}
           retention-days: 7

@@ -1,4 +1,4 @@
-# docs/reference/eks.md says how to set up the role and the repository variables.
+# docs/guides/nightly-and-gate.md says how to set up the role and the repository variables.
 name: Nightly
 
 on:
