@@ -21,6 +21,7 @@ mod recorder;
 mod request;
 mod scheduling;
 mod script;
+mod selector;
 mod shared;
 mod version;
 
@@ -39,5 +40,6 @@ pub use recorder::*;
 pub use request::*;
 pub use scheduling::*;
 pub use script::*;
+pub use selector::*;
 pub use shared::*;
 pub use version::*;

@@ -7,7 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    InstanceId, NodeRequirement, NodeTemplate, Placement, Resources, Shared, TextMap, keys,
+    InstanceId, NodeRequirement, NodeTemplate, Placement, Resources, Selector, Shared, TextMap,
+    keys,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -280,12 +281,15 @@ pub struct NodeClass {
     pub requirements: Vec<NodeRequirement>,
 }
 
-/// A Deployment or StatefulSet. Its pods carry its name in the label [`keys::WORKLOAD`].
+/// A Deployment or StatefulSet. [`Pod::workload`] names it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Workload {
     pub meta: Meta,
     pub desired: u32,
+    /// It is a StatefulSet, which may share its name with a Deployment.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stateful: bool,
 }
 
 /// A PodDisruptionBudget.
@@ -295,6 +299,9 @@ pub struct PodBudget {
     pub meta: Meta,
     /// Absent when the selector is missing or uses expressions.
     pub match_labels: Option<BTreeMap<String, String>>,
+    /// The whole selector, where `match_labels` cannot hold it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<Selector>,
     pub disruptions_allowed: i32,
     pub always_allows_unready: bool,
     /// How many of its pods must stay Ready.

@@ -59,7 +59,14 @@ impl Builder {
     }
 
     pub fn workload(&mut self, at: f64, desired: u32) {
-        self.add(at, Event::Workload(Change::seen(Workload { meta: meta("ns/web"), desired })));
+        self.add(
+            at,
+            Event::Workload(Change::seen(Workload {
+                meta: meta("ns/web"),
+                desired,
+                ..Workload::default()
+            })),
+        );
     }
 
     pub fn fault_hits(&mut self, at: f64, fault: Fault, target: &str) -> FaultId {

@@ -93,7 +93,7 @@ fn terms(spec: &Value) -> Option<Vec<Vec<NodeRequirement>>> {
     }
 }
 
-fn requirements(list: &Value) -> Option<Vec<NodeRequirement>> {
+pub fn requirements(list: &Value) -> Option<Vec<NodeRequirement>> {
     let requirement = |it: &Value| {
         Some(NodeRequirement {
             key: it["key"].text()?,

@@ -1,13 +1,16 @@
 //! Pods, and the objects that decide how they may be moved.
 
-use plumbline_history::{Meta, Pod, PodBudget, Shared, Status, VolumeAttachment, Workload, keys};
+use plumbline_history::{
+    Meta, NodeRequirement, Pod, PodBudget, Selector, Shared, Status, VolumeAttachment, Workload,
+    keys,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
     json::Lenient,
     meta::conditions,
-    scheduling::{mounts_volume_claims, placement},
+    scheduling::{mounts_volume_claims, placement, requirements},
 };
 
 const DEFAULT_GRACE_SECONDS: i64 = 30;
@@ -47,7 +50,9 @@ fn tolerates_disruption(toleration: &Value) -> bool {
 }
 
 pub fn workload(meta: Meta, spec: &Value) -> Workload {
-    Workload { meta, desired: spec["replicas"].number().unwrap_or(1) }
+    // The items of a list have no `kind`, and the API server gives every StatefulSet this field.
+    let stateful = spec["podManagementPolicy"].is_string();
+    Workload { meta, desired: spec["replicas"].number().unwrap_or(1), stateful }
 }
 
 pub fn budget(meta: Meta, spec: &Value, status: &Value) -> PodBudget {
@@ -56,10 +61,22 @@ pub fn budget(meta: Meta, spec: &Value, status: &Value) -> PodBudget {
     PodBudget {
         meta,
         match_labels: by_labels.then(|| selector["matchLabels"].texts()),
+        selector: (spec.is_object() && !by_labels).then(|| whole_selector(selector)).flatten(),
         disruptions_allowed: status["disruptionsAllowed"].number().unwrap_or_default(),
         always_allows_unready: spec["unhealthyPodEvictionPolicy"] == "AlwaysAllow",
         desired_healthy: status["desiredHealthy"].number(),
     }
+}
+
+/// Absent if an expression cannot be read.
+fn whole_selector(selector: &Value) -> Option<Selector> {
+    if selector.is_null() {
+        return Some(Selector::Nothing);
+    }
+    let labels = selector["matchLabels"].texts();
+    let labels = labels.iter().map(|(key, value)| NodeRequirement::equal_to(key, value));
+    let expressions = requirements(selector.get("matchExpressions")?)?;
+    Some(Selector::AllOf(labels.chain(expressions).collect()))
 }
 
 pub fn attachment(meta: Meta, spec: &Value) -> VolumeAttachment {

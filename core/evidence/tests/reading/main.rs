@@ -3,6 +3,7 @@ mod files;
 mod long_logs;
 mod properties;
 mod releases;
+mod selectors;
 mod snapshots;
 mod wrappers;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use jiff::Timestamp;
-use plumbline_history::{Event, Record, keys};
+use plumbline_history::{Event, Pod, Record};
 
 use super::IndexedHistory;
 
@@ -29,33 +29,53 @@ pub struct AvailabilityPeriod {
 }
 
 impl IndexedHistory<'_> {
-    /// The periods of each workload, by its name.
+    /// The periods of each workload, by the name that [`Self::workload_of`] gives.
     pub fn availability(&self) -> &BTreeMap<String, Vec<AvailabilityPeriod>> {
-        self.availability.get_or_init(|| by_workload(self.records))
+        self.availability.get_or_init(|| by_workload(self))
+    }
+
+    /// The name of a pod's Deployment or StatefulSet, whether or not the history holds that.
+    pub fn workload_of(&self, pod: &Pod) -> Option<String> {
+        Some(self.workload_name(pod.workload()?, pod.is_owned_by("StatefulSet")))
+    }
+
+    /// A StatefulSet is marked as one only beside a Deployment of the same name.
+    fn workload_name(&self, name: String, stateful: bool) -> String {
+        let kinds = &self.all.workload_kinds;
+        let is_shared = stateful && [true, false].iter().all(|&it| kinds.contains(&(&*name, it)));
+        if is_shared { format!("{name} (StatefulSet)") } else { name }
     }
 }
 
-fn by_workload(records: &[Record]) -> BTreeMap<String, Vec<AvailabilityPeriod>> {
+fn by_workload(history: &IndexedHistory) -> BTreeMap<String, Vec<AvailabilityPeriod>> {
     let mut workloads = BTreeMap::<String, Tracker>::new();
-    for Record { at, event } in records {
+    let mut owners = HashMap::<&str, String>::default();
+    for Record { at, event } in history.records {
         if let Event::Workload(change) = event {
             let workload = change.object();
-            let tracker = workloads.entry(workload.meta.name.clone()).or_default();
+            let name = history.workload_name(workload.meta.name.clone(), workload.stateful);
+            let tracker = workloads.entry(name).or_default();
             let exists = !change.is_gone() && workload.meta.deleting.is_none();
             tracker.desired = exists.then_some(workload.desired as usize);
             tracker.update(*at);
-        } else if let Event::Pod(change) = event
-            && let Some(workload) = change.object().meta.label(keys::WORKLOAD)
-        {
-            let pod = change.object();
-            let namespace = pod.meta.name.find('/').map_or("", |end| &pod.meta.name[..=end]);
-            let tracker = workloads.entry(format!("{namespace}{workload}")).or_default();
-            if pod.is_serving() && !change.is_gone() {
-                tracker.serving.insert(&pod.meta.name);
-            } else {
-                tracker.serving.remove(pod.meta.name.as_str());
+        } else if let Event::Pod(change) = event {
+            let (pod, name) = (change.object(), change.object().meta.name.as_str());
+            let owner = history.workload_of(pod).filter(|_| pod.is_serving() && !change.is_gone());
+            // A pod can lose its owner, so it leaves the workload that it last served.
+            let former = match &owner {
+                Some(owner) => owners.insert(name, owner.clone()),
+                None => owners.remove(name),
+            };
+            if former == owner {
+                continue;
             }
-            tracker.update(*at);
+            for (workload, change) in [(former, -1), (owner, 1)] {
+                if let Some(workload) = workload {
+                    let tracker = workloads.entry(workload).or_default();
+                    tracker.serving = tracker.serving.saturating_add_signed(change);
+                    tracker.update(*at);
+                }
+            }
         }
     }
     let periods = workloads.into_iter().map(|(name, tracker)| (name, tracker.periods));
@@ -63,18 +83,18 @@ fn by_workload(records: &[Record]) -> BTreeMap<String, Vec<AvailabilityPeriod>> 
 }
 
 #[derive(Default)]
-struct Tracker<'h> {
+struct Tracker {
     /// Absent while the workload does not exist.
     desired: Option<usize>,
-    serving: HashSet<&'h str>,
+    serving: usize,
     /// The replicas that it has reached and should keep.
     reached: usize,
     periods: Vec<AvailabilityPeriod>,
 }
 
-impl Tracker<'_> {
+impl Tracker {
     fn update(&mut self, now: Timestamp) {
-        let (serving, desired) = (self.serving.len(), self.desired.unwrap_or(0));
+        let (serving, desired) = (self.serving, self.desired.unwrap_or(0));
         self.reached = if serving >= desired { desired } else { self.reached.min(desired) };
         let availability = match self.desired {
             None if self.periods.is_empty() => return,

@@ -95,11 +95,11 @@ impl<'h> BoundPod<'h> {
     /// While it could have been evicted but for a PodDisruptionBudget that allowed nothing.
     pub fn held_by_budget(&self, budgets: &ObjectHistories<PodBudget>) -> Spans {
         let mut held = Vec::new();
-        for budget in budgets.iter() {
+        for budget in self.in_namespace(budgets) {
             for (pod, span) in self.object.periods() {
                 if is_active(&pod) && is_drainable(&pod) {
                     let forbids = budget.spans(|budget| {
-                        selects(budget, &pod) == Some(true)
+                        budget.selects(&pod) == Some(true)
                             && budget.disruptions_allowed == 0
                             && (pod.ready || !budget.always_allows_unready)
                     });
@@ -117,12 +117,23 @@ impl<'h> BoundPod<'h> {
         history: &IndexedHistory,
     ) -> impl Iterator<Item = Span> + use<> {
         let budgets = &history.all.pod_budgets;
-        let may_select = |budget: &PodBudget| selects(budget, &self.bound) != Some(false);
-        let own: Vec<_> = budgets.iter().filter(|it| it.find(may_select).is_some()).collect();
+        let may_select = |budget: &PodBudget| {
+            self.object.find(|pod| budget.selects(pod) != Some(false)).is_some()
+        };
+        let own: Vec<_> =
+            self.in_namespace(budgets).filter(|it| it.find(may_select).is_some()).collect();
         let refuses = |budget: &PodBudget| own.len() > 1 || budget.disruptions_allowed == 0;
         let by_budget: Spans = own.iter().flat_map(|budget| budget.spans(refuses)).collect();
         let present = Span::until(self.bound.at, self.object.gone.map(|gone| gone.at));
         Vec::from_iter(by_budget.within(present).chain(self.do_not_disrupt())).into_iter()
+    }
+
+    fn in_namespace<'a, 'b>(
+        &'a self,
+        budgets: &'a ObjectHistories<'b, PodBudget>,
+    ) -> impl Iterator<Item = &'a ObjectHistory<'b, PodBudget>> {
+        let namespace = self.bound.meta.namespace();
+        budgets.iter().filter(move |budget| budget.states[0].meta.namespace() == namespace)
     }
 
     /// Whether it kept the node from being empty for the whole of `window`.
@@ -155,18 +166,6 @@ pub fn do_not_disrupt_until(pod: &Pod) -> Option<Timestamp> {
             Some(pod.started.map_or(Timestamp::MAX, |started| started.plus(length)))
         }
     }
-}
-
-/// Unknown for a selector that the history does not hold.
-fn selects(budget: &PodBudget, pod: &Pod) -> Option<bool> {
-    fn namespace(meta: &Meta) -> Option<&str> {
-        meta.name.split_once('/').map(|(namespace, _)| namespace)
-    }
-    if namespace(&budget.meta) != namespace(&pod.meta) {
-        return Some(false);
-    }
-    let labels = budget.match_labels.as_ref()?;
-    Some(labels.iter().all(|(key, value)| pod.meta.label(key) == Some(value)))
 }
 
 fn eviction_cost(pod: &Pod) -> f64 {

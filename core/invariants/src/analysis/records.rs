@@ -14,6 +14,8 @@ pub struct RecordsByKind<'h> {
     pub pools: ObjectHistories<'h, Pool>,
     pub node_classes: ObjectHistories<'h, NodeClass>,
     pub pod_budgets: ObjectHistories<'h, PodBudget>,
+    /// Each workload's name, and whether it is a StatefulSet.
+    pub(super) workload_kinds: HashSet<(&'h str, bool)>,
     pub volumes: ObjectHistories<'h, VolumeAttachment>,
     pub instances: ObjectHistories<'h, Instance>,
     pub events: Vec<Seen<'h, KubeEvent>>,
@@ -85,7 +87,10 @@ impl<'h> RecordsByKind<'h> {
             Event::Script(script) => self.script.push(Seen::new(now, script)),
             Event::Fault(event) => self.faults.push(Seen::new(now, event)),
             Event::Gap { .. } | Event::Stall(_) => self.outages.push(Seen::new(now, event)),
-            Event::Log(_) | Event::Workload(_) => {}
+            Event::Workload(change) => {
+                self.workload_kinds.insert((&change.object().meta.name, change.object().stateful));
+            }
+            Event::Log(_) => {}
         }
     }
 
