@@ -21,7 +21,7 @@ mod time;
 
 pub use error::EvidenceError;
 pub use evidence::{Evidence, HISTORY_FILE};
-pub use log::log_line;
+pub use log::{LiveLog, log_line};
 pub use merge::{Options, Reading};
 pub use objects::{ManifestError, kube_event, snapshot};
 pub use secrets::{is_public_setting, mask_variable, redact, scrub};

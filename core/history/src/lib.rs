@@ -14,6 +14,7 @@ mod header;
 pub mod keys;
 mod lifecycle;
 mod log;
+mod log_details;
 mod objects;
 #[doc(hidden)]
 pub mod read_limits;
@@ -35,6 +36,7 @@ pub use file::*;
 pub use header::*;
 pub use lifecycle::*;
 pub use log::*;
+pub use log_details::*;
 pub use objects::*;
 pub use recorder::*;
 pub use request::*;

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::DisruptionReason;
+use crate::{DisruptionReason, LogDetails};
 
 #[derive(
     Clone,
@@ -41,6 +41,8 @@ pub struct LogLine {
     pub provider_id: Option<String>,
     pub error: Option<String>,
     pub fact: Option<Fact>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<Box<LogDetails>>,
 }
 
 /// What a line tells about the lifecycle of the claim or Node that it names.

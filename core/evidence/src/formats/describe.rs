@@ -7,6 +7,8 @@ use crate::{
     EvidenceError,
     input::Line,
     limits::{self, Limit},
+    objects::full_name,
+    parsed::UNNAMED,
 };
 
 impl Reader<'_, '_> {
@@ -59,15 +61,24 @@ impl Reader<'_, '_> {
         lines.iter().for_each(|line| outline.read(line.text.trim()));
         let partial = damaged || lines.iter().any(|line| is_elision(&line.text));
         let (manifest, occurrences) = outline.finish();
-        let read = match self.kind_of(&manifest) {
-            Some(kind @ (Kind::Claim | Kind::Node)) => {
+        let kind = self.kind_of(&manifest);
+        let read = match kind {
+            Some(kind @ (Kind::Claim | Kind::Node | Kind::NodeClass | Kind::Pool)) => {
                 self.parsed.dump.add_manifest(kind, &manifest, partial, false)
             }
             _ => self.fragment(&manifest),
         };
-        if read {
+        if read && matches!(kind, None | Some(Kind::Claim | Kind::Node)) {
             occurrences.into_iter().for_each(|event| self.parsed.dump.add_event_of_last(event));
+            return true;
         }
-        read
+        // Of a pod's description, only the events are read.
+        let name = full_name(kind, &manifest["metadata"]).unwrap_or_else(|| UNNAMED.into());
+        let has_events = !occurrences.is_empty();
+        for mut occurrence in occurrences {
+            (occurrence.event.kind, occurrence.event.object) = (kind, name.clone());
+            self.parsed.dump.add_event(occurrence);
+        }
+        read || has_events
     }
 }

@@ -58,7 +58,10 @@ impl Reader<'_, '_> {
             false => serde_json::from_str(json).map(|list: List| list.items),
         };
         let Ok(items) = items else {
-            return serde_json::from_str(json).is_ok_and(|value| self.document(&value, within));
+            return match serde_json::from_str(json) {
+                Ok(value) => self.document(&value, within),
+                Err(_) => self.salvage(json, within.collected),
+            };
         };
         let mut read = items.is_empty();
         for (index, item) in items.iter().enumerate() {
@@ -147,7 +150,8 @@ impl Reader<'_, '_> {
         let Some(kind) = kind_by_conditions(conditions)
             .or(self.subject.kind)
             .or(last.as_ref().map(|(kind, _)| *kind))
-            .filter(|kind| !conditions.is_empty() && matches!(kind, Kind::Claim | Kind::Node))
+            .filter(|_| !conditions.is_empty())
+            .filter(|kind| matches!(kind, Kind::Claim | Kind::Node | Kind::NodeClass | Kind::Pool))
         else {
             return false;
         };
@@ -189,7 +193,9 @@ impl Reader<'_, '_> {
     /// A line of the log that another format holds as a string.
     pub(super) fn wrapped_line(&mut self, line: &str, within: Within<'_>) -> bool {
         const MOST_WRAPPERS: u8 = 4;
-        if self.console_text(line.trim(), within.collected) {
+        if self.console_text(line.trim(), within.collected)
+            || line.lines().fold(false, |read, it| self.unlogged_error(it, within.collected) | read)
+        {
             return true;
         }
         let Some(brace) = line.find('{').filter(|_| within.unwrapped < MOST_WRAPPERS) else {
@@ -226,6 +232,10 @@ pub fn kind_by_conditions(conditions: &[Value]) -> Option<Kind> {
             | Conditions::DRIFTED
             | Conditions::INSTANCE_TERMINATING => Some(Kind::Claim),
             "MemoryPressure" | "DiskPressure" | "PIDPressure" => Some(Kind::Node),
+            "AMIsReady" | "SubnetsReady" | "SecurityGroupsReady" | "InstanceProfileReady" => {
+                Some(Kind::NodeClass)
+            }
+            "NodeClassReady" => Some(Kind::Pool),
             _ => None,
         }
     })

@@ -67,7 +67,16 @@ impl Scanner {
     /// The value, closed after its last whole member if it was cut.
     pub fn into_json(mut self) -> String {
         if !self.is_whole() {
-            self.json.truncate(self.whole_up_to);
+            // The start of an error is worth having, unlike that of a name.
+            let member = self.json[self.whole_up_to..].trim_start_matches(',');
+            if self.in_string
+                && ["\"error\":", "\"stacktrace\":"].iter().any(|key| member.starts_with(key))
+            {
+                self.json.truncate(self.json.trim_end_matches('\\').len());
+                self.json.push('"');
+            } else {
+                self.json.truncate(self.whole_up_to);
+            }
             self.json.extend(self.closers.iter().rev());
         }
         self.json

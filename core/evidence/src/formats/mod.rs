@@ -4,6 +4,7 @@ mod csv;
 mod describe;
 mod document;
 mod ec2;
+mod errors;
 mod events;
 mod json;
 mod logs;
@@ -65,6 +66,7 @@ impl Reader<'_, '_> {
         Ok(self.whole_json_record(&line.text)
             || self.csv_row(line)?
             || self.console_record(line)?
+            || self.unlogged_error(&line.text, None)
             || self.command(&line.text)
             || self.csv_header(&line.text)
             || self.table_header(&line.text)
@@ -73,6 +75,7 @@ impl Reader<'_, '_> {
             || self.description(line)?
             || self.instance_text(line)?
             || shell::is_decoration(&line.text)
+            || self.damaged_record(&line.text)
             || self.json(line)?
             || self.table_row(&line.text))
     }

@@ -18,6 +18,7 @@ enum Section {
     Spec,
     ClassReference,
     Requests,
+    Limits,
     Status,
     Conditions,
 }
@@ -73,6 +74,8 @@ impl LooseManifest {
             "spec" | "requirements" => Section::Spec,
             "nodeclassref" | "machinetemplateref" => Section::ClassReference,
             "requests" => Section::Requests,
+            "limits" => Section::Limits,
+            "template" => Section::Spec,
             "status" | "addresses" | "events" => Section::Status,
             "conditions" => Section::Conditions,
             _ => return None,
@@ -96,6 +99,8 @@ impl LooseManifest {
             ("kind", _) if is_own => &["kind"],
             ("apiversion", _) if is_own => &["apiVersion"],
             ("roles", Top) => return self.set(&["kind"], "Node"),
+            ("priority" | "serviceaccount", Top) => return self.set(&["kind"], "Pod"),
+            ("namespace", Top) => &["metadata", "namespace"],
             // An owner's comes first, and the object's own replaces it.
             ("uid", _) => &["metadata", "uid"],
             ("creationtimestamp", _) => &["metadata", "creationTimestamp"],
@@ -105,6 +110,7 @@ impl LooseManifest {
             ("expireafter", _) => &["spec", "expireAfter"],
             ("terminationgraceperiod", _) => &["spec", "terminationGracePeriod"],
             ("cpu" | "memory" | "pods", Requests) => &["spec", "resources", "requests", key],
+            ("cpu" | "memory" | "nodes", Section::Limits) => &["spec", "limits", key],
             ("providerid", _) if self.manifest["kind"] == "Node" => &["spec", "providerID"],
             ("providerid", _) => &["status", "providerID"],
             ("nodename", _) => &["status", "nodeName"],

@@ -18,6 +18,7 @@ enum Column {
     Image,
     ProviderId,
     Pool,
+    NodeCount,
     Created,
     Deleting,
     NodeStatus,
@@ -45,6 +46,7 @@ impl Column {
             "CAPACITY" | "CAPACITYTYPE" => Self::CapacityType,
             "ZONE" => Self::Zone,
             "NODE" | "NODENAME" => Self::Node,
+            "NODES" => Self::NodeCount,
             "READY" => Self::Ready,
             "AGE" => Self::Age,
             "IMAGEID" => Self::Image,
@@ -69,6 +71,7 @@ impl Column {
             _ if cell == "<none>" => true,
             Self::Ready | Self::Condition(_) => is_status,
             Self::Age => is_age,
+            Self::NodeCount => cell.parse::<u32>().is_ok(),
             Self::Other => true,
             _ if is_status || is_age => false,
             Self::CapacityType => ["spot", "on-demand", "reserved"].contains(&cell),
@@ -105,6 +108,7 @@ impl Header {
         match (self.has(Column::NodeStatus), self.has(Column::Ready)) {
             (true, false) if !self.has(Column::Node) => Some(Kind::Node),
             (false, true) if self.columns.iter().any(is_claim_column) => Some(Kind::Claim),
+            (false, true) if self.has(Column::NodeCount) => Some(Kind::Pool),
             _ => None,
         }
     }
@@ -147,7 +151,8 @@ impl Reader<'_, '_> {
         }
         let asked_for = self.subject.kind.filter(|_| self.table.is_none());
         let header = Header::new(&text.replace(['↑', '↓'], " "), asked_for);
-        let is_known = matches!(header.kind, Some(Kind::Claim | Kind::Node));
+        let is_known =
+            matches!(header.kind, Some(Kind::Claim | Kind::Node | Kind::NodeClass | Kind::Pool));
         self.table = Some(header);
         is_known
     }
@@ -159,11 +164,15 @@ impl Reader<'_, '_> {
             |(header, cells)| match header.kind? {
                 Kind::Claim => Some((Kind::Claim, claim(header, &cells), cells)),
                 Kind::Node => Some((Kind::Node, node(&cells), cells)),
+                kind @ (Kind::NodeClass | Kind::Pool) => Some((kind, readiness(&cells), cells)),
                 _ => None,
             },
         );
         let Some((kind, mut manifest, cells)) = row else { return false };
         manifest["metadata"] = metadata(&cells);
+        if matches!(kind, Kind::NodeClass | Kind::Pool) {
+            return self.parsed.dump.add_manifest(kind, &manifest, true, false);
+        }
         self.parsed.dump.add_row(kind, &manifest, cell(&cells, Column::Age).and_then(time::age))
     }
 }
@@ -233,6 +242,11 @@ fn claim(header: &Header, cells: &Cells<'_>) -> Value {
         "imageID": cell(cells, Column::Image),
         "conditions": conditions.collect::<Value>(),
     }})
+}
+
+fn readiness(cells: &Cells<'_>) -> Value {
+    let ready = cell(cells, Column::Ready).map(|it| json!([{ "type": "Ready", "status": it }]));
+    json!({ "status": { "conditions": ready } })
 }
 
 fn node(cells: &Cells<'_>) -> Value {

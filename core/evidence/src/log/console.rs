@@ -31,7 +31,8 @@ pub fn parse(line: &str) -> Option<Fields<'_>> {
         })
         .unwrap_or_else(|| {
             let message = rest.trim_start().split('\t').next().unwrap_or_default();
-            (message.trim_end_matches('{'), Fields { partial: true, ..Fields::default() })
+            let damaged = rest.find("{\"commit\"").map_or("", |at| &rest[at..]);
+            (message.trim_end_matches('{'), Fields::salvaged(damaged))
         });
     Some(Fields {
         time: time.map(Into::into),

@@ -35,6 +35,15 @@ pub struct Fields<'a> {
     /// A JSON list.
     pub disrupted_nodes: Text<'a>,
     pub replacement_count: Text<'a>,
+    /// Each a name, or a reference as JSON, which few lines need to have parsed.
+    pub pod: Text<'a>,
+    pub pool: Text<'a>,
+    pub node_class: Text<'a>,
+    pub instance_type: Text<'a>,
+    pub zone: Text<'a>,
+    pub duration: Text<'a>,
+    pub panic: Text<'a>,
+    pub stack: Text<'a>,
     /// Fields may have been lost, so the absence of one says nothing.
     pub partial: bool,
 }
@@ -68,6 +77,16 @@ impl<'a> Fields<'a> {
             "nodes" => &mut self.nodes,
             "disrupted-nodes" => &mut self.disrupted_nodes,
             "replacement-node-count" => &mut self.replacement_count,
+            "Pod" | "pod" => &mut self.pod,
+            "NodePool" | "nodepool" | "provisioner" => &mut self.pool,
+            "EC2NodeClass" | "ec2nodeclass" | "NodeClass" | "nodeclass" | "AKSNodeClass" => {
+                &mut self.node_class
+            }
+            "instance-type" => &mut self.instance_type,
+            "zone" => &mut self.zone,
+            "duration" => &mut self.duration,
+            "panic" => &mut self.panic,
+            "stacktrace" => &mut self.stack,
             _ => return None,
         })
     }
@@ -82,12 +101,15 @@ struct Reference<'a> {
     name: Cow<'a, str>,
 }
 
-/// A string, the name in a reference to an object, or any other value as it is written.
-fn text(value: &RawValue) -> Text<'_> {
+/// A string, the name in a reference to a claim or a Node, or any other value as it is written.
+fn text<'a>(key: &str, value: &'a RawValue) -> Text<'a> {
     let json = value.get();
     match json.as_bytes() {
         [b'"', .., b'"'] if !json.contains('\\') => Some(json[1..json.len() - 1].into()),
         [b'"', ..] => serde_json::from_str::<String>(json).ok().map(Cow::Owned),
+        [b'{', ..] if matches!(key, "Pod" | "pod" | "NodePool") || key.ends_with("Class") => {
+            Some(json.into())
+        }
         [b'{', ..] => serde_json::from_str::<Reference>(json).ok().map(|object| object.name),
         b"null" => None,
         _ => Some(json.into()),
@@ -115,7 +137,7 @@ impl<'de> Visitor<'de> for FieldsVisitor {
         while let Some(Borrowed(key)) = map.next_key()? {
             match fields.slot(&key) {
                 Some(slot) if slot.as_deref().is_none_or(str::is_empty) => {
-                    *slot = text(map.next_value()?);
+                    *slot = text(&key, map.next_value()?);
                 }
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }

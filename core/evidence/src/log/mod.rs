@@ -2,10 +2,16 @@
 
 mod command;
 pub(crate) mod console;
+mod details;
 mod fact;
 mod fields;
+mod live;
+mod panic;
+mod salvage;
 
 pub(crate) use fields::Fields;
+pub use live::LiveLog;
+pub(crate) use panic::Trace;
 use plumbline_history::{Fact, Level, LogLine};
 
 use crate::{
@@ -54,7 +60,7 @@ impl Fields<'_> {
 
     /// As [`Self::is_karpenters`], for a record that has lost fields.
     pub fn could_be_karpenters(&self) -> bool {
-        self.is_karpenters() || self.fact().is_some()
+        self.is_karpenters() || self.fact().is_some() || self.is_karpenters_error()
     }
 
     pub fn claim_name(&self) -> Option<&str> {
@@ -86,8 +92,9 @@ impl Fields<'_> {
             claim: self.claim_name().map(str::to_owned),
             node: self.node_name().map(str::to_owned),
             provider_id: self.provider_id().map(str::to_owned),
-            error: self.error.as_deref().map(scrub),
+            error: self.error_text().map(scrub),
             fact,
+            details: self.details(false),
         }
     }
 }

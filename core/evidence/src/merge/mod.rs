@@ -94,7 +94,12 @@ pub fn merge<W: Ord + Copy>(
             kept.len(),
         ));
     }
-    Ok(Reading { history: builder.build(&kept, placed.records).0, summary: Some(summary) })
+    let mut history = builder.build(&kept, placed.records).0;
+    if dropped > 0 || kept.len() < log.store.rows.len() || !log.has_every_remark() {
+        history.records.extend(log.repeats.missing_from(&history.records, fallback));
+        history.records.sort_by_key(|record| record.at);
+    }
+    Ok(Reading { history, summary: Some(summary) })
 }
 
 /// What every part of the log has in common.
@@ -160,7 +165,7 @@ fn note_log_quality(log: &Log, dropped: usize, summary: &mut Summary) {
     }
     if dropped > 0 {
         summary.notes.push(format!(
-            "Left out: {} from a file with no times at all.",
+            "Left out of the timelines: {} from a file with no times at all.",
             count(dropped, "log record")
         ));
     }

@@ -9,6 +9,7 @@ mod workloads;
 
 pub use event::kube_event;
 pub(crate) use json::Lenient;
+pub(crate) use meta::full_name;
 use plumbline_history::{Change, Event, Kind};
 use serde_json::Value;
 

@@ -3,11 +3,16 @@
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use jiff::Timestamp;
-use plumbline_history::{Event, Fact, Level, LogLine, Record, Version};
+use plumbline_history::{
+    Event, Fact, Level, LogDetails, LogLine, Record, Version, may_tell_of_trouble,
+};
 
-use super::store::{Store, nanoseconds};
+use super::{
+    repeats::Repeats,
+    store::{NO_TIME, Store, nanoseconds},
+};
 use crate::{
-    log::Fields,
+    log::{Fields, Trace},
     releases, scrub,
     time::{self, ParsedTime},
 };
@@ -15,8 +20,6 @@ use crate::{
 /// Errors and other lines about a node that state no fact, and only help whoever reads a timeline.
 const MOST_REMARKS: usize = 5000;
 const MOST_COMMITS: usize = 100;
-/// The time of rows from a file that has no times at all.
-const NO_TIME: i64 = i64::MAX;
 
 #[derive(Default)]
 pub struct Log {
@@ -33,6 +36,9 @@ pub struct Log {
     commits: BTreeMap<String, Timestamp>,
     announced: Option<Version>,
     remarks: usize,
+    pub repeats: Repeats,
+    /// The panic that is being read, and its time.
+    trace: Option<(Trace, Option<Timestamp>)>,
     file: FileProgress,
 }
 
@@ -72,8 +78,11 @@ impl MarkerLine {
     }
 
     fn record(&self) -> Record {
-        let line =
-            LogLine { level: self.level, message: scrub(&self.message), ..LogLine::default() };
+        let (level, message) = (self.level, scrub(&self.message));
+        // The whole line is counted among the repeats.
+        let uncounted = || Box::new(LogDetails { counts_as: Some(0), ..LogDetails::default() });
+        let details = may_tell_of_trouble(level, &message).then(uncounted);
+        let line = LogLine { level, message, details, ..LogLine::default() };
         Record { at: self.at, event: Event::Log(line.into()) }
     }
 }
@@ -100,10 +109,58 @@ impl Log {
         if fields.message() == "discovered karpenter version" {
             self.announced = fields.version.as_deref().and_then(|version| version.parse().ok());
         }
-        if fact.is_some() || is_remark && self.remarks < MOST_REMARKS {
+        let is_trouble = fields.may_tell_of_trouble();
+        if is_trouble {
+            self.repeats.add(fields, self.file.previous);
+        }
+        if fact.is_some() || (is_remark || is_trouble) && self.remarks < MOST_REMARKS {
             self.remarks += usize::from(fact.is_none());
             self.store.push(self.file.previous.map_or(NO_TIME, nanoseconds), fields, fact);
         }
+    }
+
+    /// Whether the line is a part of the trace of a panic.
+    pub fn add_trace_line(&mut self, text: &str, collected: Option<ParsedTime>) -> bool {
+        if self.trace.as_mut().is_some_and(|(trace, _)| trace.take(text)) {
+            return true;
+        }
+        let Some((trace, prefix)) = Trace::start(text) else {
+            // A line of JSON may be a collector's wrapping of the next frame.
+            if !text.contains('{')
+                && self.trace.as_ref().is_some_and(|(trace, _)| trace.has_reached_the_stack())
+            {
+                self.end_trace();
+            }
+            return false;
+        };
+        self.end_trace();
+        let at = time::within(prefix).or(collected).map(|time| time.at);
+        self.trace = Some((trace, at.or(self.file.previous)));
+        true
+    }
+
+    fn end_trace(&mut self) {
+        if let Some((trace, at)) = self.trace.take()
+            && let Some(fields) = trace.fields()
+        {
+            self.add_unlogged(&fields, at);
+        }
+    }
+
+    /// An error that bypassed the logger. Without a time, it takes that of the record before it.
+    pub fn add_unlogged(&mut self, fields: &Fields, at: Option<Timestamp>) {
+        let at = at.or(self.file.previous);
+        self.records += 1;
+        self.repeats.add(fields, at);
+        if self.remarks < MOST_REMARKS {
+            self.remarks += 1;
+            self.store.push(at.map_or(NO_TIME, nanoseconds), fields, None);
+        }
+    }
+
+    /// Whether the store has every line that may tell of a trouble, with all of its text.
+    pub fn has_every_remark(&self) -> bool {
+        self.remarks < MOST_REMARKS && !self.store.shortened
     }
 
     fn advance(&mut self, ParsedTime { at, zoned }: ParsedTime, fields: &Fields) {
@@ -131,6 +188,7 @@ impl Log {
     }
 
     pub fn end_file(&mut self) {
+        self.end_trace();
         let next = FileProgress { first_row: self.store.rows.len(), ..FileProgress::default() };
         let file = std::mem::replace(&mut self.file, next);
         let rows = &mut self.store.rows[file.first_row..];

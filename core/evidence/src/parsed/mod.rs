@@ -2,6 +2,7 @@
 
 mod dump;
 mod log;
+mod repeats;
 mod store;
 
 pub use dump::{Dump, DumpedEvent, DumpedObject, ListedInstance, UNNAMED, When};

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
-use plumbline_history::{Candidate, Event, Fact, LogLine, Record};
+use plumbline_history::{Candidate, Event, Fact, LogDetails, LogLine, Record};
 use string_interner::{DefaultStringInterner, DefaultSymbol};
 
 use crate::log::Fields;
@@ -12,6 +12,9 @@ use crate::log::Fields;
 /// Past this many distinct texts, a line keeps only the part that it shares with others.
 const MOST_TEMPLATES: usize = 10_000;
 const LONGEST_KEY: usize = 4096;
+
+/// The time of rows from a file that has no times at all.
+pub const NO_TIME: i64 = i64::MAX;
 
 pub type Name = DefaultSymbol;
 
@@ -44,6 +47,8 @@ pub struct Store {
     /// Lines without their names.
     pub templates: Vec<LogLine>,
     template_of: HashMap<Vec<u8>, u32>,
+    /// Some line has lost a part of its text.
+    pub shortened: bool,
 }
 
 pub fn nanoseconds(at: Timestamp) -> i64 {
@@ -70,7 +75,7 @@ impl Store {
         let row = Row {
             nanoseconds,
             order: self.rows.len() as u32,
-            template: self.template(fields, fact),
+            template: self.template(fields, fact, nanoseconds == NO_TIME),
             claim: self.intern(fields.claim_name()),
             node: self.intern(fields.node_name()),
             provider_id: self.intern(fields.provider_id()),
@@ -148,15 +153,20 @@ impl Store {
         })
     }
 
-    fn template(&mut self, fields: &Fields, fact: Option<Fact>) -> u32 {
-        let (mut message, mut error) = (fields.message(), fields.error.as_deref());
-        let mut key = template_key(fields, message, error, fact.as_ref());
+    fn template(&mut self, fields: &Fields, fact: Option<Fact>, timeless: bool) -> u32 {
+        let (mut message, mut error) = (fields.message(), fields.error_text());
+        let mut details = fields.details(timeless);
+        let mut key = template_key(fields, message, error, (&fact, &details));
         if self.templates.len() >= MOST_TEMPLATES && !self.template_of.contains_key(&key) {
             message = message.split(',').next().unwrap_or_default();
             error = error
                 .filter(|_| fact == Some(Fact::FinalizerRejected))
                 .and_then(|error| error.rsplit(": ").next());
-            key = template_key(fields, message, error, fact.as_ref());
+            // Its count and its whole text are among the log's repeats.
+            let uncounted = || LogDetails { counts_as: Some(0), ..LogDetails::default() }.into();
+            details = fields.may_tell_of_trouble().then(uncounted);
+            self.shortened = true;
+            key = template_key(fields, message, error, (&fact, &details));
         }
         *self.template_of.entry(key).or_insert_with(|| {
             self.templates.push(LogLine {
@@ -165,6 +175,7 @@ impl Store {
                 controller: fields.controller().map(crate::scrub),
                 error: error.map(crate::scrub),
                 fact,
+                details,
                 ..LogLine::default()
             });
             self.templates.len() as u32 - 1
@@ -176,11 +187,11 @@ fn template_key(
     fields: &Fields,
     message: &str,
     error: Option<&str>,
-    fact: Option<&Fact>,
+    meaning: (&Option<Fact>, &Option<Box<LogDetails>>),
 ) -> Vec<u8> {
     let mut key = Vec::with_capacity(256);
     key.push(fields.level() as u8);
-    serde_json::to_writer(&mut key, &fact).expect("a fact is plain data");
+    serde_json::to_writer(&mut key, &meaning).expect("a fact is plain data");
     for text in [fields.controller(), Some(message), error] {
         key.extend(text.unwrap_or_default().bytes().take(LONGEST_KEY).chain([0]));
     }

@@ -5,7 +5,8 @@ mod variables;
 
 pub use variables::{is_public_setting, mask_variable};
 
-const LONGEST_TEXT: usize = 2000;
+/// Why a pod cannot be scheduled takes about a thousand bytes for each pool.
+const LONGEST_TEXT: usize = 16_000;
 const MASK: &str = "[redacted]";
 
 /// The text without the values given to [`mask_variable`], or anything shaped like a credential.

@@ -356,7 +356,7 @@ fn objects_whose_names_were_masked_alike_stay_apart() {
 #[test]
 fn a_command_names_the_kind_of_its_own_table_only() {
     let text = "% kubectl get nodeclaims -o custom-columns=...\nAPIVER NAME OWNER\nkarpenter.sh/v1 a-11111 p\n\
-                NAME NODECLASS NODES READY AGE\np k 3 True 9d\n";
+                NAME CLASS HOSTS READY AGE\np k 3 True 9d\n";
     let (history, summary) = try_read(text).unwrap();
     assert_eq!((claims(&history)[0].1.meta.name.as_str(), summary.objects), ("a-11111", 1));
     assert_eq!(summary.unread_lines, 2);

@@ -144,14 +144,15 @@ impl Process {
     }
 }
 
-/// Keeps every line in the file, and records those that are log lines.
+/// Keeps every line in the file, and records log lines and panics.
 fn recorded_output(log: &Path, recorder: Recorder) -> Result<Output> {
     let file = File::options().create(true).append(true).open(log);
     let mut file = file.with_context(|| format!("cannot write {}", log.display()))?;
+    let mut reader = plumbline_evidence::LiveLog::default();
     Ok(Output::Lines(Box::new(move |line| {
         // A full disk fails the history beside it too, and that is reported.
         let _ = file.write_all((plumbline_evidence::redact(line) + "\n").as_bytes());
-        if let Some(line) = plumbline_evidence::log_line(line) {
+        if let Some(line) = reader.read(line) {
             recorder.record(Event::Log(line.into()));
         }
     })))

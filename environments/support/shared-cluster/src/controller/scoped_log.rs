@@ -9,13 +9,14 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use plumbline_evidence::{log_line, scrub};
+use plumbline_evidence::{LiveLog, scrub};
 use plumbline_history::{Candidate, Event, Fact, InstanceId, LogLine, Recorder};
 use plumbline_world::SandboxRequest;
 
 pub struct ScopedLog {
     pub recorder: Recorder,
     owned: Owned,
+    reader: Mutex<LiveLog>,
     path: PathBuf,
     /// The first failure to write replaces the file.
     file: Mutex<std::io::Result<File>>,
@@ -29,12 +30,14 @@ impl ScopedLog {
         let owned = Owned::new(scope);
         let listener = owned.clone();
         request.recorder.listen(move |record| listener.learn(&record.event));
-        Ok(Self { recorder: request.recorder.clone(), owned, path, file: Mutex::new(Ok(file)) })
+        let (recorder, reader) = (request.recorder.clone(), Mutex::default());
+        Ok(Self { recorder, owned, reader, path, file: Mutex::new(Ok(file)) })
     }
 
     pub fn add(&self, text: &str) {
-        // What cannot be read, such as a panic's stack, goes to the file alone.
-        if let Some(line) = log_line(text) {
+        // What cannot be read goes to the file alone.
+        let line = self.reader.lock().unwrap_or_else(PoisonError::into_inner).read(text);
+        if let Some(line) = line {
             let Some(line) = self.owned.filter(line, text) else { return };
             self.recorder.record(Event::Log(line.into()));
         }
