@@ -36,6 +36,7 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
             findings.violated_unless_missed(before, &[], note);
         }
     }
+    let crashed = crashed || logged_panic(history, findings);
     let mut replicas = foldhash::HashSet::default();
     for event in history.all.controller.iter().filter(|_| !crashed) {
         if let ControllerEvent::Started { replica, .. } = event.value
@@ -44,6 +45,32 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
             findings.held(Note::new(format!("{replica} stayed up.")).naming(replica).cite(*event));
         }
     }
+}
+
+/// Whether the log shows a panic. One that Go itself raised and nothing caught is a crash, while
+/// Karpenter also panics on purpose, as over a wrong setting.
+fn logged_panic(history: &IndexedHistory, findings: &mut Findings) -> bool {
+    let lines = history.all.lines.iter();
+    let panics = Vec::from_iter(lines.filter_map(|line| Some((*line, line.value.panic()?))));
+    let value = |line: Seen<LogLine>| one_line(line.error.as_deref().unwrap_or_default());
+    let note = |what: &str, line| {
+        Note::new(format!("The controller {what}: {}.", value(line)))
+            .naming("controller")
+            .cite(line)
+    };
+    let is_crash = |(line, panic): &&(Seen<LogLine>, &Panic)| {
+        panic.fatal && !panic.frames.is_empty() && value(*line).starts_with("runtime error")
+    };
+    if history.is_live() {
+        // The end of its process is recorded there, and the harness may have been stopping it.
+        let recovered = panics.iter().find(|(_, panic)| !panic.fatal);
+        recovered.inspect(|(line, _)| findings.inconclusive(note("recovered from a panic", *line)));
+        return recovered.is_some();
+    }
+    if let Some((line, _)) = panics.iter().find(is_crash) {
+        findings.violated(note("ended with a panic", *line));
+    }
+    !panics.is_empty()
 }
 
 fn costs_the_lease(fault: &InjectedFault, window: Span) -> bool {
