@@ -251,3 +251,86 @@ fn a_saved_run_gets_the_verdict_that_it_was_given_and_is_not_overwritten() {
         |run: &Path| check(&[run.to_str().unwrap(), "--out", saved.to_str().unwrap()], "").code;
     assert_eq!([into_saved(&other), into_saved(&saved)], [2, 1]);
 }
+
+fn trouble_samples() -> PathBuf {
+    samples().join("../../troubles/samples")
+}
+
+#[test]
+fn every_trouble_is_named_alone_and_beside_a_healthy_node() {
+    #[derive(Deserialize)]
+    struct Expected {
+        kind: String,
+        must_not_accuse: bool,
+        must_mention: Vec<Vec<String>>,
+    }
+    let folders = fs::read_dir(trouble_samples()).unwrap().map(|entry| entry.unwrap().path());
+    let folders: Vec<_> = folders.filter(|path| path.is_dir()).collect();
+    assert!(!folders.is_empty());
+    for folder in folders {
+        let expected: Expected =
+            serde_json::from_slice(&fs::read(folder.join("expect.json")).unwrap()).unwrap();
+        let mut files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+        let paste =
+            fs::read_to_string(files.find(|it| it.file_stem().unwrap() == "input").unwrap());
+        let (paste, healthy) = (paste.unwrap(), sample(SPOT));
+        for (paths, input) in [
+            (&["-"][..], paste.clone()),
+            (&["-", SPOT], paste.clone()),
+            (&["-"], format!("{paste}\n{healthy}")),
+            (&["-"], format!("{healthy}\n{paste}")),
+        ] {
+            let outcome = check(&[paths, &["--format", "json"]].concat(), &input);
+            let answer: Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
+            let all = |key: &str| answer[key].as_array().unwrap().iter();
+            let said: String = all("troubles")
+                .filter(|it| it["kind"] == *expected.kind)
+                .map(|it| format!("{} {} {}", it["subjects"], it["message"], it["next"]))
+                .collect();
+            let is_said = |word: &String| said.to_lowercase().contains(&word.to_lowercase());
+            let context = format!("{}: {answer:#}", folder.display());
+            assert!(expected.must_mention.iter().all(|any| any.iter().any(is_said)), "{context}");
+            let accuses =
+                all("findings").any(|it| it["kind"] == "promise" && it["verdict"] == "violated");
+            assert!(!(accuses && expected.must_not_accuse), "{context}");
+            assert!(outcome.code != 0 || expected.kind == "drift-reason", "{context}");
+        }
+    }
+}
+
+#[test]
+fn an_unknown_error_opens_every_format_and_is_not_held() {
+    let error = r#"{"level":"ERROR","logger":"controller","message":"the <flux> broke \u001b[2J"}"#;
+    let folder = tempfile::tempdir().unwrap();
+    let outcome = check(
+        &["-", "--out", folder.path().to_str().unwrap()],
+        &format!("{}{error}\n", sample(SPOT)),
+    );
+    assert_eq!(outcome.code, 3);
+    assert!(
+        outcome.stdout.starts_with("TROUBLE unknown-error") && !outcome.stdout.contains('\x1b')
+    );
+    for (file, said, before) in [
+        ("report.html", "the &lt;flux&gt; broke", "id=\"failures\""),
+        ("report.md", "the <flux> broke", "### evidence"),
+        ("report.json", "the <flux> broke", "\"findings\""),
+        ("junit.xml", "the &lt;flux&gt; broke", "</testcase>"),
+        ("metrics.txt", "kind=\"unknown-error\",lasting=\"true\"} 1", "# EOF"),
+    ] {
+        let text = fs::read_to_string(folder.path().join(file)).unwrap();
+        assert!(text[..text.find(before).unwrap()].contains(said), "{file}: {text}");
+    }
+}
+
+#[test]
+fn a_scenario_keeps_its_verdict_and_one_that_fails_explains_itself() {
+    let recorded = |name| format!("../../../fixtures/histories/v1.14.0/{name}.jsonl.gz");
+    let provoked = check(&[&recorded("cloud_faults.no_capacity_respelled")], "");
+    assert!(provoked.code == 0 && provoked.stdout.contains("no-capacity"), "{}", provoked.stdout);
+    let failed = check(&[&recorded("plan.core_3176")], "");
+    assert!(
+        failed.code == 1 && failed.stdout.contains("TROUBLE cluster-sync"),
+        "{}",
+        failed.stdout
+    );
+}

@@ -10,6 +10,7 @@ use plumbline_evidence::{Evidence, HISTORY_FILE, Options, Reading, Summary, capt
 use plumbline_history::{History, Limits, Version};
 use plumbline_invariants::{Finding, NotShown, Verdict, judge};
 use plumbline_reports::{NodeTimings, Report, RunError, RunFolder, terminal};
+use plumbline_troubles::Trouble;
 use serde::Serialize;
 
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
     output::{TextOrJson, print},
 };
 
-/// Judges a saved run, or logs and dumps.
+/// Names the trouble in logs and dumps and judges them, or judges a saved run.
 ///
 /// Reads controller logs, kubectl's output for NodeClaims, Machines, Nodes and Events, and that of
 /// `aws ec2 describe-instances`, in any mix and as they were pasted.
@@ -68,6 +69,7 @@ struct Answer<'a> {
     /// Why the verdict is an error or inconclusive, where no finding says so.
     reasons: Vec<&'a String>,
     autoscaler: Option<String>,
+    troubles: Vec<&'a Trouble>,
     findings: Vec<&'a Finding>,
     not_shown: Vec<&'a NotShown>,
     nodes: Vec<&'a NodeTimings>,
@@ -164,9 +166,7 @@ impl Checked {
     fn text(&self) -> String {
         let timelines = self.history.as_ref().map(terminal::timelines);
         let read = self.read.as_ref().map(Summary::to_string);
-        let blocks = [timelines, read, Some(terminal::summary(&self.report))];
-        let blocks: Vec<_> = blocks.into_iter().flatten().filter(|text| !text.is_empty()).collect();
-        blocks.join("\n")
+        terminal::summary_with(&self.report, timelines.into_iter().chain(read).collect())
     }
 
     fn json(&self) -> Result<String> {
@@ -178,6 +178,7 @@ impl Checked {
             verdict: self.report.verdict,
             reasons: ran.flat_map(|scenario| &scenario.reason).chain(&self.report.errors).collect(),
             autoscaler: self.history.as_ref().map(|history| history.header.autoscaler.to_string()),
+            troubles: scenarios().flat_map(|scenario| &scenario.troubles).collect(),
             findings: scenarios().flat_map(|scenario| &scenario.findings).collect(),
             not_shown: scenarios().flat_map(|scenario| &scenario.not_shown).collect(),
             nodes: scenarios().flat_map(|scenario| &scenario.timings.nodes).collect(),

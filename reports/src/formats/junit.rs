@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use plumbline_invariants::Verdict;
 use serde::Serialize;
 
-use super::{tables, terminal};
+use super::{tables, terminal, troubles};
 use crate::{Report, ScenarioReport, text};
 
 #[derive(Serialize)]
@@ -65,7 +65,7 @@ struct TestCase {
     #[serde(rename = "$value", skip_serializing_if = "Option::is_none")]
     result: Option<Outcome>,
     #[serde(rename = "system-out", skip_serializing_if = "String::is_empty")]
-    not_shown: String,
+    output: String,
 }
 
 #[derive(Serialize)]
@@ -150,8 +150,9 @@ fn case(scenario: &ScenarioReport) -> TestCase {
         let (invariant, subjects) = (&it.invariant, tables::subjects(it));
         text::line(&format!("Not shown: {invariant}, for {subjects}: {}", it.reason))
     });
+    let troubles = scenario.troubles.iter().map(|it| format!("Trouble: {}", troubles::line(it)));
     TestCase {
-        not_shown: not_shown.collect::<Vec<_>>().join("\n"),
+        output: troubles.chain(not_shown).collect::<Vec<_>>().join("\n"),
         name: text::line(&scenario.label()),
         suite: text::line(scenario.name.split("::").next().unwrap_or_default()),
         time: Seconds(scenario.seconds().unwrap_or(0.0)),
@@ -176,6 +177,6 @@ fn run_error((message, number): (&String, usize)) -> TestCase {
         suite,
         time: Seconds(0.0),
         result: Some(Outcome::Error(problem)),
-        not_shown: String::new(),
+        output: String::new(),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use plumbline_invariants::Finding;
 
-use super::{tables, terminal};
+use super::{tables, terminal, troubles};
 use crate::{
     Report, ScenarioReport,
     table::{Align, Table},
@@ -23,6 +23,7 @@ pub(super) fn render(report: &Report) -> String {
         escaped(&format!("{}: {}.", tables::title(report), report.tally())),
     ];
     blocks.extend(report.setup.self_test.then(|| format!("> {}", text::SELF_TEST)));
+    blocks.extend(opening_troubles(report));
     blocks.extend(
         report.errors.iter().map(|error| format!("### The run: error\n\n{}", fenced(error))),
     );
@@ -38,12 +39,23 @@ pub(super) fn render(report: &Report) -> String {
         titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
         titled("Profiles", &tables::profiles(report)),
         folded("Scenarios", &scenarios(report)),
+        folded(troubles::IN_HELD_SCENARIOS, &troubles::in_held_scenarios(report)),
         folded("Phase times", &tables::phases(&report.phases)),
         folded("Workload downtime", &tables::downtime(report)),
         folded("Versions", &Table::of_words(&["part", "version"], versions)),
         tables::spot_margin(report).unwrap_or_default(),
     ]);
     terminal::paragraphs(blocks)
+}
+
+fn opening_troubles(report: &Report) -> Vec<String> {
+    let (shown, omitted) = troubles::within_reach(report.troubles());
+    let shown = shown.into_iter().map(|it| {
+        let (kind, label) = (it.kind.name(), troubles::label(it));
+        let body = format!("{}\nNext: {}", it.message, it.next);
+        format!("### {kind}: {label}\n\nSeen {}.\n\n{}", troubles::extent(it), fenced(&body))
+    });
+    shown.chain(omitted).collect()
 }
 
 fn failure(scenario: &ScenarioReport) -> String {

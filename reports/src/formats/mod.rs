@@ -7,6 +7,7 @@ mod openmetrics;
 mod perfdata;
 mod tables;
 pub mod terminal;
+mod troubles;
 
 use crate::{Report, stored::Stored};
 

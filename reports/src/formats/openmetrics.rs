@@ -1,6 +1,6 @@
 //! Verdicts and timings in the OpenMetrics text format.
 
-use std::fmt::Display;
+use std::{collections::BTreeMap, fmt::Display};
 
 use crate::{Report, ScenarioReport, text, timings::Samples};
 
@@ -54,6 +54,16 @@ fn scenarios(out: &mut Exposition, scenarios: &[ScenarioReport]) {
         workloads
             .filter_map(|each| Some((vec![("workload", &*each.name)], each.downtime_seconds?)))
             .collect()
+    });
+    out.family("troubles", "gauge", "The records that show each kind of trouble.");
+    out.each(scenarios, |scenario| {
+        let mut counts = BTreeMap::<_, f64>::new();
+        for trouble in &scenario.troubles {
+            let lasting = if trouble.lasting { "true" } else { "false" };
+            let labels = vec![("kind", trouble.kind.name()), ("lasting", lasting)];
+            *counts.entry(labels).or_default() += trouble.count as f64;
+        }
+        counts.into_iter().collect()
     });
     out.family("aws_calls", "gauge", "The autoscaler's calls to AWS.");
     out.each(scenarios, |scenario| {

@@ -10,6 +10,7 @@ use std::{collections::BTreeMap, io, path::Path};
 use jiff::Timestamp;
 use plumbline_history::{History, ScenarioInfo};
 use plumbline_invariants::Verdict;
+use plumbline_troubles::Trouble;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -164,6 +165,12 @@ impl Report {
         self.scenarios.first().filter(|scenario| scenario.folder.is_none())
     }
 
+    /// Those that the report opens with. A scenario's own stand with its failure.
+    pub(crate) fn troubles(&self) -> &[Trouble] {
+        let evidence = self.scenarios.iter().find(|scenario| scenario.unscripted);
+        evidence.map_or(&[], |scenario| &scenario.troubles)
+    }
+
     /// How many scenarios had each verdict that occurs, the worst first.
     pub(crate) fn counts(&self) -> Vec<(Verdict, usize)> {
         counted(self.scenarios.iter().map(|scenario| scenario.verdict))
@@ -175,7 +182,9 @@ impl Report {
             let count = |(verdict, count)| format!("{count} {}", text::verdict(verdict));
             counts.into_iter().map(count).collect::<Vec<_>>().join(", ")
         };
-        match (self.lone_history(), self.seconds()) {
+        let troubles = self.troubles().iter().filter(|it| it.needs_attention()).count();
+        let troubles = (troubles > 0).then(|| text::count(troubles, "trouble") + ", ");
+        let rest = match (self.lone_history(), self.seconds()) {
             (Some(lone), _) if lone.findings.is_empty() => "no findings".into(),
             (Some(lone), _) => {
                 let verdicts = lone
@@ -193,7 +202,8 @@ impl Report {
                 format!("{} in {}", in_words(self.counts()), text::duration(seconds))
             }
             (None, None) => in_words(self.counts()),
-        }
+        };
+        troubles.unwrap_or_default() + &rest
     }
 }
 

@@ -1,6 +1,7 @@
 use jiff::Timestamp;
 use plumbline_history::{Ending, Event, History, ScenarioInfo, Script};
 use plumbline_invariants::{Finding, NotShown, Verdict, analysis::IndexedHistory};
+use plumbline_troubles::{Trouble, troubles_of_indexed};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,12 @@ pub struct ScenarioReport {
     pub profiles: Vec<String>,
     pub started: Option<Timestamp>,
     pub finished: Option<Timestamp>,
+    /// What is wrong and what to do next, the worst first. They change no scenario's verdict.
+    #[serde(default)]
+    pub troubles: Vec<Trouble>,
+    /// Its history is that of a cluster or of logs and dumps, which no scenario drove.
+    #[serde(default)]
+    pub(crate) unscripted: bool,
     pub findings: Vec<Finding>,
     /// What is neither proved nor breached, and why. It changes no verdict by itself.
     #[serde(default)]
@@ -93,6 +100,8 @@ impl ScenarioReport {
             profiles: info.profiles,
             started: None,
             finished: None,
+            troubles: Vec::new(),
+            unscripted: false,
             findings: Vec::new(),
             not_shown: Vec::new(),
             timings: Timings::default(),
@@ -110,6 +119,11 @@ impl ScenarioReport {
         (self.verdict, self.reason) = (judgement.verdict, judgement.reason);
         self.outweighed = judgement.outweighed;
         (self.findings, self.not_shown) = (judgement.findings, judgement.not_shown);
+        self.troubles = troubles_of_indexed(&indexed);
+        self.unscripted = history.header.scenario.is_none();
+        if self.unscripted {
+            self.weigh_troubles();
+        }
         self.started = history.records.first().map(|record| record.at);
         self.finished = history.records.last().map(|record| record.at);
         self.cut_short = is_cut_short(history);
@@ -117,6 +131,19 @@ impl ScenarioReport {
         self.timeline = Timeline::of(&indexed);
         if self.needs_attention() {
             self.timeline.keep_log(history);
+        }
+    }
+
+    /// A scenario provokes troubles and says what must come of them. Anywhere else, one that
+    /// lasts keeps the evidence from being held.
+    fn weigh_troubles(&mut self) {
+        let lasting = self.troubles.iter().filter(|trouble| trouble.needs_attention());
+        let mut kinds: Vec<_> = lasting.map(|trouble| trouble.kind.name()).collect();
+        kinds.dedup();
+        if !kinds.is_empty() && self.verdict <= Verdict::Inconclusive {
+            let lasts = format!("trouble lasts to the end of the evidence: {}", kinds.join(", "));
+            let reasons: Vec<_> = [lasts].into_iter().chain(self.reason.take()).collect();
+            (self.verdict, self.reason) = (Verdict::Inconclusive, Some(reasons.join("\n")));
         }
     }
 

@@ -6,6 +6,7 @@ mod matrix;
 mod parts;
 mod phases;
 mod scenarios;
+mod troubles;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use plumbline_invariants::Verdict;
@@ -19,9 +20,11 @@ const NO_FETCHING: &str = "default-src 'none'; style-src 'unsafe-inline'";
 pub(super) fn render(report: &Report) -> String {
     let failed = !report.failures().is_empty() || !report.errors.is_empty();
     let sections = [
+        ("troubles", "Troubles", troubles::section(report)),
         ("failures", "What failed", failed.then(|| failures::section(report))),
         ("not-shown", "Not shown", not_shown(report)),
         ("scenarios", "Scenarios", Some(scenarios::section(report))),
+        ("held-troubles", "Troubles in scenarios that held", troubles::of_held_scenarios(report)),
         ("timings", "Timings", Some(phases::section(report))),
         ("invariants", "Invariants", Some(matrix::section(report))),
         ("versions", "Versions", Some(versions(report))),

@@ -10,6 +10,7 @@ use crate::{Report, ScenarioReport, text};
 /// What was skipped or not shown, what failed and why, and last the verdict.
 pub fn brief(report: &Report) -> String {
     let mut blocks = vec![
+        super::troubles(report.troubles()),
         listed("Skipped", skips(report)),
         listed("Not shown (--verbose lists each)", not_shown(report)),
         titled("Flaky scenarios", &crate::comparison::flaky_within(report)),

@@ -1,15 +1,20 @@
 //! Text for a terminal. It is styled, so print it through `anstream`.
 
 mod brief;
+mod troubles;
 
 use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
 use plumbline_history::History;
 use plumbline_invariants::{Finding, Verdict, analysis::IndexedHistory};
+use plumbline_troubles::Trouble;
 
 pub use self::brief::brief;
-use super::tables;
+use super::{
+    tables,
+    troubles::{IN_HELD_SCENARIOS, in_held_scenarios},
+};
 use crate::{
     Basis, NodeTimings, Report, ScenarioReport, Timings,
     table::Table,
@@ -33,8 +38,16 @@ pub fn style(verdict: Verdict) -> Style {
 
 /// The long form of [`brief`]. Figures first and the verdict last, since a terminal shows the end.
 pub fn summary(report: &Report) -> String {
+    summary_with(report, Vec::new())
+}
+
+/// As [`summary`], with these paragraphs after the troubles that it opens with.
+#[doc(hidden)]
+pub fn summary_with(report: &Report, context: Vec<String>) -> String {
     let typical = report.phases.iter().filter(|each| each.basis.is_typical());
-    let mut blocks = vec![
+    let mut blocks = vec![troubles(report.troubles())];
+    blocks.extend(context);
+    blocks.extend([
         titled("Phase times", &tables::phases(typical)),
         titled("Workload downtime", &tables::downtime(report)),
         tables::spot_margin(report).unwrap_or_default(),
@@ -42,12 +55,18 @@ pub fn summary(report: &Report) -> String {
         titled("Skipped", &skips(report)),
         titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
         titled("Profiles", &tables::profiles(report)),
+        titled(IN_HELD_SCENARIOS, &in_held_scenarios(report)),
         titled("Not shown", &tables::not_shown(report)),
-    ];
+    ]);
     blocks.extend(report.failures().into_iter().rev().map(failure));
     blocks.extend(run_errors(report));
     blocks.push(verdict(report));
     paragraphs(blocks)
+}
+
+/// Each trouble with its count, its time and its next step. Empty for none.
+pub fn troubles(troubles: &[Trouble]) -> String {
+    troubles::render(troubles)
 }
 
 fn run_errors(report: &Report) -> impl Iterator<Item = String> {
@@ -60,6 +79,9 @@ pub fn failure(scenario: &ScenarioReport) -> String {
     let mut out = heading(scenario.verdict, &scenario.label());
     if let Some(reason) = &scenario.reason {
         out += &indented(&text::plain(reason), 2);
+    }
+    if !scenario.unscripted {
+        out += &indented(&troubles(&scenario.troubles), 2);
     }
     for excerpt in Excerpt::all(scenario) {
         out += &render_excerpt(scenario, &excerpt);

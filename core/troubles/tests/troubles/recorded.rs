@@ -1,0 +1,36 @@
+//! Histories of real releases.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use plumbline_history::{Event, Header, Source};
+
+use crate::*;
+
+/// What these scenarios provoke. No other has a trouble, other than the note of a drift.
+const PROVOKED: &[(&str, &[TroubleKind])] = &[
+    ("api_faults.status_writes_fail", &[ClusterSync, UnknownError]),
+    ("claims.node_without_provider_id", &[UnknownError]),
+    ("claims.node_without_taint", &[UnknownError]),
+    ("cloud_faults.no_capacity_respelled", &[NoCapacity, Unschedulable]),
+    ("plan.core_3176", &[ClusterSync]),
+    ("repair.not_ready", &[DisruptionBlocked]),
+];
+
+#[test]
+fn only_a_scenario_that_provokes_a_trouble_has_one() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/histories");
+    let releases = fs::read_dir(root).unwrap().flat_map(|it| fs::read_dir(it.unwrap().path()));
+    let mut seen = BTreeSet::new();
+    for path in releases.flatten().map(|it| it.unwrap().path()) {
+        let whole = History::open(&path).unwrap();
+        let lines = whole.records.iter().filter(|it| matches!(it.event, Event::Log(_)));
+        let header = Header { coverage: [Source::Log].into(), ..Header::default() };
+        let log = History { header, records: lines.cloned().collect() };
+        let name = path.file_name().unwrap().to_str().unwrap().trim_end_matches(".jsonl.gz");
+        let kinds = [whole, log].map(|it| troubles(&it)).concat().into_iter().map(|it| it.kind);
+        seen.extend(kinds.filter(|kind| *kind != DriftReason).map(|kind| (name.to_owned(), kind)));
+    }
+    let expected =
+        PROVOKED.iter().flat_map(|(name, kinds)| kinds.iter().map(|it| (name.to_string(), *it)));
+    assert_eq!(seen, expected.collect());
+}
