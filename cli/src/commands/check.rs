@@ -28,7 +28,7 @@ use crate::{
   kubectl logs -n kube-system deployment/karpenter | plumbline check -
   plumbline check tonight --format json")]
 pub struct Args {
-    /// Files, gzipped or not, and folders; `-` is standard input.
+    /// Files, archives and folders; `-` is standard input.
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// When the dumps were taken, such as 2024-08-29T13:30:00Z or `now`.

@@ -24,9 +24,13 @@ use plumbline_invariants::{Verdict, judge};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const DEFAULT_MEGABYTES: u64 = 1000;
-/// Each mix with its routine lines for every replacement, which itself takes nine.
-const MIXES: [(&str, usize); 2] =
-    [("one line in four about a node", 27), ("every line about a node", 0)];
+/// Each mix with its routine lines for every replacement, which itself takes nine, and what
+/// ends a record.
+const MIXES: [(&str, usize, &str); 3] = [
+    ("one line in four about a node", 27, "\n"),
+    ("every line about a node", 0, "\n"),
+    ("one record in four about a node, with no newlines", 27, ""),
+];
 /// The one replacement in which the new node is late, which must be found among all the others.
 const LATE: u64 = 77;
 
@@ -39,9 +43,9 @@ fn main() -> io::Result<()> {
     }
     let megabytes =
         arguments.first().and_then(|size| size.parse().ok()).unwrap_or(DEFAULT_MEGABYTES);
-    for (mix, routine_lines) in MIXES {
+    for (mix, routine_lines, end) in MIXES {
         let log = tempfile::NamedTempFile::new()?;
-        write_log(log.path(), megabytes * 1_000_000, routine_lines)?;
+        write_log(log.path(), megabytes * 1_000_000, routine_lines, end)?;
         println!("{megabytes} MB, {mix}");
         let own = cpu_seconds(Command::new(env::current_exe()?).arg("--read").arg(log.path()))?;
         println!("  plumbline: {:.0} MB per CPU second", megabytes as f64 / own);
@@ -97,11 +101,11 @@ fn cpu_seconds(command: &mut Command) -> io::Result<f64> {
     }
 }
 
-fn write_log(path: &Path, bytes: u64, routine_lines: usize) -> io::Result<()> {
+fn write_log(path: &Path, bytes: u64, routine_lines: usize, end: &str) -> io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
     let (mut written, mut number) = (0, 0);
     while written < bytes {
-        let lines = replacement(number, routine_lines);
+        let lines = replacement(number, routine_lines).replace('\n', end);
         file.write_all(lines.as_bytes())?;
         written += lines.len() as u64;
         number += 1;

@@ -9,6 +9,12 @@ const LINE_MIB: usize = LINE_BYTES / MIB;
 const DOCUMENT_MIB: usize = 64;
 pub const DOCUMENT_BYTES: usize = DOCUMENT_MIB * MIB;
 
+/// Archives within archives, and layers of compression around one file.
+pub const ARCHIVE_DEPTH: usize = 8;
+pub const ARCHIVE_FILES: usize = 100_000;
+/// Four times what `xz -9` needs.
+pub const XZ_MEMORY_KIB: u32 = 256 << 10;
+
 pub const NESTING: usize = 64;
 pub const YAML_ALIASES: usize = 100;
 /// Keys and values in one YAML object, and as many again for what its aliases expand to.

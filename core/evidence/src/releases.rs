@@ -11,9 +11,12 @@ pub fn of_commit(commit: &str) -> Option<Version> {
     RELEASES.lines().find_map(|line| line.strip_prefix(commit)?.parse().ok())
 }
 
-/// The tag of an image such as `public.ecr.aws/karpenter/controller:1.0.4@sha256:...`.
-pub fn of_image(image: &str) -> Option<Version> {
-    image.split_once("karpenter/controller:")?.1.split('@').next()?.parse().ok()
+/// The tag of an image such as `public.ecr.aws/karpenter/controller:1.0.4@sha256:...`, or of a
+/// mirror's copy, anywhere in the text.
+pub fn of_image(text: &str) -> Option<Version> {
+    let names = ["karpenter/controller:", "karpenter-controller:", "/karpenter:"];
+    let (_, tag) = names.into_iter().find_map(|name| text.split_once(name))?;
+    tag.split(['@', ' ', '\t', '"', '\'', ',']).next()?.parse().ok()
 }
 
 #[cfg(test)]

@@ -15,6 +15,15 @@ pub struct ParsedTime {
     pub zoned: bool,
 }
 
+impl ParsedTime {
+    /// The time, if one that has no zone of its own is in this one.
+    pub fn in_zone(self, zone: Option<Offset>) -> Self {
+        let local = Offset::UTC.to_datetime(self.at);
+        let at = zone.filter(|_| !self.zoned).and_then(|zone| zone.to_timestamp(local).ok());
+        at.map_or(self, |at| Self { at, zoned: true })
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("write a time with its zone, such as 2024-08-29T13:30:00Z, or `now`")]
 pub struct NotATime;
@@ -72,10 +81,48 @@ fn spelled_out(text: &str) -> Option<Timestamp> {
     })
 }
 
+/// The zone in a title such as `Time (UTC+02:00)`.
+pub fn zone_within(title: &str) -> Option<Offset> {
+    static ZONE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)(?:utc|gmt) ?(?:([+-])(\d\d?):?(\d\d)?)?").expect("the pattern is valid")
+    });
+    let zone = ZONE.captures(title)?;
+    let number = |group| zone.get(group).and_then(|it| it.as_str().parse().ok()).unwrap_or(0);
+    let seconds: i32 = number(2) * 3600 + number(3) * 60;
+    let is_west = zone.get(1).is_some_and(|sign| sign.as_str() == "-");
+    Offset::from_seconds(if is_west { -seconds } else { seconds }).ok()
+}
+
+/// As Azure's portal and spreadsheets write it: `6/5/2024, 6:51:02.123 PM`.
+pub fn american(text: &str) -> Option<ParsedTime> {
+    let time = with_clock("%m/%d/%Y", text).filter(|_| text.ends_with('M'))?;
+    unzoned(time).filter(is_plausible)
+}
+
 fn local(text: &str) -> Option<ParsedTime> {
-    let kibana = || DateTime::strptime("%b %d, %Y @ %H:%M:%S%.f", text).ok();
-    let time =
-        text.replace('/', "-").parse().ok().or_else(kibana).filter(|_| text.contains(':'))?;
+    const DATES: [&str; 7] =
+        ["%b %d %Y @", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d-%b-%Y", "%d.%m.%Y", "%Y-%m-%d"];
+    if !text.contains(':') {
+        return None;
+    }
+    let spelled = || DATES.into_iter().find_map(|date| with_clock(date, text));
+    let unambiguous = || {
+        let text = text.replace('-', "/");
+        match ["%d/%m/%Y", "%m/%d/%Y"].map(|date| with_clock(date, &text)) {
+            [Some(one), Some(other)] if one != other => None,
+            [one, other] => one.or(other),
+        }
+    };
+    unzoned(text.replace('/', "-").parse().ok().or_else(spelled).or_else(unambiguous)?)
+}
+
+fn with_clock(date: &str, text: &str) -> Option<DateTime> {
+    let text = text.replace(", ", " ");
+    let clock = if text.ends_with(['M', 'm']) { "%I:%M:%S%.f %p" } else { "%H:%M:%S%.f" };
+    DateTime::strptime(format!("{date} {clock}"), text).ok()
+}
+
+fn unzoned(time: DateTime) -> Option<ParsedTime> {
     Some(ParsedTime { at: Offset::UTC.to_timestamp(time).ok()?, zoned: false })
 }
 
@@ -115,6 +162,8 @@ mod tests {
             ("1717613462000", true),
             ("1717613462000000000", true),
             ("2024/06/05 18:51:02", false),
+            ("05.06.2024 18:51:02", false),
+            ("June 5, 2024 6:51:02 PM", false),
             ("Jun 5, 2024 @ 18:51:02.000", false),
         ] {
             assert_eq!(parse(text), Some(ParsedTime { at, zoned }), "{text}");

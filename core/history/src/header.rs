@@ -16,6 +16,9 @@ pub struct Header {
     pub coverage: BTreeSet<Source>,
     /// Set when dumps came without a capture time: each stands at the latest time found in it.
     pub clockless: bool,
+    /// What was given as evidence and could not be read. A history that has any never holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<String>,
     pub limits: Limits,
     /// Absent where Plumbline does not know how the controller was started.
     #[serde(default, skip_serializing_if = "Option::is_none")]

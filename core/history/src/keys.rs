@@ -1,5 +1,7 @@
 //! Labels, annotations, taints and finalizers that mean something to Karpenter or to Plumbline.
 
+/// Takes the place of [`NODE_POOL`] before v0.32.
+pub const PROVISIONER: &str = "karpenter.sh/provisioner-name";
 pub const NODE_POOL: &str = "karpenter.sh/nodepool";
 pub const NODE_CLAIM: &str = "karpenter.sh/nodeclaim";
 pub const NODE_CLASS: &str = "karpenter.k8s.aws/ec2nodeclass";

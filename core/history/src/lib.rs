@@ -3,6 +3,7 @@
 //! A history is a [`Header`] and a list of [`Record`]s in time order. It says what happened and
 //! never whether that was right.
 
+mod bootstrap;
 mod cloud;
 mod cluster;
 mod deprecated;
@@ -26,6 +27,7 @@ mod selector;
 mod shared;
 mod version;
 
+pub use bootstrap::*;
 pub use cloud::*;
 pub use cluster::*;
 pub use deprecated::*;

@@ -199,6 +199,11 @@ impl Lifecycles {
 
     fn apply_log(&mut self, line: &LogLine, now: Moment) {
         let Some(fact) = &line.fact else { return };
+        if let Fact::Decided(command) = fact {
+            for candidate in &command.candidates {
+                self.join(candidate.claim.as_deref(), Some(&candidate.node), None);
+            }
+        }
         if line.claim.is_none() && line.node.is_none() {
             return;
         }

@@ -30,6 +30,9 @@ pub enum Level {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LogLine {
+    /// It came without a time, so its record's is only that of a neighbour.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untimed: bool,
     pub level: Level,
     pub message: String,
     /// The controller that wrote it, such as `nodeclaim.lifecycle`.

@@ -276,6 +276,8 @@ pub struct NodeClass {
     pub meta: Meta,
     pub generation: i64,
     pub conditions: Conditions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bootstrap: Option<crate::Bootstrap>,
     /// What its subnets and images allow.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<NodeRequirement>,
@@ -328,4 +330,7 @@ pub struct KubeEvent {
     pub warning: bool,
     /// When a repeated event first occurred.
     pub first_seen: Option<Timestamp>,
+    /// When `kubectl describe` showed it, at which time its object was still there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub described: Option<Timestamp>,
 }

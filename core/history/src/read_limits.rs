@@ -20,7 +20,7 @@ pub enum ReadLimit {
     #[error("line {0} is longer than {LINE_MIB} MiB; restore the file or run the scenario again")]
     Line(usize),
     #[error(
-        "the gzip data grows past {DECOMPRESSED_GIB} GiB, or to over {EXPANSION} times its size; if it really is that large, decompress it first"
+        "the compressed data grows past {DECOMPRESSED_GIB} GiB, or to over {EXPANSION} times its size; if it really is that large, decompress it first"
     )]
     Decompressed,
 }
@@ -29,6 +29,11 @@ impl ReadLimit {
     pub fn behind(error: &io::Error) -> Option<Self> {
         error.get_ref()?.downcast_ref().copied()
     }
+}
+
+/// How many bytes may come of this many compressed ones.
+pub fn most_decompressed(compressed: u64) -> u64 {
+    compressed.saturating_mul(EXPANSION).clamp(EXPANSION_ALLOWED_BYTES, DECOMPRESSED_GIB << 30)
 }
 
 /// Decompresses until the output is out of proportion, then fails with a [`ReadLimit`].
@@ -49,8 +54,7 @@ impl<R: Read> Read for Gunzip<R> {
         let read = self.output.read(buffer)?;
         self.produced += read as u64;
         let consumed = u64::MAX - self.output.get_ref().limit();
-        let allowed = (consumed * EXPANSION).clamp(EXPANSION_ALLOWED_BYTES, DECOMPRESSED_GIB << 30);
-        if self.produced > allowed {
+        if self.produced > most_decompressed(consumed) {
             return Err(io::Error::other(ReadLimit::Decompressed));
         }
         Ok(read)

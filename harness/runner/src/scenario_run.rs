@@ -138,6 +138,7 @@ impl ScenarioRun<'_> {
             autoscaler: description.autoscaler.clone(),
             coverage: &description.coverage | &watch::coverage(),
             clockless: false,
+            unread: Vec::new(),
             limits: self.runnable.scenario.deadlines(description).limits,
             controller: self.environment.controller_config(&self.runnable.scenario.settings),
             instance_types: self.environment.instance_types(),

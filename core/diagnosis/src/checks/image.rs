@@ -1,6 +1,6 @@
 //! An image is known by its name, as AWS and Canonical publish them.
 
-use wildmatch::WildMatch;
+use plumbline_history::PublishedImage;
 
 use super::{Notes, undecidable};
 use crate::{
@@ -9,19 +9,6 @@ use crate::{
     facts::Image,
 };
 
-/// The first pattern that fits gives what the image reads, which is nothing if it has no kubelet.
-const KNOWN_IMAGES: [(&str, Option<Format>); 10] = [
-    ("amazon-eks-node-al2023-*", Some(Format::NodeConfig)),
-    ("amazon-eks*-node-1.*", Some(Format::BootstrapScript)),
-    ("ubuntu-eks*/k8s_1.*", Some(Format::BootstrapScript)),
-    ("bottlerocket-aws-k8s-*", Some(Format::Toml)),
-    ("Windows_Server-*-EKS_Optimized-*", Some(Format::PowerShell)),
-    ("al2023-ami-*", None),
-    ("amzn2-ami-*", None),
-    ("bottlerocket-aws-ecs-*", None),
-    ("ubuntu/images/*", None),
-    ("Windows_Server-*", None),
-];
 /// How many minor versions a kubelet may be behind its API server.
 const SKEW: u32 = 3;
 
@@ -103,8 +90,11 @@ fn each_image(
         notes.attempt(|notes| {
             let name = name.as_ref()?;
             let image = format!("{id} ({name})");
-            match KNOWN_IMAGES.iter().find(|(pattern, _)| WildMatch::new(pattern).matches(name)) {
-                Some((_, reads)) => check(&image, *reads, notes),
+            match PublishedImage::named(name) {
+                Some(PublishedImage::ForEks(family)) => {
+                    check(&image, Format::of_family(&family.to_lowercase()), notes)
+                }
+                Some(PublishedImage::WithoutKubelet) => check(&image, None, notes),
                 None => undecidable(format!("{image} is not a published image that is known here")),
             }
         });

@@ -9,6 +9,7 @@ use crate::{
     limits::{self, Limit},
     objects::full_name,
     parsed::UNNAMED,
+    releases,
 };
 
 impl Reader<'_, '_> {
@@ -59,6 +60,7 @@ impl Reader<'_, '_> {
     pub(super) fn outline(&mut self, lines: &[Line], damaged: bool) -> bool {
         let mut outline = LooseManifest::default();
         lines.iter().for_each(|line| outline.read(line.text.trim()));
+        self.parsed.installed.extend(lines.iter().filter_map(|it| releases::of_image(&it.text)));
         let partial = damaged || lines.iter().any(|line| is_elision(&line.text));
         let (manifest, occurrences) = outline.finish();
         let kind = self.kind_of(&manifest);

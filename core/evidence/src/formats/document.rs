@@ -107,10 +107,8 @@ impl Reader<'_, '_> {
         let Some(kind) = self.kind_of(value) else { return false };
         let spec = [&value["spec"], &value["spec"]["template"]["spec"]];
         let containers = spec.into_iter().flat_map(|spec| spec["containers"].items());
-        let mut images = containers.filter_map(|container| container["image"].as_str());
-        if let Some(release) = images.find_map(releases::of_image) {
-            self.parsed.installed = Some(release);
-        }
+        let images = containers.filter_map(|container| container["image"].as_str());
+        self.parsed.installed.extend(images.filter_map(releases::of_image));
         self.parsed.dump.add_manifest(kind, value, within.partial, within.gone)
     }
 
@@ -162,7 +160,7 @@ impl Reader<'_, '_> {
 
     /// A record that a collector parsed. Datadog moves all but its message under `attributes`.
     fn record(&mut self, members: &Map<String, Value>, within: Within<'_>) -> bool {
-        if !members.contains_key("message") {
+        if !members.contains_key("message") && !members.contains_key("error") {
             return false;
         }
         let attributes = members.get("attributes").and_then(Value::as_object);
@@ -201,17 +199,17 @@ impl Reader<'_, '_> {
         let Some(brace) = line.find('{').filter(|_| within.unwrapped < MOST_WRAPPERS) else {
             return false;
         };
-        let mut scanner = Scanner::default();
-        if scanner.feed(&line[brace..]).is_err() {
-            return false;
+        let collected = time::within(&line[..brace]).or(within.collected);
+        let within = Within { collected, unwrapped: within.unwrapped + 1, ..within };
+        let (mut rest, mut read) = (&line[brace..], false);
+        while rest.starts_with('{') {
+            let mut scanner = Scanner::default();
+            let Ok(after) = scanner.feed(rest) else { break };
+            let partial = !scanner.is_whole();
+            read |= self.json_within(&scanner.into_json(), Within { partial, ..within });
+            rest = after.trim_start();
         }
-        let within = Within {
-            collected: time::within(&line[..brace]).or(within.collected),
-            partial: !scanner.is_whole(),
-            unwrapped: within.unwrapped + 1,
-            ..within
-        };
-        self.json_within(&scanner.into_json(), within)
+        read
     }
 }
 

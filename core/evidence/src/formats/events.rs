@@ -24,8 +24,10 @@ impl Reader<'_, '_> {
         if event.object.is_empty() {
             event.kind = self.subject.kind.or_else(|| kind_mentioned(&event.message));
             event.object = self.subject.name.clone().unwrap_or_else(|| UNNAMED.into());
+            self.parsed.dump.add_unnamed_event(occurrence);
+        } else {
+            self.parsed.dump.add_event(occurrence);
         }
-        self.parsed.dump.add_event(occurrence);
         true
     }
 }
@@ -66,7 +68,7 @@ pub fn row(text: &str) -> Option<DumpedEvent> {
         reason: scrub(&cells["reason"]),
         message: scrub(&cells["message"]),
         warning: &cells["type"] == "Warning",
-        first_seen: None,
+        ..KubeEvent::default()
     };
     let last = match time::parse(&cells["last"]) {
         Some(time) => When::At(time.at),
@@ -76,6 +78,7 @@ pub fn row(text: &str) -> Option<DumpedEvent> {
         event,
         last,
         first_ago: cell("first").or(cell("first_wide")).and_then(time::age),
+        is_described: name.is_empty(),
     })
 }
 
@@ -95,6 +98,7 @@ pub fn exported(value: &Value, within: Within<'_>) -> Option<DumpedEvent> {
         event: kube_event(manifest).ok()?,
         last: last.map_or(When::Ago(Default::default()), When::At),
         first_ago: None,
+        is_described: false,
     })
 }
 

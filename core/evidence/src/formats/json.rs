@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use memchr::memmem;
+
 use super::{Reader, Taken, is_elision, logs, pattern, shell};
 use crate::{
     EvidenceError,
@@ -109,10 +111,18 @@ impl Reader<'_, '_> {
         let text = unescaped(&line.text[start..]);
         let mut rest = &*text;
         let mut taken = false;
+        // One search through the line serves all its values.
+        let mut records = memmem::find_iter(text.as_bytes(), logs::RECORD_START).peekable();
         loop {
-            let (scanner, after) = self.scan(line, rest)?;
-            let partial = !scanner.is_whole();
-            let read = self.json_text(&scanner.into_json(), collected, partial);
+            let offset = text.len() - rest.len();
+            while records.next_if(|&record| record <= offset).is_some() {}
+            let next_record = records.peek().map(|record| record - offset);
+            let (scanner, after) = self.scan(line, rest, next_record)?;
+            let (partial, json) = (!scanner.is_whole(), scanner.into_json());
+            let read = self.json_text(&json, collected, partial);
+            if !read {
+                self.inspect_unread(line, &json);
+            }
             taken |= read;
             match value_start(after) {
                 Some(next) => rest = &after[next..],
@@ -126,9 +136,11 @@ impl Reader<'_, '_> {
         &mut self,
         line: &Line,
         text: &'t str,
+        next_record: Option<usize>,
     ) -> Result<(Scanner, &'t str), EvidenceError> {
         let mut scanner = Scanner::default();
-        let (own, glued) = text.split_at(glued_record(text).unwrap_or(text.len()));
+        let glued_at = next_record.filter(|_| !starts_with_whole_value(text));
+        let (own, glued) = text.split_at(glued_at.unwrap_or(text.len()));
         let after = scanner.feed(own).map_err(|limit| self.lines.past(limit, line.number))?;
         if scanner.is_whole() || !glued.is_empty() {
             return Ok((scanner, &text[own.len() - after.len()..]));
@@ -178,12 +190,10 @@ fn value_start(text: &str) -> Option<usize> {
         .map(|found| found.end() - found.as_str().trim_start().len())
 }
 
-/// Where a second record begins, if the text before it is not the whole of a value that holds it.
-fn glued_record(text: &str) -> Option<usize> {
-    let next = text[1..].find(logs::RECORD_START)? + 1;
+fn starts_with_whole_value(text: &str) -> bool {
     // As a `Value`, whose depth is limited, so that a line of open records is not read over and over.
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>();
-    (!matches!(values.next(), Some(Ok(_)))).then_some(next)
+    matches!(values.next(), Some(Ok(_)))
 }
 
 /// JSON from inside a CSV cell or a JSON string that lost its surroundings.

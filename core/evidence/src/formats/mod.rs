@@ -7,16 +7,19 @@ mod ec2;
 mod errors;
 mod events;
 mod json;
+mod kyaml;
 mod logs;
 mod outline;
+mod prose;
 mod shell;
 mod table;
+mod unread;
 mod yaml;
 
 use plumbline_history::Kind;
 
 use crate::{
-    EvidenceError, Unread,
+    EvidenceError,
     input::{Line, Lines},
     parsed::Parsed,
 };
@@ -40,6 +43,7 @@ pub struct Reader<'a, 'input> {
     table: Option<table::Header>,
     /// The width of the terminal, as far as wrapped lines have shown it.
     wrap_width: usize,
+    missed: unread::Missed,
 }
 
 pub fn read(lines: &mut Lines<'_>, parsed: &mut Parsed) -> Done {
@@ -50,13 +54,16 @@ pub fn read(lines: &mut Lines<'_>, parsed: &mut Parsed) -> Done {
         csv: None,
         table: None,
         wrap_width: 0,
+        missed: unread::Missed::default(),
     };
+    let records_before = reader.parsed.log.records;
     while let Some(line) = reader.lines.next()? {
         let before = reader.lines.taken();
         if !reader.take(&line)? {
             reader.unread(&line, 1 + reader.lines.taken() - before);
         }
     }
+    reader.report_missed(records_before);
     Ok(())
 }
 
@@ -76,16 +83,10 @@ impl Reader<'_, '_> {
             || self.instance_text(line)?
             || shell::is_decoration(&line.text)
             || self.damaged_record(&line.text)
+            || self.kyaml(line)?
             || self.json(line)?
-            || self.table_row(&line.text))
-    }
-
-    /// Counts `lines` lines, of which this is the first.
-    fn unread(&mut self, line: &Line, lines: usize) {
-        let summary = &mut self.parsed.summary;
-        summary.unread_lines += lines;
-        let place = || self.lines.place(line.number);
-        summary.first_unread.get_or_insert_with(|| Unread::new(place(), &line.text));
+            || self.table_row(&line.text)
+            || self.quoted_error(line)?)
     }
 }
 

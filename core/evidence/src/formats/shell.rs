@@ -11,6 +11,8 @@ impl Reader<'_, '_> {
         let is_command = is_command(text);
         if is_command {
             self.subject = subject(text).unwrap_or_default();
+            self.parsed.dump.watched |=
+                pattern!(r" get(?: [^ |]+)* +(?:-A?w|--watch)\b").is_match(text);
             self.csv = None;
             self.table = None;
         }
@@ -56,7 +58,7 @@ pub fn is_decoration(text: &str) -> bool {
         r"^(?:[-=+|_*`,\s]+$|\s*[┌└├╭╰╔╚─]|\s*</?(?:details|summary|pre|code)>|\s*Autoscroll:)",
         // Banners of stern, tail, kubectl and CloudWatch.
         r"|^(?:[+-] \S+ › \S+|==> .* <==|Found \d+ pods, using |Defaulted container |No resources found)",
-        r"|^\|[ |]*@?timestamp *\|.*message[ |]*$|^sep=.$|^ +\| \S+ \|$",
+        r"|^sep=.$|^ +\| \S+ \|$",
         // A Go stack under an error, and libraries that bypass the controller's logger.
         r"|^\s*/?\S+\.go:\d+(?: \+0x[0-9a-f]+)?\s*$|^[a-z0-9]+\.[a-z0-9.]+/\S+\.(?:\(\*?\S+\)\.)?[A-Za-z]\w*(?:\.func[\d.]+)?$",
         r"|^[IWE]\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ \S+\.go:\d+\] |^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d (?:http: |maxprocs: |Registering )",

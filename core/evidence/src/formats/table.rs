@@ -23,6 +23,8 @@ enum Column {
     Deleting,
     NodeStatus,
     Condition(&'static str),
+    /// Of `--output-watch-events`.
+    Change,
     Other,
 }
 
@@ -55,6 +57,7 @@ impl Column {
             "CREATED" | "CREATION" | "CREATIONTIMESTAMP" => Self::Created,
             "DELETED" | "DELETING" | "DELETION" | "DELETIONTIMESTAMP" => Self::Deleting,
             "STATUS" => Self::NodeStatus,
+            "EVENT" => Self::Change,
             "LAUNCHED" => Self::Condition(Conditions::LAUNCHED),
             "REGISTERED" => Self::Condition(Conditions::REGISTERED),
             "INITIALIZED" => Self::Condition(Conditions::INITIALIZED),
@@ -72,6 +75,7 @@ impl Column {
             Self::Ready | Self::Condition(_) => is_status,
             Self::Age => is_age,
             Self::NodeCount => cell.parse::<u32>().is_ok(),
+            Self::Change => ["ADDED", "MODIFIED", "DELETED"].contains(&cell),
             Self::Other => true,
             _ if is_status || is_age => false,
             Self::CapacityType => ["spot", "on-demand", "reserved"].contains(&cell),
@@ -173,7 +177,9 @@ impl Reader<'_, '_> {
         if matches!(kind, Kind::NodeClass | Kind::Pool) {
             return self.parsed.dump.add_manifest(kind, &manifest, true, false);
         }
-        self.parsed.dump.add_row(kind, &manifest, cell(&cells, Column::Age).and_then(time::age))
+        let age = cell(&cells, Column::Age).and_then(time::age);
+        let gone = cell(&cells, Column::Change) == Some("DELETED");
+        self.parsed.dump.add_row(kind, &manifest, age, gone)
     }
 }
 

@@ -141,13 +141,8 @@ impl Reader<'_, '_> {
     fn yaml_block(&mut self, block: &Block) -> Done {
         let Some(first) = block.lines.first() else { return Ok(()) };
         let within = Within { partial: block.elided, ..Within::default() };
-        let parsed = match serde_saphyr::from_str_with_options::<Value>(&block.text(), options()) {
-            Ok(value) => Some(value),
-            Err(error) => match breached(&error) {
-                Some(limit) => return Err(self.lines.past(limit, first.number)),
-                None => None,
-            },
-        };
+        let text = block.text();
+        let parsed = self.parse_yaml(&text, first)?;
         let read = match parsed {
             Some(value) if value["kind"] == "List" && value["items"] == serde_json::json!([]) => {
                 true
@@ -156,9 +151,24 @@ impl Reader<'_, '_> {
             _ => self.outline(&block.lines, true),
         };
         if !read {
+            self.inspect_unread(first, &text);
             self.unread(first, block.lines.len());
         }
         Ok(())
+    }
+
+    /// Nothing if the text, which begins on that line, is not YAML.
+    pub(super) fn parse_yaml(
+        &self,
+        text: &str,
+        first: &Line,
+    ) -> Result<Option<Value>, EvidenceError> {
+        match serde_saphyr::from_str_with_options(text, options()) {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => {
+                breached(&error).map_or(Ok(None), |limit| Err(self.lines.past(limit, first.number)))
+            }
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! The lines of a file that are not blank, with room to look ahead.
 
-use std::io::{self, BufRead};
+use std::{
+    collections::VecDeque,
+    io::{self, BufRead},
+};
 
 use plumbline_history::read_limits::ReadLimit;
 
-use super::cleaning::clean;
+use super::{cleaning::clean, glued};
 use crate::{
     EvidenceError, Place,
     limits::{self, Limit},
@@ -31,6 +34,9 @@ pub struct Lines<'a> {
     fetched: usize,
     /// The next line is the last.
     returned: Vec<Line>,
+    /// Records that were parted from a long line, and what came after the last of them.
+    parted: VecDeque<Vec<u8>>,
+    unfinished: Option<Vec<u8>>,
     /// The compressed data ended early.
     pub cut_short: bool,
 }
@@ -44,6 +50,8 @@ impl<'a> Lines<'a> {
             after_carriage_return: false,
             fetched: 0,
             returned: Vec::new(),
+            parted: VecDeque::new(),
+            unfinished: None,
             cut_short: false,
         }
     }
@@ -102,8 +110,12 @@ impl<'a> Lines<'a> {
 
     /// A line ends with LF, CRLF or CR.
     fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, EvidenceError> {
-        let mut line = Vec::new();
-        self.number += 1;
+        if let Some(record) = self.parted.pop_front() {
+            return Ok(Some(record));
+        }
+        self.number += usize::from(self.unfinished.is_none());
+        let mut line = self.unfinished.take().unwrap_or_default();
+        let mut searched = 0;
         while !self.cut_short {
             let buffer = match self.input.fill_buf() {
                 Ok([]) => break,
@@ -122,6 +134,15 @@ impl<'a> Lines<'a> {
             line.extend_from_slice(&buffer[..taken]);
             self.after_carriage_return = buffer.get(taken) == Some(&b'\r');
             self.input.consume(taken + usize::from(end.is_some()));
+            if line.len() > glued::LONG_LINE_BYTES
+                && let Some(rest) = self.part(&line, std::mem::replace(&mut searched, line.len()))
+            {
+                match end {
+                    Some(_) => self.parted.push_back(rest),
+                    None => self.unfinished = Some(rest),
+                }
+                return Ok(self.parted.pop_front());
+            }
             if line.len() > limits::LINE_BYTES {
                 return Err(self.past(Limit::Line, self.number));
             }
@@ -130,6 +151,15 @@ impl<'a> Lines<'a> {
             }
         }
         Ok((!line.is_empty()).then_some(line))
+    }
+
+    /// Queues the records that another follows, if there are any, and returns the rest.
+    fn part(&mut self, line: &[u8], searched: usize) -> Option<Vec<u8>> {
+        let mut start = 0;
+        for next in glued::record_starts(line, searched) {
+            self.parted.push_back(line[std::mem::replace(&mut start, next)..next].to_vec());
+        }
+        (start > 0).then(|| line[start..].to_vec())
     }
 
     fn recover(&mut self, cause: io::Error) -> Result<(), EvidenceError> {

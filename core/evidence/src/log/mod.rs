@@ -6,6 +6,7 @@ mod details;
 mod fact;
 mod fields;
 mod live;
+pub(crate) mod mention;
 mod panic;
 mod salvage;
 
@@ -64,7 +65,10 @@ impl Fields<'_> {
     }
 
     pub fn claim_name(&self) -> Option<&str> {
-        let refused = || fact::refused_claim(self.error.as_deref()?);
+        let refused = || {
+            let as_message = || (self.level() == Level::Error).then(|| self.message());
+            fact::refused_claim(self.error.as_deref().or_else(as_message)?)
+        };
         // From v1.6 this is all that ties the line to its command.
         let succeeded = || {
             let nodes = self.disrupted_nodes.as_deref();
@@ -85,6 +89,7 @@ impl Fields<'_> {
 
     pub fn to_line(&self, fact: Option<Fact>) -> LogLine {
         LogLine {
+            untimed: false,
             level: self.level(),
             message: scrub(self.message()),
             controller: self.controller().map(scrub),

@@ -2,11 +2,13 @@
 //!
 //! A stated capture time settles it. Otherwise an age does, counted from the object's creation.
 //! Failing that, a manifest stands at the latest time in its file, which is a lower bound.
+//! A watch prints an object again and again, and only its last line is of the time of capture.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use plumbline_history::{Conditions, Event, Kind, Record};
 
+use super::watch;
 use crate::parsed::{Dump, DumpedEvent, DumpedObject, When};
 
 #[derive(Default)]
@@ -16,6 +18,8 @@ pub struct Placed {
     pub clockless: bool,
     /// Ages had to be counted back from this time, for want of any that they relate to.
     pub assumed: Option<Timestamp>,
+    /// Those of events were, so that they cannot be set against the times of a log.
+    pub has_floating_events: bool,
 }
 
 pub struct Clock {
@@ -28,6 +32,7 @@ pub struct Clock {
 
 impl Clock {
     pub fn place(mut self, mut dumps: Vec<Dump>) -> Placed {
+        dumps.iter_mut().for_each(watch::spread);
         copy_ages_from_rows(&mut dumps);
         for dumped in dumps.iter().flat_map(|dump| &dump.objects) {
             if let Some((name, created)) = claim_name(dumped).zip(created(dumped)) {
@@ -40,16 +45,23 @@ impl Clock {
     }
 
     fn place_dump(&self, dump: Dump, placed: &mut Placed) {
-        let by_age = dump.objects.iter().filter_map(|dumped| self.by_age(dumped)).max();
+        let by_age = |it: &DumpedObject| Some(self.by_age(it)? + it.ago.unwrap_or_default());
+        let by_age = dump.objects.iter().filter_map(by_age).max();
         let capture = self.captured.or(by_age.max(dump.latest));
-        let has_ages = dump.objects.iter().any(|dumped| dumped.age.is_some())
-            || dump.events.iter().any(|event| matches!(event.last, When::Ago(_)));
+        let has_aged_events = dump.events.iter().any(|event| matches!(event.last, When::Ago(_)));
+        let has_ages = has_aged_events || dump.objects.iter().any(|dumped| dumped.age.is_some());
         if has_ages && self.captured.or(by_age).is_none() {
             placed.assumed = Some(capture.unwrap_or(self.fallback));
+            placed.has_floating_events |= has_aged_events;
         }
         let capture = capture.unwrap_or(self.fallback);
-        for mut dumped in dump.objects {
+        let superseded = superseded(&dump);
+        for (mut dumped, is_superseded) in dump.objects.into_iter().zip(superseded) {
             let at = match (self.captured, dumped.age) {
+                _ if let Some(ago) = dumped.ago => {
+                    self.by_age(&dumped).map_or(capture - ago, |at| at.min(capture))
+                }
+                (_, None) if is_superseded && let Some(latest) = dumped.latest => latest,
                 (Some(captured), _) => captured,
                 (None, Some(_)) if dumped.is_row => capture,
                 (None, Some(_)) => self.by_age(&dumped).max(dump.latest).unwrap_or(capture),
@@ -86,6 +98,18 @@ impl Clock {
     }
 }
 
+/// For each object, whether the file has a later manifest of it.
+fn superseded(dump: &Dump) -> Vec<bool> {
+    let mut later = HashSet::default();
+    let whole = dump.objects.iter().map(|it| it.identity().filter(|(_, it)| !it.uid.is_empty()));
+    let mut superseded: Vec<_> = whole
+        .rev()
+        .map(|it| it.is_some_and(|(_, it)| !later.insert((&it.name, &it.uid))))
+        .collect();
+    superseded.reverse();
+    superseded
+}
+
 /// A row that shows a claim in the state of its manifest adds nothing but its age.
 fn copy_ages_from_rows(dumps: &mut [Dump]) {
     let mut ages: HashMap<_, (SignedDuration, bool)> = HashMap::default();
@@ -111,7 +135,7 @@ fn copy_ages_from_rows(dumps: &mut [Dump]) {
 /// As much of a claim as every table shows.
 fn state(dumped: &DumpedObject) -> Option<(String, [bool; 3])> {
     let Event::Claim(change) = &dumped.object else { return None };
-    let claim = change.object();
+    let claim = Some(change.object()).filter(|_| !change.is_gone())?;
     let shown = [Conditions::LAUNCHED, Conditions::REGISTERED, Conditions::READY];
     Some((claim.meta.name.clone(), shown.map(|kind| claim.conditions.is_true(kind))))
 }
@@ -126,11 +150,12 @@ fn created(dumped: &DumpedObject) -> Option<Timestamp> {
 }
 
 fn event_record(occurrence: DumpedEvent, capture: Timestamp) -> Record {
-    let DumpedEvent { mut event, last, first_ago } = occurrence;
+    let DumpedEvent { mut event, last, first_ago, is_described } = occurrence;
     let at = match last {
         When::At(at) => at,
         When::Ago(ago) => capture - ago,
     };
     event.first_seen = event.first_seen.or(first_ago.map(|ago| capture - ago));
+    event.described = (is_described && matches!(last, When::Ago(_))).then_some(capture);
     Record { at, event: Event::KubeEvent(event.into()) }
 }

@@ -2,6 +2,9 @@
 
 mod clock;
 mod pruning;
+mod watch;
+
+use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
@@ -39,7 +42,7 @@ pub fn merge<W: Ord + Copy>(
     options: &Options,
     weigh: impl FnMut(&History) -> Vec<(usize, W)>,
 ) -> Result<Reading, EvidenceError> {
-    let Parsed { mut log, installed, mut summary, .. } = parsed;
+    let Parsed { mut log, installed, mut summary, mut unread, .. } = parsed;
     let dumps = taken_by(options.captured, dumps)?;
     summary.log_records = log.records;
     summary.objects = dumps.iter().map(|dump| dump.objects.len()).sum();
@@ -53,7 +56,16 @@ pub fn merge<W: Ord + Copy>(
     let latest = dumps.iter().filter_map(|dump| dump.latest).chain(log.latest()).max();
     let fallback = options.captured.or(latest).unwrap_or_else(Timestamp::now);
     let dropped = log.settle(fallback);
-    note_log_quality(&log, dropped, &mut summary);
+    note_log_quality(&log, &mut summary);
+    if dropped > 0 {
+        let records = count(dropped, "log record");
+        summary.notes.push(format!(
+            "Left out of the timelines: {records} from a file with no times at all."
+        ));
+    }
+    if log.quality.lost_facts {
+        unread.push("a file with no times at all tells of nodes; export it with times".into());
+    }
     let clock = Clock {
         captured: options.captured,
         fallback,
@@ -69,13 +81,18 @@ pub fn merge<W: Ord + Copy>(
         );
     }
 
-    let shown = log.releases().last().map(|release| release.1).or(log.announced()).or(installed);
+    let logged = log.releases().last().map(|release| release.1).or(log.announced());
+    note_other_releases(logged, &installed, &mut summary);
+    let shown = logged.or(installed.last().copied());
     let header = Header {
         autoscaler: Autoscaler::Karpenter {
             version: version(shown, options.version, &mut summary),
         },
         coverage: is_unbroken(&log, &summary).then_some(Source::Log).into_iter().collect(),
-        clockless: placed.clockless || log.quality.timeless > 0,
+        clockless: placed.clockless
+            || placed.has_floating_events && !log.spans.is_empty()
+            || log.quality.timeless > 0,
+        unread,
         limits: options.limits,
         ..Header::default()
     };
@@ -155,7 +172,7 @@ fn creation_times(log: &Log, dumps: &[Dump]) -> HashMap<String, Timestamp> {
         .collect()
 }
 
-fn note_log_quality(log: &Log, dropped: usize, summary: &mut Summary) {
+fn note_log_quality(log: &Log, summary: &mut Summary) {
     let quality = &log.quality;
     if quality.timeless > 0 {
         summary.notes.push(format!(
@@ -163,17 +180,36 @@ fn note_log_quality(log: &Log, dropped: usize, summary: &mut Summary) {
             count(quality.timeless, "log record"),
         ));
     }
-    if dropped > 0 {
-        summary.notes.push(format!(
-            "Left out of the timelines: {} from a file with no times at all.",
-            count(dropped, "log record")
-        ));
+    if quality.month_first {
+        summary
+            .notes
+            .push("A date such as 6/5/2024 before a time in AM or PM is read month first.".into());
     }
     if quality.zoneless > 0 {
         summary.notes.push(format!(
             "The time has no zone on {}, and is taken as UTC.",
             count(quality.zoneless, "log record")
         ));
+    }
+}
+
+fn note_other_releases(
+    logged: Option<Version>,
+    installed: &BTreeSet<Version>,
+    summary: &mut Summary,
+) {
+    let Some(judged) = logged.or(installed.last().copied()) else { return };
+    let others = installed.iter().filter(|release| **release != judged).map(Version::to_string);
+    let others = others.collect::<Vec<_>>().join(" and ");
+    match logged {
+        _ if others.is_empty() => {}
+        Some(_) => summary.notes.push(format!(
+            "The log comes from {judged} and is judged as that, but the controller's Deployment or pod names {others}: \
+             the log is from another time or cluster, or a rollout has not finished."
+        )),
+        None => summary.notes.push(format!(
+            "The controller's Deployment and pods name {others} as well as {judged}, as in a rollout; the evidence is judged as {judged}."
+        )),
     }
 }
 

@@ -21,5 +21,6 @@ pub fn kube_event(manifest: &Value) -> Result<KubeEvent, ManifestError> {
         message: scrub(&first(&["message", "note"]).text_or_empty()),
         warning: manifest["type"] == "Warning",
         first_seen: first(&["firstTimestamp", "deprecatedFirstTimestamp", "eventTime"]).time(),
+        described: None,
     })
 }

@@ -4,11 +4,9 @@ use serde_json::Value;
 use super::json::Lenient;
 use crate::secrets::scrub;
 
-const PROVISIONER_LABEL: &str = "karpenter.sh/provisioner-name";
-
 pub fn meta(kind: Kind, metadata: &Value) -> Option<Meta> {
     let mut labels = metadata["labels"].texts();
-    if let Some(provisioner) = labels.get(PROVISIONER_LABEL).cloned() {
+    if let Some(provisioner) = labels.get(keys::PROVISIONER).cloned() {
         labels.entry(keys::NODE_POOL.into()).or_insert(provisioner);
     }
     let mut annotations = metadata["annotations"].texts();

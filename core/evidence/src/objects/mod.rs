@@ -1,5 +1,6 @@
 //! Kubernetes manifests into the snapshots that a history holds.
 
+mod bootstrap;
 mod event;
 mod json;
 mod meta;
@@ -51,6 +52,7 @@ pub(crate) fn kind_named(name: &str) -> Option<Kind> {
         "pod" | "pods" => Kind::Pod,
         "nodepool" | "nodepools" => Kind::Pool,
         "ec2nodeclass" | "ec2nodeclasses" | "aksnodeclass" => Kind::NodeClass,
+        "awsnodetemplate" | "awsnodetemplates" => Kind::NodeClass,
         "deployment" | "deployments" | "statefulset" | "statefulsets" => Kind::Workload,
         "poddisruptionbudget" | "poddisruptionbudgets" => Kind::PodBudget,
         "volumeattachment" | "volumeattachments" => Kind::VolumeAttachment,

@@ -61,6 +61,7 @@ pub fn node_class(meta: Meta, manifest: &Value) -> NodeClass {
         meta,
         generation: generation(manifest),
         conditions: conditions(&manifest["status"]),
+        bootstrap: super::bootstrap::of(manifest),
         requirements: class_requirements(&manifest["status"]),
     }
 }

@@ -24,6 +24,8 @@ pub struct DumpedEvent {
     pub event: KubeEvent,
     pub last: When,
     pub first_ago: Option<SignedDuration>,
+    /// It is a row of `describe`, which fails for an object that is gone.
+    pub is_described: bool,
 }
 
 pub struct DumpedObject {
@@ -31,6 +33,10 @@ pub struct DumpedObject {
     /// The least age that the object had at the capture.
     pub age: Option<SignedDuration>,
     pub is_row: bool,
+    /// For a row of a watch, how long before the last row it was printed.
+    pub ago: Option<SignedDuration>,
+    /// For a manifest, the latest time in the file up to its end.
+    pub latest: Option<Timestamp>,
 }
 
 pub struct ListedInstance {
@@ -45,12 +51,19 @@ pub struct Dump {
     pub events: Vec<DumpedEvent>,
     /// The latest time in the file that is an observation, and not a deadline.
     pub latest: Option<Timestamp>,
+    /// Some command in the file had `--watch`.
+    pub watched: bool,
+    /// The last row of each object.
     rows: HashMap<(Kind, String), usize>,
     last: Option<usize>,
     shared_names: HashMap<String, usize>,
 }
 
 impl DumpedObject {
+    fn new(object: Event) -> Self {
+        Self { object, age: None, is_row: false, ago: None, latest: None }
+    }
+
     /// For a claim or a Node.
     pub fn identity(&self) -> Option<(Kind, &Meta)> {
         match &self.object {
@@ -91,29 +104,36 @@ impl Dump {
         gone: bool,
     ) -> bool {
         let Ok(object) = snapshot(kind, manifest, gone) else { return false };
-        let mut dumped = DumpedObject { object, age: None, is_row: false };
+        let mut dumped = DumpedObject::new(object);
         self.tell_apart(&mut dumped);
         if partial {
             dumped.mark_partial();
         }
         self.observe(latest_in(kind, manifest));
-        self.push(dumped);
+        self.push(DumpedObject { latest: self.latest, ..dumped });
         true
     }
 
-    /// Of several rows for one object, as `--watch` gives, the last stands.
-    pub fn add_row(&mut self, kind: Kind, manifest: &Value, age: Option<SignedDuration>) -> bool {
-        let Ok(object) = snapshot(kind, manifest, false) else { return false };
+    pub fn add_row(
+        &mut self,
+        kind: Kind,
+        manifest: &Value,
+        age: Option<SignedDuration>,
+        gone: bool,
+    ) -> bool {
+        let Ok(object) = snapshot(kind, manifest, gone) else { return false };
         self.observe(latest_in(kind, manifest));
-        let mut dumped = DumpedObject { object, age, is_row: true };
+        let mut dumped = DumpedObject { age, is_row: true, ..DumpedObject::new(object) };
         self.tell_apart(&mut dumped);
-        let name = dumped.identity().map(|(_, meta)| meta.name.clone()).unwrap_or_default();
-        let index = *self.rows.entry((kind, name)).or_insert(self.objects.len());
-        match self.objects.get_mut(index) {
-            Some(earlier) => *earlier = dumped,
-            None => self.objects.push(dumped),
+        let key = (kind, dumped.identity().map(|(_, meta)| meta.name.clone()).unwrap_or_default());
+        let is_the_same = |earlier: &usize| {
+            (&self.objects[*earlier].object, self.objects[*earlier].age) == (&dumped.object, age)
+        };
+        self.last = self.rows.get(&key).copied().filter(is_the_same);
+        if self.last.is_none() {
+            self.rows.insert(key, self.objects.len());
+            self.push(dumped);
         }
-        self.last = Some(index);
         true
     }
 
@@ -189,7 +209,7 @@ impl Dump {
     pub fn add_instance(&mut self, listed: ListedInstance) {
         self.observe(listed.changed);
         let object = Event::Instance(Arc::new(listed.instance));
-        self.push(DumpedObject { object, age: None, is_row: false });
+        self.push(DumpedObject::new(object));
     }
 
     pub fn add_event(&mut self, occurrence: DumpedEvent) {
@@ -197,6 +217,19 @@ impl Dump {
             self.observe(Some(at));
         }
         self.events.push(occurrence);
+    }
+
+    /// An event whose object was left out. Where a message does not tell the kind, a neighbour does.
+    pub fn add_unnamed_event(&mut self, mut occurrence: DumpedEvent) {
+        let earlier = self.events.iter_mut().rev().map(|it| &mut it.event);
+        let mut earlier = earlier.take_while(|event| event.object == occurrence.event.object);
+        match occurrence.event.kind {
+            Some(kind) => {
+                earlier.take_while(|it| it.kind.is_none()).for_each(|it| it.kind = Some(kind))
+            }
+            None => occurrence.event.kind = earlier.next().and_then(|event| event.kind),
+        }
+        self.add_event(occurrence);
     }
 
     /// An event under the description of the object that was added last.

@@ -12,7 +12,7 @@ use super::{
     store::{NO_TIME, Store, nanoseconds},
 };
 use crate::{
-    log::{Fields, Trace},
+    log::{Fields, Trace, mention},
     releases, scrub,
     time::{self, ParsedTime},
 };
@@ -46,6 +46,10 @@ pub struct Log {
 pub struct LogQuality {
     pub timeless: usize,
     pub zoneless: usize,
+    /// Lines about a node's life were dropped, for want of a place among those with a time.
+    pub lost_facts: bool,
+    /// Some date could be read in two ways, and was read as in the United States.
+    pub month_first: bool,
     /// Some records were cut, or exported with only some of their fields.
     pub partial: bool,
     /// Some line is about no node and no error, as is usual when nothing was filtered out.
@@ -90,13 +94,22 @@ impl MarkerLine {
 impl Log {
     /// `collected` gives the time that a collector put beside the record.
     pub fn add(&mut self, fields: &Fields, collected: impl FnOnce() -> Option<ParsedTime>) {
-        self.records += 1;
         let stated = fields.time.as_deref().and_then(time::parse).or_else(collected);
-        match stated {
-            Some(time) => self.advance(time, fields),
-            None => self.quality.timeless += 1,
+        self.quality.timeless += usize::from(stated.is_none());
+        self.add_at(fields, stated);
+    }
+
+    /// For a line of which no time is expected, such as an error that a sentence quotes.
+    pub fn add_at(&mut self, fields: &Fields, stated: Option<ParsedTime>) {
+        self.records += 1;
+        if let Some(time) = stated {
+            self.advance(time, fields);
         }
         let fact = fields.fact();
+        let names_nothing = fact.is_none() && fields.claim.is_none() && fields.node.is_none();
+        let is_known = |name: &str| self.store.names.get(name).is_some();
+        let named = names_nothing.then(|| mention::with_name(fields, is_known)).flatten();
+        let fields = named.as_ref().unwrap_or(fields);
         let is_remark =
             fields.level() >= Level::Warn || fields.claim.is_some() || fields.node.is_some();
         self.quality.partial |= fields.partial;
@@ -113,9 +126,12 @@ impl Log {
         if is_trouble {
             self.repeats.add(fields, self.file.previous);
         }
+        let at = self.file.previous.map_or(NO_TIME, nanoseconds);
         if fact.is_some() || (is_remark || is_trouble) && self.remarks < MOST_REMARKS {
             self.remarks += usize::from(fact.is_none());
-            self.store.push(self.file.previous.map_or(NO_TIME, nanoseconds), fields, fact);
+            self.store.push(at, stated.is_none(), fields, fact);
+        } else if is_remark && stated.is_some() {
+            self.store.keep_if_latest(at, fields);
         }
     }
 
@@ -149,12 +165,12 @@ impl Log {
 
     /// An error that bypassed the logger. Without a time, it takes that of the record before it.
     pub fn add_unlogged(&mut self, fields: &Fields, at: Option<Timestamp>) {
-        let at = at.or(self.file.previous);
+        let (untimed, at) = (at.is_none(), at.or(self.file.previous));
         self.records += 1;
         self.repeats.add(fields, at);
         if self.remarks < MOST_REMARKS {
             self.remarks += 1;
-            self.store.push(at.map_or(NO_TIME, nanoseconds), fields, None);
+            self.store.push(at.map_or(NO_TIME, nanoseconds), untimed, fields, None);
         }
     }
 
@@ -209,13 +225,23 @@ impl Log {
 
     /// Returns how many rows were dropped because they have no place among those with a time.
     pub fn settle(&mut self, fallback: Timestamp) -> usize {
-        let rows = &mut self.store.rows;
+        let mut rows = std::mem::take(&mut self.store.rows);
         let before = rows.len();
-        match self.spans.is_empty() {
-            true => rows.iter_mut().for_each(|row| row.nanoseconds = nanoseconds(fallback)),
-            false => rows.retain(|row| row.nanoseconds != NO_TIME),
-        }
+        rows.retain(|row| {
+            let fact = self.store.fact(row);
+            // This says the same wherever it stands.
+            let has_a_place = row.nanoseconds != NO_TIME
+                || self.spans.is_empty()
+                || fact == Some(&Fact::FinalizerRejected);
+            self.quality.lost_facts |= !has_a_place && fact.is_some();
+            has_a_place
+        });
+        let last = nanoseconds(self.latest().unwrap_or(fallback));
+        rows.iter_mut()
+            .filter(|row| row.nanoseconds == NO_TIME)
+            .for_each(|row| row.nanoseconds = last);
         let dropped = before - rows.len();
+        self.store.rows = rows;
         self.store.sort();
         for line in self.store.templates.iter_mut().filter(|_| self.quality.nodes_blanked) {
             if let Some(Fact::ClaimReleased { launched, registered }) = &mut line.fact {

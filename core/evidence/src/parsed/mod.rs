@@ -5,6 +5,8 @@ mod log;
 mod repeats;
 mod store;
 
+use std::collections::BTreeSet;
+
 pub use dump::{Dump, DumpedEvent, DumpedObject, ListedInstance, UNNAMED, When};
 pub use log::Log;
 use plumbline_history::Version;
@@ -17,7 +19,17 @@ pub struct Parsed {
     pub log: Log,
     /// That of the file which is being read.
     pub dump: Dump,
-    /// The release in the controller's own Deployment or pod.
-    pub installed: Option<Version>,
+    /// The releases in the controller's own Deployment or pods.
+    pub installed: BTreeSet<Version>,
     pub summary: Summary,
+    /// For [`plumbline_history::Header::unread`].
+    pub unread: Vec<String>,
+}
+
+impl Parsed {
+    /// `what` names the evidence, the cause and the cure.
+    pub fn leave_unread(&mut self, what: String) {
+        self.summary.notes.push(format!("Not read: {what}."));
+        self.unread.push(what);
+    }
 }

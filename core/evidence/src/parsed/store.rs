@@ -49,6 +49,8 @@ pub struct Store {
     template_of: HashMap<Vec<u8>, u32>,
     /// Some line has lost a part of its text.
     pub shortened: bool,
+    /// The rows of [`Self::keep_if_latest`], by claim and Node.
+    latest_about: HashMap<[Option<Name>; 2], usize>,
 }
 
 pub fn nanoseconds(at: Timestamp) -> i64 {
@@ -67,7 +69,13 @@ impl Row {
 }
 
 impl Store {
-    pub fn push(&mut self, nanoseconds: i64, fields: &Fields, mut fact: Option<Fact>) {
+    pub fn push(
+        &mut self,
+        nanoseconds: i64,
+        untimed: bool,
+        fields: &Fields,
+        mut fact: Option<Fact>,
+    ) {
         let command = fact.as_mut().and_then(|fact| self.take_link(fields, fact)).map(|link| {
             self.commands.push(link);
             NonZeroU32::new(self.commands.len() as u32).expect("one was just added")
@@ -75,13 +83,30 @@ impl Store {
         let row = Row {
             nanoseconds,
             order: self.rows.len() as u32,
-            template: self.template(fields, fact, nanoseconds == NO_TIME),
+            template: self.template(fields, fact, nanoseconds, untimed),
             claim: self.intern(fields.claim_name()),
             node: self.intern(fields.node_name()),
             provider_id: self.intern(fields.provider_id()),
             command,
         };
         self.rows.push(row);
+    }
+
+    /// Of the lines that there is no room for, the last about a node shows how long it was there.
+    pub fn keep_if_latest(&mut self, nanoseconds: i64, fields: &Fields) {
+        let names = [self.intern(fields.claim_name()), self.intern(fields.node_name())];
+        if names == [None, None] {
+            return;
+        }
+        let index = *self.latest_about.entry(names).or_insert(self.rows.len());
+        match self.rows.get(index) {
+            None => self.push(nanoseconds, false, fields, None),
+            Some(kept) if kept.nanoseconds < nanoseconds => {
+                let template = self.template(fields, None, nanoseconds, false);
+                self.rows[index] = Row { nanoseconds, template, ..self.rows[index] };
+            }
+            Some(_) => {}
+        }
     }
 
     /// Puts the rows in time order, without those that overlapping files repeat.
@@ -153,10 +178,10 @@ impl Store {
         })
     }
 
-    fn template(&mut self, fields: &Fields, fact: Option<Fact>, timeless: bool) -> u32 {
+    fn template(&mut self, fields: &Fields, fact: Option<Fact>, at: i64, untimed: bool) -> u32 {
         let (mut message, mut error) = (fields.message(), fields.error_text());
-        let mut details = fields.details(timeless);
-        let mut key = template_key(fields, message, error, (&fact, &details));
+        let mut details = fields.details(at == NO_TIME);
+        let mut key = template_key(untimed, fields, message, error, (&fact, &details));
         if self.templates.len() >= MOST_TEMPLATES && !self.template_of.contains_key(&key) {
             message = message.split(',').next().unwrap_or_default();
             error = error
@@ -166,10 +191,11 @@ impl Store {
             let uncounted = || LogDetails { counts_as: Some(0), ..LogDetails::default() }.into();
             details = fields.may_tell_of_trouble().then(uncounted);
             self.shortened = true;
-            key = template_key(fields, message, error, (&fact, &details));
+            key = template_key(untimed, fields, message, error, (&fact, &details));
         }
         *self.template_of.entry(key).or_insert_with(|| {
             self.templates.push(LogLine {
+                untimed,
                 level: fields.level(),
                 message: crate::scrub(message),
                 controller: fields.controller().map(crate::scrub),
@@ -184,13 +210,14 @@ impl Store {
 }
 
 fn template_key(
+    untimed: bool,
     fields: &Fields,
     message: &str,
     error: Option<&str>,
     meaning: (&Option<Fact>, &Option<Box<LogDetails>>),
 ) -> Vec<u8> {
     let mut key = Vec::with_capacity(256);
-    key.push(fields.level() as u8);
+    key.extend([fields.level() as u8, untimed.into()]);
     serde_json::to_writer(&mut key, &meaning).expect("a fact is plain data");
     for text in [fields.controller(), Some(message), error] {
         key.extend(text.unwrap_or_default().bytes().take(LONGEST_KEY).chain([0]));
