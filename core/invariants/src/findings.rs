@@ -5,15 +5,13 @@ use plumbline_history::{Ending, Moment, Source};
 
 use crate::{
     Evidence, Finding, Invariant, NotShown, Verdict,
+    advice::Given,
     analysis::{Disruption, IndexedHistory, NodeTimeline, Order, Seen, Timing},
     describe,
     known_bugs::KnownBug,
     time::Span,
 };
 
-pub const GET_CLAIMS: &str = "`kubectl get nodeclaims -o yaml`";
-pub const GET_LOG: &str =
-    "`kubectl logs -n kube-system -l app.kubernetes.io/name=karpenter --tail=-1`";
 pub const ASK_FOR_NAMES: &str =
     "Export the log again with its node and nodeclaim columns, and without a filter on them.";
 const TOO_CLOSE: &str = "The records are too close in time to be sure.";
@@ -25,6 +23,8 @@ pub struct Note {
     subjects: Vec<String>,
     records: Vec<usize>,
     bug: Option<&'static KnownBug>,
+    /// About the first subject.
+    given: Option<Given>,
 }
 
 /// Something that points at a record.
@@ -59,10 +59,17 @@ impl NodeTimeline<'_> {
 
 impl Note {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), subjects: Vec::new(), records: Vec::new(), bug: None }
+        Self {
+            message: message.into(),
+            subjects: Vec::new(),
+            records: Vec::new(),
+            bug: None,
+            given: None,
+        }
     }
 
     pub fn about(mut self, timeline: &NodeTimeline) -> Self {
+        self.given.get_or_insert_with(|| Given::of(timeline));
         self.subjects.extend(timeline.lifecycle.names().map(str::to_owned));
         self
     }
@@ -193,14 +200,9 @@ impl<'a> Findings<'a> {
             if self.history.ending() != Some(&Ending::Completed) {
                 self.cut_short.extend(self.finding(Verdict::Inconclusive, note));
             }
-        } else if self.history.header.clockless {
-            self.inconclusive(
-                note.adding("A dump has no clock: give the time of its capture with `--at`."),
-            );
         } else {
-            self.inconclusive(note.adding(&format!(
-                "To see how it went on, add {GET_CLAIMS} and a later log from {GET_LOG}."
-            )));
+            let advice = self.history.advice().to_see_the_rest(note.given.unwrap_or_default());
+            self.inconclusive(note.adding(&advice));
         }
     }
 

@@ -6,7 +6,7 @@ use crate::{
     Finding, Invariant, InvariantKind, Judgement, NotShown, Verdict, all,
     analysis::IndexedHistory,
     catalog,
-    findings::{Collected, Findings, GET_CLAIMS, GET_LOG},
+    findings::{Collected, Findings},
     time::{SKEW, Shift, Span},
 };
 
@@ -27,6 +27,7 @@ impl IndexedHistory<'_> {
         }
         let Collected { mut findings, mut cut_short, mut not_shown } = all;
         let mut problems = Vec::from_iter(harness_problem(self));
+        problems.extend(unread_evidence(self));
         for step in &self.all.script {
             problems.extend(unmet_expectation(self, step, &mut findings, &mut not_shown));
         }
@@ -78,6 +79,13 @@ fn harness_problem(history: &IndexedHistory) -> Option<RunProblem> {
         (Some(Ending::Completed), _) => lost_watch(history).and_then(inconclusive),
         (None, _) => None,
     }
+}
+
+fn unread_evidence(history: &IndexedHistory) -> Option<RunProblem> {
+    let (first, others) = history.header.unread.split_first()?;
+    let more =
+        if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
+    Some(RunProblem(Verdict::Inconclusive, format!("some evidence was not read: {first}{more}")))
 }
 
 /// A cluster that is no longer watched looks settled, whatever goes on in it.
@@ -167,8 +175,8 @@ fn nothing_exercised(history: &IndexedHistory) -> RunProblem {
         "nothing exercised any invariant".into()
     } else {
         format!(
-            "the input shows no node's launch or removal; \
-             add {GET_CLAIMS} and the log from {GET_LOG}"
+            "the input shows no node's launch or removal; {}",
+            history.advice().to_see_anything()
         )
     };
     RunProblem(Verdict::Inconclusive, reason)

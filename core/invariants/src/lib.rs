@@ -3,6 +3,7 @@
 //! [`judge`] folds the records once into a timeline for each node, and the invariants then read
 //! those timelines. Nothing here does I/O or reads a clock.
 
+mod advice;
 #[doc(hidden)]
 pub mod analysis;
 mod catalog;

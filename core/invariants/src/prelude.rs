@@ -8,7 +8,7 @@ pub(crate) use crate::{
     InvariantKind::{Outcome, Promise},
     analysis::*,
     catalog::{core_source, karpenter_docs},
-    describe::{in_parens, one_line},
+    describe::{figure, in_parens, one_line},
     disruption::budgets,
     findings::*,
     known_bugs::*,

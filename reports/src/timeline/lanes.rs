@@ -1,6 +1,10 @@
 use jiff::Timestamp;
-use plumbline_history::{InstanceState, Lifecycle, Milestone, Moment, Node, Source, keys};
-use plumbline_invariants::analysis::{Availability, IndexedHistory, NodeTimeline};
+use plumbline_history::{
+    Conditions, InstanceState, Lifecycle, Milestone, Moment, Node, Source, keys,
+};
+use plumbline_invariants::analysis::{Availability, Disruption, IndexedHistory, NodeTimeline};
+
+use crate::Removal;
 
 /// A claim, its Node and its instance.
 #[derive(Clone, Debug, PartialEq)]
@@ -121,7 +125,7 @@ pub(super) fn of_node(history: &IndexedHistory, timeline: &NodeTimeline) -> Node
     ];
     NodeLanes {
         lanes: lanes.into_iter().flatten().collect(),
-        milestones: milestones(history, lifecycle),
+        milestones: milestones(history, timeline),
     }
 }
 
@@ -204,8 +208,9 @@ fn instance_state(state: InstanceState) -> State {
     Some((state.name(), class))
 }
 
-fn milestones(history: &IndexedHistory, lifecycle: &Lifecycle) -> Vec<(Moment, String)> {
+fn milestones(history: &IndexedHistory, timeline: &NodeTimeline) -> Vec<(Moment, String)> {
     use Milestone::*;
+    let lifecycle = &timeline.lifecycle;
     let node = lifecycle.node.as_ref().map(|name| format!("node {name}"));
     let instance = lifecycle.instance.as_ref().map(|id| format!("instance {id}"));
     let claim = lifecycle.claim.as_ref().map(|name| format!("claim {name}")).or(node.clone());
@@ -229,6 +234,29 @@ fn milestones(history: &IndexedHistory, lifecycle: &Lifecycle) -> Vec<(Moment, S
             Some((moment, format!("{} {what}{qualifier}", object.as_ref()?)))
         })
         .collect();
+    if !history.is_live() {
+        milestones.splice(..0, decisions(history, timeline));
+        milestones.extend(shutdown(timeline));
+    }
     milestones.sort_by_key(|(moment, _)| moment.at);
     milestones
+}
+
+/// In a log, a decision may be all that there is to show of a node.
+fn decisions(history: &IndexedHistory, timeline: &NodeTimeline) -> Vec<(Moment, String)> {
+    let decision = |command: &Disruption| {
+        let fate = if command.required > 0 { "replacement" } else { "deletion" };
+        let why = command.reason.map(|it| format!(" because {}", Removal::from(it)));
+        let node = timeline.node_name();
+        (command.start, format!("node {node} chosen for {fate}{}", why.unwrap_or_default()))
+    };
+    history.commands_of(timeline).map(decision).collect()
+}
+
+/// A dump tells in a condition what a live run sees in the cloud.
+fn shutdown(timeline: &NodeTimeline) -> Option<(Moment, String)> {
+    let claim =
+        timeline.claim.find(|it| it.conditions.is_true(Conditions::INSTANCE_TERMINATING))?;
+    let at = claim.conditions.get(Conditions::INSTANCE_TERMINATING)?.since?;
+    Some((Moment { at, ..claim.moment() }, format!("instance of {} terminating", timeline.name())))
 }

@@ -114,7 +114,7 @@ impl<'a> PhaseTimer<'a> {
     fn time_replacement(&mut self, deleting: Timestamp) {
         let history = self.history;
         let command = history.commands_of(self.timeline).rfind(|it| it.start.at <= deleting);
-        let Some(command) = command else { return };
+        let Some(command) = command.filter(|it| !history.is_untimed(it.start)) else { return };
         let decided = command.start.at;
         let mut replacements: Vec<_> = history.replacements(command).collect();
         // Where the log does not name them, take the first claim made before the deletion.
@@ -215,7 +215,9 @@ impl<'a> PhaseTimer<'a> {
     fn add_for(&mut self, phase: Phase, from: Time, to: Time, nodes: &[&NodeTimeline]) {
         let Some((start, end)) = from.zip(to) else { return };
         let seconds = seconds_between(start, end);
-        if seconds > -WATCH_SKEW_SECONDS {
+        // In logs and dumps, equal times are one observation or a time that was cut to the second.
+        let least = if self.history.is_live() { -WATCH_SKEW_SECONDS } else { 0.0 };
+        if seconds > least {
             let basis = self.basis(phase, analysis::Span::new(start, end.max(start)), nodes);
             self.timings.spans.push(Span { phase, start, seconds: seconds.max(0.0), basis });
         }

@@ -1,8 +1,10 @@
 //! Which times a history states exactly.
 
-use plumbline_history::{Conditions, Event, Milestone, Moment, Source};
+use jiff::Timestamp;
+use plumbline_history::{Conditions, Event, Fact, Milestone, Moment, Source};
 
-use super::IndexedHistory;
+use super::{IndexedHistory, is_manifest};
+use crate::time::between;
 
 impl IndexedHistory<'_> {
     /// Whether a milestone was reached at this moment, and not merely by then. A dump that states no
@@ -15,7 +17,8 @@ impl IndexedHistory<'_> {
             Event::Claim(change) => {
                 let claim = change.object();
                 let is_stated = match milestone {
-                    Milestone::Created => claim.meta.created.is_some(),
+                    // That of a row is worked out from a rounded age, or taken from the log.
+                    Milestone::Created => claim.meta.created.is_some() && is_manifest(claim),
                     Milestone::Launched => has_time(&claim.conditions, Conditions::LAUNCHED),
                     Milestone::Registered => has_time(&claim.conditions, Conditions::REGISTERED),
                     Milestone::Initialized => has_time(&claim.conditions, Conditions::INITIALIZED),
@@ -28,7 +31,11 @@ impl IndexedHistory<'_> {
             Event::Node(change) => {
                 let node = change.object();
                 let is_stated = match milestone {
-                    Milestone::NodeAppeared => node.meta.created.is_some(),
+                    Milestone::NodeAppeared => {
+                        let is_row = node.meta.uid.is_empty()
+                            && !has_time(&node.conditions, Conditions::READY);
+                        node.meta.created.is_some() && !is_row
+                    }
                     Milestone::NodeReady => has_time(&node.conditions, Conditions::READY),
                     Milestone::Deleting | Milestone::Draining => node.meta.deleting.is_some(),
                     _ => false,
@@ -36,8 +43,23 @@ impl IndexedHistory<'_> {
                 (Source::Nodes, is_stated)
             }
             Event::Instance(_) => (Source::Instances, false),
+            Event::Log(line) => return !line.untimed && line.fact != Some(Fact::FinalizerRejected),
             _ => return true,
         };
         is_stated || self.covers(&[source])
+    }
+
+    pub fn is_untimed(&self, moment: Moment) -> bool {
+        matches!(&self.records[moment.record].event, Event::Log(line) if line.untimed)
+    }
+
+    /// The time between two moments in words, if the history shows it.
+    pub(crate) fn elapsed(&self, from: Moment, to: Moment) -> Option<String> {
+        self.lasted(from.at, to.at).filter(|_| !self.is_untimed(from) && !self.is_untimed(to))
+    }
+
+    /// In logs and dumps, two equal times are one observation, and measure nothing.
+    pub(crate) fn lasted(&self, from: Timestamp, to: Timestamp) -> Option<String> {
+        (self.is_live() || from < to).then(|| between(from, to))
     }
 }

@@ -31,10 +31,10 @@ use plumbline_history::*;
 pub use pod::{BoundPod, do_not_disrupt_until, is_drainable};
 pub use records::RecordsByKind;
 pub use suspension::Work;
-pub use timeline::{NodeTimeline, deadline_of, is_complete, names_no_node};
+pub use timeline::{NodeTimeline, deadline_of, is_complete, is_manifest, names_no_node};
 
-use crate::time::SKEW;
 pub use crate::time::{Span, Spans};
+use crate::{advice::Advice, time::SKEW};
 
 const NEWEST: Version = Version::new(u16::MAX, 0, 0);
 
@@ -57,6 +57,7 @@ pub struct IndexedHistory<'h> {
     /// While some claim had no instance, so that Karpenter disrupted nothing.
     pub unsynced: Spans,
     by_instance: HashMap<InstanceId, usize>,
+    advice: OnceCell<Advice>,
     availability: OnceCell<BTreeMap<String, Vec<AvailabilityPeriod>>>,
     fleets: Vec<Seen<'h, CloudCall>>,
     releases: Vec<(Timestamp, Version)>,
@@ -86,6 +87,7 @@ impl<'h> IndexedHistory<'h> {
             fleets: all.calls.iter().copied().filter(is_fleet).collect(),
             releases: all.controller.iter().filter_map(release).collect(),
             limits: header.limits,
+            advice: OnceCell::new(),
             availability: OnceCell::new(),
             by_instance: timelines.by_instance,
             timelines: timelines.all,
@@ -100,6 +102,10 @@ impl<'h> IndexedHistory<'h> {
             indexed.timelines[index].cause = cause::of(&indexed, &indexed.timelines[index], SKEW);
         }
         indexed
+    }
+
+    pub(crate) fn advice(&self) -> &Advice {
+        self.advice.get_or_init(|| Advice::of(self))
     }
 
     pub fn covers(&self, sources: &[Source]) -> bool {

@@ -25,6 +25,8 @@ pub struct RecordsByKind<'h> {
     pub queue: Vec<Seen<'h, QueueEvent>>,
     /// Only those that state a fact or an error.
     pub lines: Vec<Seen<'h, LogLine>>,
+    /// Every line that shows a claim or a Node to be there at its time, unless claims were watched.
+    pub mentions: Vec<Seen<'h, LogLine>>,
     pub controller: Vec<Seen<'h, ControllerEvent>>,
     pub script: Vec<Seen<'h, Script>>,
     pub faults: Vec<Seen<'h, FaultEvent>>,
@@ -35,9 +37,17 @@ pub struct RecordsByKind<'h> {
 impl<'h> RecordsByKind<'h> {
     pub fn of(history: &'h History) -> Self {
         let mut all = Self { lifecycles: Lifecycles::new(&history.header), ..Self::default() };
+        let is_live = history.header.coverage.contains(&Source::Claims);
         for (index, record) in history.records.iter().enumerate() {
+            let now = Moment { at: record.at, record: index };
             all.lifecycles.apply(index, record);
-            all.add(&record.event, Moment { at: record.at, record: index });
+            all.add(&record.event, now);
+            if let Event::Log(line) = &record.event
+                && !is_live
+                && shows_presence(line)
+            {
+                all.mentions.push(Seen::new(now, line));
+            }
         }
 
         all
@@ -102,6 +112,13 @@ impl<'h> RecordsByKind<'h> {
             _ => {}
         }
     }
+}
+
+fn shows_presence(line: &LogLine) -> bool {
+    let text = line.error.as_deref().unwrap_or(&line.message);
+    let is_about_absence = line.fact.is_none()
+        && ["not found", "NotFound", "does not exist"].iter().any(|words| text.contains(words));
+    !line.untimed && !super::names_no_node(line) && !is_about_absence
 }
 
 fn add_state<'h, T>(

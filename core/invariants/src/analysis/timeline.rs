@@ -18,6 +18,8 @@ pub struct NodeTimeline<'h> {
     pub pods: Vec<BoundPod<'h>>,
     pub volumes: Vec<ObjectHistory<'h, VolumeAttachment>>,
     pub lines: Vec<Seen<'h, LogLine>>,
+    /// The last line of any kind that shows it to be there. Only for logs and dumps.
+    pub last_mention: Option<Seen<'h, LogLine>>,
     pub events: Vec<Seen<'h, KubeEvent>>,
     /// The autoscaler's writes to the claim and the Node.
     pub writes: Vec<Seen<'h, ApiWrite>>,
@@ -79,7 +81,11 @@ impl<'h> NodeTimeline<'h> {
         let is_stated = |claim: Seen<Claim>| {
             is_complete(&claim) || claim.conditions.get(kind).is_some_and(|it| it.since.is_some())
         };
-        state.map_or(self.claim.states.is_empty(), is_stated)
+        let by_log = || {
+            self.claim.states.is_empty()
+                && !self.lines.iter().any(|it| it.untimed && it.fact.is_some())
+        };
+        state.map_or_else(by_log, is_stated)
     }
 
     /// When the condition turned True, or else the claim's creation.
@@ -169,6 +175,11 @@ pub fn deadline_of(claim: &Claim) -> Option<Timestamp> {
 /// A table's row or a fragment has no UID, and what it lacks was merely not shown.
 pub fn is_complete(claim: &Claim) -> bool {
     !claim.meta.uid.is_empty()
+}
+
+/// Whether the object itself was given, perhaps trimmed, and not just its row or its conditions.
+pub fn is_manifest(claim: &Claim) -> bool {
+    is_complete(claim) || claim.node_class.is_some()
 }
 
 pub fn names_no_node(line: &LogLine) -> bool {

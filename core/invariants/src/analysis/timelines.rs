@@ -113,6 +113,11 @@ impl<'h> Timelines<'h> {
                 self.all[index].lines.push(*line);
             }
         }
+        for line in &records.mentions {
+            if let Some(index) = self.find(line.claim.as_deref(), line.node.as_deref(), line.at) {
+                self.all[index].last_mention = Some(*line);
+            }
+        }
         for event in &records.events {
             if let Some(timeline) =
                 event.kind.and_then(|kind| self.of_object(kind, &event.object, event.at))

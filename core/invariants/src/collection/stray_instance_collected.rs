@@ -32,9 +32,12 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     if history.covers(SOURCES) {
         check_stray(history, timeline, tagged, findings);
     } else if !history.is_live() && timeline.lifecycle.claim.is_none() {
+        let unless = match history.advice().has_manifests {
+            true => "Unless the input leaves some out".into(),
+            false => format!("If {} does not either", history.advice().get_claims()),
+        };
         let message = format!(
-            "{} has Karpenter's tags, and no claim in the input names it. \
-             If {GET_CLAIMS} does not either, it has leaked.",
+            "{} has Karpenter's tags, and no claim in the input names it. {unless}, it has leaked.",
             timeline.name()
         );
         findings.inconclusive(timeline.note(message).cite(tagged));

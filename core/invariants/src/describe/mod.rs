@@ -71,6 +71,12 @@ pub(crate) fn one_line(text: &str) -> String {
     line
 }
 
+/// A figure with the words around it, after a space. Nothing where there is no figure.
+pub(crate) fn figure(before: &str, figure: Option<String>, after: &str) -> String {
+    let words = figure.iter().flat_map(|figure| [before, figure, after]);
+    words.filter(|word| !word.is_empty()).flat_map(|word| [" ", word]).collect()
+}
+
 pub(crate) fn in_parens(text: Option<&str>) -> String {
     text.filter(|text| !text.is_empty()).map(|text| format!(" ({text})")).unwrap_or_default()
 }

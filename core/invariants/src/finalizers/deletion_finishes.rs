@@ -1,3 +1,4 @@
+use super::progress;
 use crate::prelude::*;
 
 pub const DELETION_FINISHES: Invariant = Invariant {
@@ -201,18 +202,27 @@ fn from_dump(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut F
             "{name} was still there {late} after its termination deadline."
         )));
     } else if claim.at <= began.plus(history.limits.deletion) {
-        findings.unfinished(note(format!("{name} had been deleting for {age}.")));
+        findings.unfinished(note(match history.lasted(began, claim.at) {
+            Some(age) => format!("{name} had been deleting for {age}."),
+            None => format!("{name} is deleting."),
+        }));
     } else if claim.provider_id.is_none() && !claim.conditions.is_true(Conditions::LAUNCHED) {
         findings.violated(note(format!(
             "{name} had been deleting for {age}, with no instance to wait for."
         )));
     } else {
-        let node = timeline.node_name();
-        findings.inconclusive(note(format!(
-            "{name} had been deleting for {age}, and the dump does not show what it waits for. \
-             See `kubectl get pods -A --field-selector spec.nodeName={node}` and \
-             `kubectl get pdb -A`."
-        )));
+        let (node, instance) = (timeline.node_name(), timeline.instance_name());
+        let wait = progress::wait(history, timeline);
+        let see = match wait.as_ref().is_some_and(|wait| wait.is_for_instance) {
+            true => format!("`aws ec2 describe-instances` for {instance}"),
+            false => format!(
+                "`kubectl get pods -A --field-selector spec.nodeName={node}` and `kubectl get pdb -A`"
+            ),
+        };
+        let why = wait.map_or(", and the dump does not show what it waits for".into(), |wait| {
+            in_parens(Some(&wait.what))
+        });
+        findings.inconclusive(note(format!("{name} had been deleting for {age}{why}. See {see}.")));
     }
 }
 

@@ -49,10 +49,10 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
                 &[Source::Claims],
                 note,
             ),
-            None => findings.inconclusive(note.adding(
-                "Someone may have stripped it: see \
-                 `kubectl get nodeclaims -o yaml --show-managed-fields`.",
-            )),
+            None => findings.inconclusive(note.adding(&format!(
+                "Someone may have stripped it: see `kubectl get {} -o yaml --show-managed-fields`.",
+                history.advice().claims
+            ))),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Letting go of a claim, its Node and its instance.
 
+mod progress;
 mod removal;
 
 use crate::prelude::*;

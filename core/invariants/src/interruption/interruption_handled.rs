@@ -161,8 +161,10 @@ fn from_log(history: &IndexedHistory, findings: &mut Findings) {
             }
         };
         match timeline.reached(Milestone::NodeGone).or(timeline.reached(Milestone::ClaimGone)) {
-            Some(gone) => findings
-                .held(note(format!("was gone {} later", between(line.at, gone.at))).cite(gone)),
+            Some(gone) => {
+                let later = figure("", history.elapsed(line.moment(), gone), "later");
+                findings.held(note(format!("was gone{later}")).cite(gone))
+            }
             None => findings.unfinished(note("the log does not show it gone".into())),
         }
     }

@@ -1,5 +1,7 @@
 //! From a claim to an initialized Node.
 
+mod usual_causes;
+
 use crate::prelude::*;
 
 const TOPIC: &str = "join";
@@ -24,13 +26,38 @@ fn given_up(history: &IndexedHistory, timeline: &NodeTimeline, outcome: Invarian
         |step: &Seen<Script>| matches!(step.value, Script::Act(_)) && step.record < deleted.record;
     let was_unwanted = match timeline.cause {
         Some((Cause::TimedOut | Cause::Unhealthy, _)) => false,
-        Some((Cause::InstanceGone | Cause::Interrupted, _)) => {
-            timeline.script.iter().any(is_act) || !history.is_live()
+        Some((Cause::InstanceGone | Cause::Interrupted, _)) if history.is_live() => {
+            timeline.script.iter().any(is_act)
         }
+        Some((Cause::InstanceGone | Cause::Interrupted, _)) => lost_instance(timeline).is_none(),
         Some(_) => true,
         None => !history.is_live(),
     };
     !was_unwanted || history.all.script.iter().any(|step| expects_failure(step, outcome, timeline))
+}
+
+/// The line that says that the instance ended by itself, with no warning before.
+fn lost_instance<'h>(timeline: &NodeTimeline<'h>) -> Option<Seen<'h, LogLine>> {
+    let first = timeline.logged(|fact| {
+        matches!(fact, Fact::Interrupted(_) | Fact::ClaimCollected | Fact::TimedOut | Fact::Expired)
+    });
+    first.filter(|line| {
+        matches!(
+            line.fact,
+            Some(Fact::Interrupted(Interruption::StateChange) | Fact::ClaimCollected)
+        )
+    })
+}
+
+/// The last row of a watch that lacks a step, if that was more than `limit` after `from`.
+fn late_row<'h>(
+    timeline: &NodeTimeline<'h>,
+    from: Moment,
+    limit: SignedDuration,
+    step: Moment,
+) -> Option<Seen<'h, Claim>> {
+    let last = timeline.claim.states.iter().copied().rfind(|it| it.moment() < step)?;
+    (from.at.plus(limit) < last.at).then_some(last)
 }
 
 fn expects_failure(step: &Script, outcome: Invariant, timeline: &NodeTimeline) -> bool {

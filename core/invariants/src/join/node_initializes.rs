@@ -1,4 +1,4 @@
-use super::given_up;
+use super::{given_up, late_row};
 use crate::prelude::*;
 
 pub const NODE_INITIALIZES: Invariant = Invariant {
@@ -53,6 +53,13 @@ fn finished(
 ) {
     let name = timeline.name();
     let note = |message| timeline.note(message).cite(registered).cite(initialized);
+    if !timeline.is_timed(Conditions::INITIALIZED)
+        && let Some(row) = late_row(timeline, registered, history.limits.initialize, initialized)
+    {
+        let age = between(registered.at, row.at);
+        let message = format!("{name} was not initialized {age} after it was seen with a Node.");
+        return findings.violated(note(message).cite(row));
+    }
     if registered.at == initialized.at
         || !timeline.is_timed(Conditions::REGISTERED)
         || !timeline.is_timed(Conditions::INITIALIZED)
@@ -92,8 +99,9 @@ fn waiting(
     {
         let message = format!(
             "{} has a Node and is not Ready, as when it is starting or being deleted. \
-             See which with {GET_CLAIMS}.",
-            timeline.name()
+             See which with {}.",
+            timeline.name(),
+            history.advice().get_claims()
         );
         return findings.inconclusive(timeline.note(message).cite(claim));
     }
@@ -105,9 +113,9 @@ fn waiting(
     let until = deleted.map_or(history.seen_until(timeline), |deleted| deleted.at);
     let note = || {
         let why = if condition.message.is_empty() { &condition.reason } else { &condition.message };
-        let (name, age, why) =
-            (timeline.name(), between(from, until), in_parens(Some(&one_line(why))));
-        let note = timeline.note(format!("{name} was not initialized {age} after {origin}{why}."));
+        let (name, why) = (timeline.name(), in_parens(Some(&one_line(why))));
+        let age = figure("", history.lasted(from, until), &format!("after {origin}"));
+        let note = timeline.note(format!("{name} was not initialized{age}{why}."));
         note.cite(registered).cite(timeline.node.at(until)).cite(claim).cite(deleted)
     };
     match history.claim_timing(timeline, from, limit, deleted.map(|deleted| deleted.at)) {

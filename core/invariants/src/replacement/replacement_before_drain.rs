@@ -105,8 +105,8 @@ impl Replacement<'_> {
         let initialized =
             ready.iter().filter_map(|new| Some((new.reached(Milestone::Initialized)?, new.name())));
         let (initialized, new) = initialized.max().filter(|_| enough)?;
-        let (lead, old) = (between(initialized.at, deleted.at), old.node_name());
-        let message = format!("{new} was initialized {lead} before the deletion of {old} began.");
+        let (lead, old) = (figure("", history.elapsed(initialized, deleted), ""), old.node_name());
+        let message = format!("{new} was initialized{lead} before the deletion of {old} began.");
         Some(self.note(message).cite(initialized))
     }
 
@@ -147,7 +147,11 @@ impl Replacement<'_> {
     fn came_first(&self, new: &NodeTimeline) -> bool {
         let Some(initialized) = new.reached(Milestone::Initialized) else { return false };
         if !self.history.is_live() {
-            return initialized.at <= self.deleted.at;
+            // Lines without times have only their order.
+            return match self.history.is_untimed(initialized) {
+                true => initialized <= self.deleted,
+                false => initialized.at <= self.deleted.at,
+            };
         }
         initialized.at <= self.deleted.at.plus(SKEW)
             && self.old.claim_deleted().is_none_or(|claim| initialized.record < claim.record)
@@ -155,12 +159,13 @@ impl Replacement<'_> {
 
     fn too_early(&self, new: &NodeTimeline, findings: &mut Findings) {
         let initialized = new.reached(Milestone::Initialized);
-        let lead = initialized.map(|it| between(self.deleted.at, it.at) + " ").unwrap_or_default();
+        let lead =
+            figure("", initialized.and_then(|it| self.history.elapsed(self.deleted, it)), "");
         let seen =
             if initialized.is_none() && !self.history.is_live() { "seen to be " } else { "" };
         let (old, name) = (self.old.node_name(), new.name());
         let note = self.note(format!(
-            "The deletion of {old} began {lead}before its replacement {name} was {seen}initialized."
+            "The deletion of {old} began{lead} before its replacement {name} was {seen}initialized."
         ));
         let note =
             note.cite(initialized).cite(new.claim.at(self.deleted.at)).cite(self.command.failed);
@@ -198,7 +203,8 @@ impl Replacement<'_> {
             findings.violated_unless_missed(self.window(), &[Source::Claims, Source::Log], note);
         } else {
             findings.inconclusive(note.adding(&format!(
-                "The log lacks its `created` line; get all of it with {GET_LOG}."
+                "The log lacks its `created` line; get all of it with {}.",
+                self.history.advice().get_log()
             )));
         }
     }
