@@ -190,6 +190,33 @@ fn the_text_gives_timelines_then_what_was_not_read_then_the_verdict() {
 }
 
 #[test]
+fn a_decision_is_on_its_nodes_timeline_although_nothing_follows() {
+    let line = "2025-05-06T08:00:00Z INFO controller.disruption disrupting via emptiness delete, \
+        terminating 1 nodes (0 pods) ip-1/m5.large/spot";
+    let outcome = check(&["-"], line);
+    assert_eq!(outcome.code, 3);
+    assert!(outcome.stdout.contains("node ip-1 chosen for deletion because it was empty"));
+}
+
+#[test]
+fn no_phase_is_timed_from_one_observation_or_from_a_rounded_age() {
+    let launch = sample(SPOT).lines().find(|line| line.contains("launched")).unwrap().to_owned();
+    let row = "NAME TYPE NODE READY AGE\nscratch-nvme-y7g2p m5.large Unknown 9m\n";
+    let launched =
+        r#"{"type":"Launched","status":"True","lastTransitionTime":"2025-05-06T08:00:00Z"}"#;
+    let untimed = sample(SPOT).replace(r#""time":"#, r#""removed":"#);
+    for text in [format!("{launch}\n{row}"), format!("{row}{launched}"), untimed] {
+        let answer: Value =
+            serde_json::from_str(&check(&["-", "--format", "json"], &text).stdout).unwrap();
+        let nodes = answer["nodes"].as_array().unwrap();
+        assert!(
+            !nodes.is_empty() && nodes.iter().all(|it| it["spans"] == serde_json::json!([])),
+            "{answer:#}"
+        );
+    }
+}
+
+#[test]
 fn input_that_cannot_be_judged_is_an_error_that_names_the_cause() {
     for (arguments, input, cause) in [
         (&["-"][..], "it broke at noon", "line 1: it broke at noon"),

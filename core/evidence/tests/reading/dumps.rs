@@ -9,7 +9,7 @@ use crate::*;
 const DESCRIBED_CLAIM: &str = include_str!("described-claim.txt");
 const DESCRIBED_NODE: &str = include_str!("described-node.txt");
 
-fn claims(history: &History) -> Vec<(Timestamp, Claim)> {
+pub fn claims(history: &History) -> Vec<(Timestamp, Claim)> {
     let claims = history.records.iter().filter_map(|record| match &record.event {
         Event::Claim(change) => Some((record.at, (**change.object()).clone())),
         _ => None,
@@ -97,6 +97,47 @@ fn every_way_to_write_a_manifest_gives_the_same_claim() {
     ] {
         assert_eq!(read(&text), read(&yaml), "{text}");
     }
+}
+
+/// As `kubectl get -o kyaml` writes it.
+fn kyaml(value: &Value, indent: &str) -> String {
+    match value {
+        Value::Object(members) if !members.is_empty() => {
+            let inner = format!("{indent}  ");
+            let member = |(key, value)| format!("{inner}{key}: {},\n", kyaml(value, &inner));
+            format!("{{\n{}{indent}}}", members.iter().map(member).collect::<String>())
+        }
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(|it| kyaml(it, indent)).collect::<Vec<_>>().join(", "))
+        }
+        Value::String(text) if text.contains('\n') => {
+            let escaped = value.to_string().replace("\\n", &format!("\\n\\\n{indent}   "));
+            format!("\"\\\n{indent}   {}", &escaped[1..])
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
+#[test]
+fn kyaml_gives_what_yaml_gives() {
+    let (one, mut other) = (manifest(), manifest());
+    other["metadata"]["name"] = "other-b2b2b".into();
+    other["status"]["conditions"][0]["message"] = "a \"quoted\" }, # and\n{ a second line\n".into();
+    let list = json!({ "apiVersion": "v1", "items": [one, other], "kind": "List", "metadata": {} });
+    for value in [&one, &list] {
+        let text = format!("$ kubectl get nodeclaims -o kyaml\n---\n{}\n", kyaml(value, ""));
+        let commented = text.replace("kind: \"NodeClaim\",", "kind: \"NodeClaim\", # it's {this");
+        for text in
+            [&text, &flattened(&text), &commented, &each_line(&text, |it| format!("> {it}"))]
+        {
+            assert_eq!(read(text), read(value.to_string()), "{text}");
+        }
+    }
+    let text = kyaml(&list, "");
+    let cut = format!("{}\n{}", &text[..text.rfind("      resources: {").unwrap()], sample(SPOT));
+    let history = read(cut);
+    let whole: Vec<_> = claims(&history).iter().map(|(_, it)| !it.meta.uid.is_empty()).collect();
+    assert_eq!((whole, facts(&history).len()), (vec![true, false], 8));
 }
 
 #[test]
@@ -290,6 +331,7 @@ fn every_form_of_an_event_gives_the_same_event() {
         message: message.into(),
         warning: true,
         first_seen: Some(time(first)),
+        described: None,
     };
     for text in [
         manifest.to_string(),
@@ -307,9 +349,10 @@ fn every_form_of_an_event_gives_the_same_event() {
             "k describe node ip-1\nEvents:\nWarning FailedDraining 2m (x9 over 40m) karpenter {message}"
         ),
     ] {
+        let described = text.contains("describe").then(|| time("2025-01-01T01:00:00Z"));
         assert_eq!(
             events(&read_at(&text, "2025-01-01T01:00:00Z")),
-            [(time(last), expected.clone())],
+            [(time(last), KubeEvent { described, ..expected.clone() })],
             "{text}"
         );
     }

@@ -1,10 +1,18 @@
+mod advice;
+mod archives;
+mod deletions;
 mod dumps;
+mod exports;
 mod files;
+mod joins;
+mod judged;
 mod long_logs;
 mod properties;
+mod quotes;
 mod releases;
 mod selectors;
 mod snapshots;
+mod watches;
 mod wrappers;
 
 use std::path::Path;
