@@ -144,7 +144,7 @@ fn every_reader_refuses_a_history_that_expands_out_of_proportion() {
     let history = runs.0.path().join("red/scenarios/join.red/history.jsonl");
     let start = gzip(&fs::read(&history).unwrap());
     fs::remove_file(&history).unwrap();
-    for (line_end, words) in [("\n", "the gzip data grows"), (" ", "line 4 is longer")] {
+    for (line_end, words) in [("\n", "the compressed data grows"), (" ", "line 4 is longer")] {
         let eight_gigabytes = gzip((" ".repeat(1 << 20) + line_end).as_bytes()).repeat(8 << 10);
         fs::write(history.with_extension("jsonl.gz"), [&*start, &eight_gigabytes].concat())
             .unwrap();

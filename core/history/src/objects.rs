@@ -34,6 +34,9 @@ pub struct Meta {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<u64>,
     pub created: Option<Timestamp>,
+    /// `created` was worked out from an age or a log, and is only the latest that it can have been.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub created_is_inferred: bool,
     /// `deletionTimestamp`. For a pod that is the end of its grace period.
     pub deleting: Option<Timestamp>,
     pub labels: TextMap,

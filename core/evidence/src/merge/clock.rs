@@ -72,8 +72,9 @@ impl Clock {
                 }
             };
             let (creation_time, age) = (self.creation_time(&dumped), dumped.age);
-            if let Some((meta, _)) = dumped.parts_mut() {
-                meta.created = meta.created.or(creation_time).or(age.map(|age| at - age));
+            if let Some((meta, _)) = dumped.parts_mut().filter(|(it, _)| it.created.is_none()) {
+                meta.created = creation_time.or(age.map(|age| at - age));
+                meta.created_is_inferred = meta.created.is_some();
             }
             placed.records.push(Record { at, event: dumped.object });
         }

@@ -20,6 +20,7 @@ pub fn meta(kind: Kind, metadata: &Value) -> Option<Meta> {
         uid: metadata["uid"].text_or_empty(),
         resource_version: None,
         created: metadata["creationTimestamp"].time(),
+        created_is_inferred: false,
         deleting: metadata["deletionTimestamp"].time(),
         labels: Shared::new(labels),
         annotations: Shared::new(annotations),

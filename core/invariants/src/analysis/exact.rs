@@ -1,9 +1,9 @@
 //! Which times a history states exactly.
 
 use jiff::Timestamp;
-use plumbline_history::{Conditions, Event, Fact, Milestone, Moment, Source};
+use plumbline_history::{Conditions, Event, Fact, Meta, Milestone, Moment, Source};
 
-use super::{IndexedHistory, is_manifest};
+use super::IndexedHistory;
 use crate::time::between;
 
 impl IndexedHistory<'_> {
@@ -13,12 +13,12 @@ impl IndexedHistory<'_> {
         let has_time = |conditions: &Conditions, kind| {
             conditions.get(kind).is_some_and(|each| each.since.is_some())
         };
+        let states_creation = |meta: &Meta| meta.created.is_some() && !meta.created_is_inferred;
         let (source, is_stated) = match &self.records[moment.record].event {
             Event::Claim(change) => {
                 let claim = change.object();
                 let is_stated = match milestone {
-                    // That of a row is worked out from a rounded age, or taken from the log.
-                    Milestone::Created => claim.meta.created.is_some() && is_manifest(claim),
+                    Milestone::Created => states_creation(&claim.meta),
                     Milestone::Launched => has_time(&claim.conditions, Conditions::LAUNCHED),
                     Milestone::Registered => has_time(&claim.conditions, Conditions::REGISTERED),
                     Milestone::Initialized => has_time(&claim.conditions, Conditions::INITIALIZED),
@@ -31,11 +31,7 @@ impl IndexedHistory<'_> {
             Event::Node(change) => {
                 let node = change.object();
                 let is_stated = match milestone {
-                    Milestone::NodeAppeared => {
-                        let is_row = node.meta.uid.is_empty()
-                            && !has_time(&node.conditions, Conditions::READY);
-                        node.meta.created.is_some() && !is_row
-                    }
+                    Milestone::NodeAppeared => states_creation(&node.meta),
                     Milestone::NodeReady => has_time(&node.conditions, Conditions::READY),
                     Milestone::Deleting | Milestone::Draining => node.meta.deleting.is_some(),
                     _ => false,
