@@ -1,6 +1,7 @@
 //! Rebuilds the manifest of a claim or Node from `describe` output or from YAML that does not
 //! parse. Both often lose their indentation, so only the order of their keys is relied on.
 
+use plumbline_history::PublishedImage;
 use serde_json::{Map, Value, json};
 
 use super::{events, pattern};
@@ -30,6 +31,8 @@ pub struct LooseManifest {
     conditions: Vec<Map<String, Value>>,
     finalizers: Vec<String>,
     taints: Vec<Value>,
+    /// Of a node class.
+    images: Vec<Value>,
     events: Vec<DumpedEvent>,
 }
 
@@ -58,6 +61,7 @@ impl LooseManifest {
     pub fn finish(mut self) -> (Value, Vec<DumpedEvent>) {
         self.manifest["metadata"]["finalizers"] = json!(self.finalizers);
         self.manifest["spec"]["taints"] = json!(self.taints);
+        self.manifest["status"]["amis"] = json!(self.images);
         self.manifest["status"]["conditions"] = json!(self.conditions);
         (self.manifest, self.events)
     }
@@ -92,6 +96,12 @@ impl LooseManifest {
             ("message" | "reason" | "status" | "type", Conditions) => {
                 return self.condition(key, value);
             }
+            ("id", _) if value.starts_with("ami-") => return self.image("id", value),
+            ("name" | "ssmparameter", _) if !is_own && PublishedImage::named(value).is_some() => {
+                return self.image("name", value);
+            }
+            ("amifamily", _) => &["spec", "amiFamily"],
+            ("userdata", _) => return self.set(&["spec", "userData"], "set"),
             ("name", ClassReference) => &["spec", "nodeClassRef", "name"],
             ("name", _) if is_own && self.manifest["metadata"]["name"].is_null() => {
                 &["metadata", "name"]
@@ -123,6 +133,16 @@ impl LooseManifest {
 
     fn set(&mut self, path: &[&str], value: &str) -> bool {
         *path.iter().fold(&mut self.manifest, |parent, key| &mut parent[*key]) = value.into();
+        true
+    }
+
+    /// A name follows its ID. The status repeats the IDs of the spec, and adds their names.
+    fn image(&mut self, key: &str, value: &str) -> bool {
+        self.images.retain(|image| image[key] != value);
+        match self.images.last_mut().filter(|last| key == "name" && last[key].is_null()) {
+            Some(last) => last[key] = value.into(),
+            None => self.images.push(json!({ key: value })),
+        }
         true
     }
 

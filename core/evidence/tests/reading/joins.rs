@@ -132,6 +132,11 @@ fn a_node_class_narrows_the_causes() {
         judged(&(launch() + &class(&spec))).says(said).never_says(unsaid).never_says("hunter2");
         judged_at(&(waiting_claim() + &class(&spec)), 1000).breaks("instance-joins").says(said);
     }
+    let described = format!(
+        "Name: private\nKind: EC2NodeClass\nSpec:\n  Ami Family: AL2\n  Ami Selector Terms:\n    Id: ami-0aaa\n\
+         Status:\n  Amis:\n    Id: ami-0aaa\n    Name: {al2023}\n"
+    );
+    judged(&(launch() + &described)).says("Set `amiFamily: AL2023`");
     let another = class("  amiFamily: Custom").replace("private", "public");
     judged(&(waiting_claim() + &another)).never_says("Custom");
 }

@@ -46,7 +46,11 @@ fn a_step_that_came_late_is_not_hidden_by_the_last_row() {
 #[test]
 fn a_claim_that_was_ready_before_is_not_taken_for_one_that_is_starting() {
     let text = join("41s", "70s") + &row("web-x7k2p", NODE, "Unknown", "3h");
-    judged(&text).says("is initialized").never_says("starting");
+    judged(&text)
+        .is(Inconclusive)
+        .says("stopped being Ready")
+        .says("is initialized")
+        .never_says("starting");
 }
 
 #[test]

@@ -168,7 +168,8 @@ fn blanked_node_names_do_not_mean_that_nothing_joined() {
 fn records_without_times_keep_their_order_and_have_no_clock() {
     let (history, summary) =
         try_read(each_line(&sample(CONSOLE), |line| line[25..].to_owned())).unwrap();
-    let untimed = |(_, line): (Timestamp, LogLine)| LogLine { details: None, untimed: false, ..line };
+    let untimed =
+        |(_, line): (Timestamp, LogLine)| LogLine { details: None, untimed: false, ..line };
     let lines = |history| facts(history).into_iter().map(untimed).collect::<Vec<_>>();
     assert_eq!(lines(&history), lines(&read(sample(CONSOLE))));
     assert!(history.header.clockless && summary.notes[0].contains("8 log records"));

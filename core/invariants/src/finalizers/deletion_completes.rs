@@ -37,7 +37,10 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
                 from_signs(history, timeline, seen, findings)
             }
             _ if is_gone(timeline) => {}
-            _ => from_decision(history, timeline, findings),
+            _ => {
+                from_decision(history, timeline, findings);
+                from_rows(timeline, findings);
+            }
         },
     }
 }
@@ -168,6 +171,17 @@ fn from_decision(history: &IndexedHistory, timeline: &NodeTimeline, findings: &m
     let message =
         format!("The controller decided to delete {node}, and the log does not show its drain.");
     findings.unfinished(timeline.note(message).cite(command.start));
+}
+
+/// A table has no column for a deletion, and shows one only as a claim that stops being Ready.
+fn from_rows(timeline: &NodeTimeline, findings: &mut Findings) {
+    let is_ready = |claim: &Claim| claim.conditions.is_true(Conditions::READY);
+    let last = timeline.claim.last().filter(|last| !is_ready(last) && !is_manifest(last));
+    if let Some((ready, last)) = timeline.claim.find(is_ready).zip(last) {
+        let message =
+            format!("{} stopped being Ready, as when it is being deleted.", timeline.name());
+        findings.unfinished(timeline.note(message).cite(ready).cite(last));
+    }
 }
 
 /// For a Node whose deletion began before the log did. A pause may part two Nodes of one name.

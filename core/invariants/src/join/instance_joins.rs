@@ -81,10 +81,9 @@ fn from_claim(
     let lost = lost.filter(|_| !history.is_live());
     let note = || {
         let (instance, name) = (timeline.instance_name(), timeline.name());
-        let age = figure("", history.lasted(from, until), "");
+        let age = history.lasted(from, until).map_or("since".into(), |age| age + " after");
         let stage = stage(history, timeline, dead.map_or(until, |dead| dead.at.max(until)));
-        let message =
-            format!("{name} had not joined{age} after the launch of {instance}: {stage}.");
+        let message = format!("{name} had not joined {age} the launch of {instance}: {stage}.");
         let untainted = registration_reason(timeline, until) == Some("UnregisteredTaintNotFound");
         let note = timeline.note(message).known_bug(&UNTAINTED_NODE_NOT_REGISTERED, untainted);
         let note =
