@@ -78,16 +78,20 @@ fn key(title: &str) -> String {
     }
     let title = title.strip_suffix(".name").unwrap_or(title);
     let lower = title.to_ascii_lowercase().replace([' ', '_'], "-");
-    match lower.as_str() {
-        "date" | "timestamp" | "-time" | "timegenerated" | "ts" => "time".into(),
-        "content" | "log" | "line" | "body" | "-raw" | "msg" | "textpayload" => "message".into(),
-        "logmessage" | "log-message" | "logentry" | "log-entry" => "message".into(),
-        "status" | "severity" | "loglevel" => "level".into(),
-        "reconcileid" => "reconcileID".into(),
-        "messagekind" => "messageKind".into(),
-        "controllerkind" => "controllerKind".into(),
-        _ => lower,
-    }
+    let key = match lower.replace('-', "").as_str() {
+        "date" | "time" | "timestamp" | "timegenerated" | "ts" => "time",
+        "content" | "log" | "line" | "body" | "raw" | "msg" | "textpayload" => "message",
+        "logmessage" | "logentry" => "message",
+        "status" | "severity" | "loglevel" => "level",
+        "nodeclaim" | "nodeclaimname" => "nodeclaim",
+        "nodepool" => "nodepool",
+        "providerid" => "provider-id",
+        "reconcileid" => "reconcileID",
+        "messagekind" => "messageKind",
+        "controllerkind" => "controllerKind",
+        _ => return lower,
+    };
+    key.into()
 }
 
 impl Reader<'_, '_> {

@@ -20,6 +20,9 @@ fn any_delimiter_will_do_and_empty_cells_at_the_end_may_be_missing() {
         assert_same(&EXPORT.replace(',', delimiter));
         assert_same(&EXPORT.replace(",\n", "\n").replace(',', delimiter));
     }
+    assert_same(
+        &EXPORT.replace("Date,Message,NodeClaim", "Time Generated [Utc],Log Message,Node Claim"),
+    );
     let drawn = each_line(EXPORT, |row| format!("| {} |", row.replace(',', " | ")));
     assert_same(&drawn.replacen('\n', "\n|---|---|---|---|\n", 1));
 }
