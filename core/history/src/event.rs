@@ -45,6 +45,24 @@ pub enum Event {
     Stall(SignedDuration),
 }
 
+impl Event {
+    /// The Kubernetes object that this is a state of, and whether it is gone.
+    #[doc(hidden)]
+    pub fn object(&self) -> Option<(Kind, &Meta, bool)> {
+        Some(match self {
+            Self::Claim(it) => (Kind::Claim, &it.object().meta, it.is_gone()),
+            Self::Node(it) => (Kind::Node, &it.object().meta, it.is_gone()),
+            Self::Pod(it) => (Kind::Pod, &it.object().meta, it.is_gone()),
+            Self::Pool(it) => (Kind::Pool, &it.object().meta, it.is_gone()),
+            Self::NodeClass(it) => (Kind::NodeClass, &it.object().meta, it.is_gone()),
+            Self::Workload(it) => (Kind::Workload, &it.object().meta, it.is_gone()),
+            Self::PodBudget(it) => (Kind::PodBudget, &it.object().meta, it.is_gone()),
+            Self::VolumeAttachment(it) => (Kind::VolumeAttachment, &it.object().meta, it.is_gone()),
+            _ => return None,
+        })
+    }
+}
+
 /// One state of a Kubernetes object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

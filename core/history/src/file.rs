@@ -54,54 +54,88 @@ impl ReadError {
 impl History {
     /// Reads a history, gzipped or not. A last line that a kill cut short is left out.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
-        let file = File::open(path).map_err(|cause| ReadError::Io { path: path.into(), cause })?;
-        Self::read(BufReader::new(file), path)
+        HistoryReader::open(path)?.into_history()
     }
 
     /// As [`History::open`], with `path` naming the input in errors.
-    pub fn read(mut input: impl BufRead, path: &Path) -> Result<Self, ReadError> {
-        let start = input.fill_buf().map_err(|cause| ReadError::Io { path: path.into(), cause })?;
-        if start.starts_with(GZIP_MAGIC) {
-            Self::read_lines(BufReader::new(Gunzip::new(input)), path)
-        } else {
-            Self::read_lines(input, path)
-        }
-    }
-
-    fn read_lines(mut input: impl BufRead, path: &Path) -> Result<Self, ReadError> {
-        let mut next_line = |line: &mut Vec<u8>, number| {
-            line.clear();
-            match input.by_ref().take(LINE_BYTES as u64 + 1).read_until(b'\n', line) {
-                Ok(read) if read > LINE_BYTES => Err(io::Error::other(ReadLimit::Line(number))),
-                read => read,
-            }
-            .map_err(|cause| ReadError::Io { path: path.into(), cause })
-        };
-        let mut line = Vec::new();
-        next_line(&mut line, 1)?;
-        let header = read_header(&line, path)?;
-        let (mut records, mut interner) = (Vec::new(), Interner::default());
-        for number in 2.. {
-            if next_line(&mut line, number)? == 0 {
-                break;
-            }
-            match serde_json::from_slice::<Record>(&line) {
-                Ok(mut record) => {
-                    interner.apply(&mut record.event);
-                    records.push(record);
-                }
-                Err(_) if !line.ends_with(b"\n") || line.trim_ascii().is_empty() => {}
-                Err(cause) => {
-                    return Err(ReadError::Damaged { path: path.into(), line: number, cause });
-                }
-            }
-        }
-        Ok(Self { header, records })
+    pub fn read(input: impl BufRead, path: &Path) -> Result<Self, ReadError> {
+        HistoryReader::new(input, path)?.into_history()
     }
 
     pub fn write(&self, mut output: impl Write) -> io::Result<()> {
         write_header(&mut output, &self.header)?;
         self.records.iter().try_for_each(|record| write_line(&mut output, record))
+    }
+}
+
+/// A history's records one by one, for one that is too long to hold.
+#[doc(hidden)]
+pub struct HistoryReader<'a> {
+    pub header: Header,
+    input: Box<dyn BufRead + 'a>,
+    path: PathBuf,
+    line: Vec<u8>,
+    number: usize,
+    interner: Interner,
+}
+
+impl<'a> HistoryReader<'a> {
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
+        let file = File::open(path).map_err(|cause| ReadError::Io { path: path.into(), cause })?;
+        Self::new(BufReader::new(file), path)
+    }
+
+    fn new(mut input: impl BufRead + 'a, path: &Path) -> Result<Self, ReadError> {
+        let start = input.fill_buf().map_err(|cause| ReadError::Io { path: path.into(), cause })?;
+        let input: Box<dyn BufRead + 'a> = match start.starts_with(GZIP_MAGIC) {
+            true => Box::new(BufReader::new(Gunzip::new(input))),
+            false => Box::new(input),
+        };
+        let (header, line, interner) = Default::default();
+        let mut reader = Self { header, input, path: path.into(), line, number: 0, interner };
+        reader.next_line()?;
+        reader.header = read_header(&reader.line, path)?;
+        Ok(reader)
+    }
+
+    pub fn into_history(mut self) -> Result<History, ReadError> {
+        let records = self.by_ref().collect::<Result<_, _>>()?;
+        Ok(History { header: self.header, records })
+    }
+
+    fn next_line(&mut self) -> Result<usize, ReadError> {
+        self.line.clear();
+        self.number += 1;
+        match self.input.by_ref().take(LINE_BYTES as u64 + 1).read_until(b'\n', &mut self.line) {
+            Ok(read) if read > LINE_BYTES => Err(io::Error::other(ReadLimit::Line(self.number))),
+            read => read,
+        }
+        .map_err(|cause| ReadError::Io { path: self.path.clone(), cause })
+    }
+
+    fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
+        while self.next_line()? > 0 {
+            match serde_json::from_slice::<Record>(&self.line) {
+                Ok(mut record) => {
+                    self.interner.apply(&mut record.event);
+                    return Ok(Some(record));
+                }
+                Err(_) if !self.line.ends_with(b"\n") || self.line.trim_ascii().is_empty() => {}
+                Err(cause) => {
+                    let (path, line) = (self.path.clone(), self.number);
+                    return Err(ReadError::Damaged { path, line, cause });
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Iterator for HistoryReader<'_> {
+    type Item = Result<Record, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_record().transpose()
     }
 }
 

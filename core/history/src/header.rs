@@ -5,6 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{OfferedType, Version};
 
+/// The name under which a watch stands in its run.
+#[doc(hidden)]
+pub const WATCH_SCENARIO: &str = "watch::cluster";
+
 /// What was under test and how it was observed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -20,6 +24,9 @@ pub struct Header {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unread: Vec<String>,
     pub limits: Limits,
+    /// Set where Plumbline only looked on, at a cluster that was running before and that others use.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub watch: bool,
     /// Absent where Plumbline does not know how the controller was started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub controller: Option<ControllerConfig>,

@@ -18,6 +18,8 @@ mod log;
 mod log_details;
 mod objects;
 #[doc(hidden)]
+pub mod parts;
+#[doc(hidden)]
 pub mod read_limits;
 mod recorder;
 mod request;

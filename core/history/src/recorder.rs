@@ -16,7 +16,7 @@ type Listener = Box<dyn FnMut(&Record) + Send>;
 #[derive(Clone)]
 pub struct Recorder {
     /// Times are counted from here, so that setting the clock cannot reorder a history.
-    origin: (Timestamp, Instant),
+    origin: Arc<Mutex<(Timestamp, Instant)>>,
     shared: Arc<Mutex<Shared>>,
 }
 
@@ -41,13 +41,20 @@ impl Recorder {
 
     fn writing_to(output: Box<dyn Write + Send>) -> Self {
         let shared = Shared { output, listeners: Vec::new(), ended: false, failure: None };
-        Self { origin: (Timestamp::now(), Instant::now()), shared: Arc::new(Mutex::new(shared)) }
+        let origin = Arc::new(Mutex::new((Timestamp::now(), Instant::now())));
+        Self { origin, shared: Arc::new(Mutex::new(shared)) }
     }
 
     /// The time on the history's clock.
     pub fn now(&self) -> Timestamp {
-        let (wall, monotonic) = self.origin;
+        let (wall, monotonic) = *self.origin.lock().unwrap_or_else(PoisonError::into_inner);
         wall + monotonic.elapsed()
+    }
+
+    /// Sets the history's clock. Once there are records, it may only go forward.
+    #[doc(hidden)]
+    pub fn set_clock(&self, now: Timestamp) {
+        *self.origin.lock().unwrap_or_else(PoisonError::into_inner) = (now, Instant::now());
     }
 
     /// Does nothing after [`Script::End`].

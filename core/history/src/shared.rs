@@ -106,6 +106,11 @@ fn object_mut<T: Clone>(change: &mut Change<T>) -> &mut T {
 }
 
 fn intern<T: Clone + Eq + Hash>(known: &mut HashSet<Shared<T>>, value: &mut Shared<T>) {
+    // Before the set grows it drops what no record uses any more, since a watch need never end.
+    if known.len() == known.capacity() {
+        known.retain(|it| Arc::strong_count(&it.0) > 1);
+        known.reserve(known.len());
+    }
     match known.get(value) {
         Some(earlier) => *value = earlier.clone(),
         None => drop(known.insert(value.clone())),
@@ -116,6 +121,13 @@ fn intern<T: Clone + Eq + Hash>(known: &mut HashSet<Shared<T>>, value: &mut Shar
 mod tests {
     use super::*;
     use crate::Pod;
+
+    #[test]
+    fn values_that_no_record_holds_are_forgotten() {
+        let mut known = HashSet::default();
+        (0..10_000).for_each(|value| intern(&mut known, &mut Shared::new(value)));
+        assert!(known.len() < 10, "{}", known.len());
+    }
 
     #[test]
     fn equal_labels_are_held_once_and_a_change_reaches_only_its_own_record() {

@@ -14,6 +14,9 @@ use crate::{
 
 pub const ASK_FOR_NAMES: &str =
     "Export the log again with its node and nodeclaim columns, and without a filter on them.";
+/// For [`Note::doubted_in_a_watch`].
+pub const BY_HAND: &str =
+    "Someone else may have done that, which the API server's audit log tells.";
 const TOO_CLOSE: &str = "The records are too close in time to be sure.";
 const UNCERTAIN: &str = "The recording has a gap or a stall there, so this is not certain.";
 
@@ -25,6 +28,7 @@ pub struct Note {
     bug: Option<&'static KnownBug>,
     /// About the first subject.
     given: Option<Given>,
+    doubt: Option<&'static str>,
 }
 
 /// Something that points at a record.
@@ -65,6 +69,7 @@ impl Note {
             records: Vec::new(),
             bug: None,
             given: None,
+            doubt: None,
         }
     }
 
@@ -92,6 +97,12 @@ impl Note {
     pub fn adding(mut self, sentence: &str) -> Self {
         self.message.push(' ');
         self.message.push_str(sentence);
+        self
+    }
+
+    /// Where others act on the cluster too, and nothing shows who did what, this is no proof.
+    pub fn doubted_in_a_watch(mut self, why: &'static str) -> Self {
+        self.doubt = Some(why);
         self
     }
 
@@ -167,7 +178,10 @@ impl<'a> Findings<'a> {
 
     /// A violation that the records cited prove by themselves.
     pub fn violated(&mut self, note: Note) {
-        self.push(Verdict::Violated, note);
+        match note.doubt.filter(|_| self.history.is_watch()) {
+            Some(why) => self.inconclusive(note.adding(why)),
+            None => self.push(Verdict::Violated, note),
+        }
     }
 
     /// A violation that rests on what `sources` did not show during `window`.
@@ -196,7 +210,11 @@ impl<'a> Findings<'a> {
 
     /// Something that was not yet due. A scenario that ran to its end was not about that.
     pub fn unfinished(&mut self, note: Note) {
-        if self.history.is_live() {
+        if self.history.is_watch() {
+            if self.history.ending().is_some() {
+                self.not_shown(note, "The watch ended before that was late.");
+            }
+        } else if self.history.is_live() {
             if self.history.ending() != Some(&Ending::Completed) {
                 self.cut_short.extend(self.finding(Verdict::Inconclusive, note));
             }

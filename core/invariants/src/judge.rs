@@ -13,20 +13,33 @@ use crate::{
 /// Judges a history, finished or not. A promise that is violated in a prefix stays violated,
 /// unless a gap or a stall that was recorded later makes it uncertain.
 pub fn judge(history: &History) -> Judgement {
-    IndexedHistory::of(history).judge()
+    match history.header.watch {
+        true => crate::watch::judge(history),
+        false => IndexedHistory::of(history).judge(),
+    }
 }
 
 impl IndexedHistory<'_> {
     /// As [`judge`].
     pub fn judge(&self) -> Judgement {
+        self.roll_up(self.collect(), None)
+    }
+
+    pub(crate) fn collect(&self) -> Collected {
         let mut all = Collected::default();
         for entry in catalog::entries() {
             let mut collected = Findings::new(self, &entry.invariant);
             (entry.check)(self, &mut collected);
             collected.finish(&mut all);
         }
+        all
+    }
+
+    /// `doubt` is a reason for no better than inconclusive that these records need not show.
+    pub(crate) fn roll_up(&self, all: Collected, doubt: Option<String>) -> Judgement {
         let Collected { mut findings, mut cut_short, mut not_shown } = all;
         let mut problems = Vec::from_iter(harness_problem(self));
+        problems.extend(doubt.map(|reason| RunProblem(Verdict::Inconclusive, reason)));
         problems.extend(unread_evidence(self));
         for step in &self.all.script {
             problems.extend(unmet_expectation(self, step, &mut findings, &mut not_shown));
@@ -73,6 +86,9 @@ fn harness_problem(history: &IndexedHistory) -> Option<RunProblem> {
             inconclusive(format!("gave up waiting for {waiting_for}"))
         }
         (Some(Ending::Interrupted), _) => inconclusive("the run was interrupted".into()),
+        (None, _) if history.is_watch() => {
+            inconclusive("the watch was killed, or is still going".into())
+        }
         (None, _) if history.header.scenario.is_some() => {
             inconclusive("the history stops before the scenario's end".into())
         }
@@ -93,7 +109,8 @@ fn lost_watch(history: &IndexedHistory) -> Option<String> {
     let last_moments = Span::new(history.end.minus(SKEW), history.end);
     let mut watches = [Source::Claims, Source::Nodes, Source::Pods].into_iter();
     let lost = watches.find(|source| history.clock.has_gap(last_moments, &[*source]))?;
-    Some(format!("the watch of {lost:?} was lost as the scenario ended"))
+    let what = if history.is_watch() { "recording" } else { "scenario" };
+    Some(format!("the watch of {lost:?} was lost as the {what} ended"))
 }
 
 /// Also marks the failures that were expected, and lists what the environment cannot show.

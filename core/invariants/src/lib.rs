@@ -15,6 +15,7 @@ mod prelude;
 mod time;
 mod timers;
 mod verdict;
+mod watch;
 
 mod collection;
 mod controller;
@@ -39,3 +40,5 @@ pub use replacement::*;
 pub use termination::*;
 pub use time::SKEW;
 pub use verdict::*;
+#[doc(hidden)]
+pub use watch::WatchJudge;

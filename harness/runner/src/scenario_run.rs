@@ -140,6 +140,7 @@ impl ScenarioRun<'_> {
             clockless: false,
             unread: Vec::new(),
             limits: self.runnable.scenario.deadlines(description).limits,
+            watch: false,
             controller: self.environment.controller_config(&self.runnable.scenario.settings),
             instance_types: self.environment.instance_types(),
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use plumbline_history::{History, ReadError, ScenarioInfo};
+use plumbline_history::{Header, History, HistoryReader, ReadError, ScenarioInfo};
 
 use super::{
     CATALOGUE, Catalogue, ERRORS, Plan, RecordedError, RunFolder, SCENARIOS, ScenarioFolder,
@@ -31,6 +31,8 @@ pub(crate) enum Recorded {
     /// As a kill or a full disk can leave it.
     Unreadable(ReadError),
     History(Box<History>),
+    /// A history of any length, which is known to be readable and has not been kept.
+    Watch(Box<Header>, Extent),
 }
 
 impl RunFolder {
@@ -132,7 +134,8 @@ impl Execution {
             (Recorded::Nothing, ExpectedHistory::AtLeast(_)) => return Err(lost(&path)),
             (Recorded::Unreadable(_), ExpectedHistory::AtLeast(_)) => None,
             (Recorded::Nothing | Recorded::Unreadable(_), _) => return Ok(recorded),
-            (Recorded::History(history), _) => self.mismatch(history),
+            (Recorded::History(history), _) => self.mismatch(&history.header, &Extent::of(history)),
+            (Recorded::Watch(header, extent), _) => self.mismatch(header, extent),
         };
         match (fault, recorded) {
             (Some(what), _) => Err(RunError::not_whole(&path, &text::line(&what))),
@@ -141,8 +144,8 @@ impl Execution {
         }
     }
 
-    fn mismatch(&self, history: &History) -> Option<String> {
-        let (planned, header) = (&self.plan.planned, &history.header);
+    fn mismatch(&self, header: &Header, found: &Extent) -> Option<String> {
+        let planned = &self.plan.planned;
         let name = header.scenario.as_ref().map(|scenario| &*scenario.name);
         if name != Some(&planned.scenario.name) {
             let name = name.unwrap_or("no scenario");
@@ -152,7 +155,7 @@ impl Execution {
             return Some(conflict);
         }
         match self.expected {
-            ExpectedHistory::AtLeast(extent) => extent.shortfall(&Extent::of(history)),
+            ExpectedHistory::AtLeast(extent) => extent.shortfall(found),
             ExpectedHistory::Unknown if planned.skipped.is_none() => None,
             _ => Some("the scenario did not run, so it is the history of another run"),
         }
@@ -165,12 +168,22 @@ impl Recorded {
         if !path.exists() {
             return Ok(Self::Nothing);
         }
-        match History::open(path) {
-            Ok(history) => Ok(Self::History(history.into())),
+        match Self::read(path) {
+            Ok(recorded) => Ok(recorded),
             Err(newer @ ReadError::Newer { .. }) => Err(newer.into()),
             Err(large) if large.is_past_limit() => Err(large.into()),
             Err(unreadable) => Ok(Self::Unreadable(unreadable)),
         }
+    }
+
+    fn read(path: &Path) -> Result<Self, ReadError> {
+        let mut reader = HistoryReader::open(path)?;
+        if !reader.header.watch {
+            return Ok(Self::History(reader.into_history()?.into()));
+        }
+        let extent =
+            reader.try_fold(Extent::default(), |extent, it| it.map(|it| extent.with(&it)))?;
+        Ok(Self::Watch(reader.header.into(), extent))
     }
 
     /// What a later reader must find.
@@ -179,6 +192,7 @@ impl Recorded {
             Self::Nothing => ExpectedHistory::Absent,
             Self::Unreadable(_) => ExpectedHistory::Unknown,
             Self::History(history) => ExpectedHistory::AtLeast(Extent::of(history)),
+            Self::Watch(_, extent) => ExpectedHistory::AtLeast(*extent),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use plumbline_history::History;
+use plumbline_history::{History, Record};
 use plumbline_invariants::Verdict;
 use serde::{Deserialize, Serialize};
 
@@ -58,7 +58,7 @@ pub(super) enum ExpectedHistory {
 
 /// Tells a history from any other, and from a part of itself, whatever gzip or an editor did to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Extent {
+pub(crate) struct Extent {
     started: Option<Timestamp>,
     finished: Option<Timestamp>,
     records: usize,
@@ -66,11 +66,12 @@ pub(super) struct Extent {
 
 impl Extent {
     pub fn of(history: &History) -> Self {
-        Self {
-            started: history.records.first().map(|record| record.at),
-            finished: history.records.last().map(|record| record.at),
-            records: history.records.len(),
-        }
+        history.records.iter().fold(Self::default(), Self::with)
+    }
+
+    pub fn with(self, next: &Record) -> Self {
+        let (started, finished) = (self.started.or(Some(next.at)), Some(next.at));
+        Self { started, finished, records: self.records + 1 }
     }
 
     /// How `found` falls short of this.

@@ -3,7 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use plumbline_history::{Autoscaler, EnvironmentInfo, History, ScenarioInfo};
+use plumbline_history::{Autoscaler, EnvironmentInfo, HistoryReader, ScenarioInfo};
 use serde::{Deserialize, Serialize};
 
 use super::{SCENARIOS, create_folder, entries, file_name, remove};
@@ -79,7 +79,7 @@ impl ScenarioFolder {
     pub(super) fn is_ours(&self) -> bool {
         self.has_plan()
             || gzipped(&self.path.join(PLAN)).is_file()
-            || History::open(&self.history()).is_ok_and(|it| it.header.scenario.is_some())
+            || HistoryReader::open(&self.history()).is_ok_and(|it| it.header.scenario.is_some())
     }
 
     pub fn path(&self) -> &Path {

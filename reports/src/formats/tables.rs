@@ -10,6 +10,7 @@ use crate::{
     text::{self, duration},
     timings::Samples,
 };
+use plumbline_history::WATCH_SCENARIO;
 
 /// Stands for the subjects of an invariant that the environment cannot show at all.
 pub(super) const ANY_SUBJECT: &str = "the whole scenario";
@@ -34,7 +35,11 @@ pub(super) fn downtime(report: &Report) -> Table {
     let mut worst = BTreeMap::<_, &WorkloadTimings>::new();
     for scenario in &report.scenarios {
         for workload in &scenario.timings.workloads {
-            let name = workload.name.rsplit('/').next().unwrap_or_default();
+            // Each repetition of a scenario has a namespace of its own.
+            let name = match workload.name.split_once('/') {
+                Some((_, name)) if scenario.name != WATCH_SCENARIO => name,
+                _ => &workload.name,
+            };
             let known = worst.entry((&scenario.name, name)).or_insert(workload);
             if workload.downtime_seconds > known.downtime_seconds {
                 *known = workload;

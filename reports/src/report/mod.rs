@@ -4,6 +4,8 @@ mod profile;
 mod scenario;
 mod schema;
 mod setup;
+mod watch;
+mod watch_troubles;
 
 use std::{collections::BTreeMap, io, path::Path};
 

@@ -1,6 +1,8 @@
+use std::convert::Infallible;
+
 use jiff::Timestamp;
-use plumbline_history::{Ending, Event, History, ScenarioInfo, Script};
-use plumbline_invariants::{Finding, NotShown, Verdict, analysis::IndexedHistory};
+use plumbline_history::{Ending, Event, History, HistoryReader, ScenarioInfo, Script};
+use plumbline_invariants::{Finding, Judgement, NotShown, Verdict, analysis::IndexedHistory};
 use plumbline_troubles::{Trouble, troubles_of_indexed};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -72,6 +74,10 @@ impl ScenarioReport {
                 setup = Setup::recorded(&history.header).or(setup);
                 report.take_result(&history);
             }
+            (Recorded::Watch(header, _), _) => {
+                setup = Setup::recorded(&header).or(setup);
+                report.take_watch(*header, HistoryReader::open(&folder.history())?)?;
+            }
             (Recorded::Unreadable(cause), _) => report.reason = Some(cause.to_string()),
             (Recorded::Nothing, Some(reason)) => {
                 (report.verdict, report.reason) = (Verdict::Skipped, Some(reason));
@@ -114,11 +120,13 @@ impl ScenarioReport {
     }
 
     fn take_result(&mut self, history: &History) {
+        if history.header.watch {
+            let records = history.records.iter().cloned().map(Ok::<_, Infallible>);
+            let Ok(()) = self.take_watch(history.header.clone(), records);
+            return;
+        }
         let indexed = IndexedHistory::of(history);
-        let judgement = indexed.judge();
-        (self.verdict, self.reason) = (judgement.verdict, judgement.reason);
-        self.outweighed = judgement.outweighed;
-        (self.findings, self.not_shown) = (judgement.findings, judgement.not_shown);
+        self.take_judgement(indexed.judge());
         self.troubles = troubles_of_indexed(&indexed);
         self.unscripted = history.header.scenario.is_none();
         if self.unscripted {
@@ -136,7 +144,7 @@ impl ScenarioReport {
 
     /// A scenario provokes troubles and says what must come of them. Anywhere else, one that
     /// lasts keeps the evidence from being held.
-    fn weigh_troubles(&mut self) {
+    pub(super) fn weigh_troubles(&mut self) {
         let lasting = self.troubles.iter().filter(|trouble| trouble.needs_attention());
         let mut kinds: Vec<_> = lasting.map(|trouble| trouble.kind.name()).collect();
         kinds.dedup();
@@ -145,6 +153,12 @@ impl ScenarioReport {
             let reasons: Vec<_> = [lasts].into_iter().chain(self.reason.take()).collect();
             (self.verdict, self.reason) = (Verdict::Inconclusive, Some(reasons.join("\n")));
         }
+    }
+
+    pub(super) fn take_judgement(&mut self, judgement: Judgement) {
+        (self.verdict, self.reason) = (judgement.verdict, judgement.reason);
+        self.outweighed = judgement.outweighed;
+        (self.findings, self.not_shown) = (judgement.findings, judgement.not_shown);
     }
 
     /// Its name, and its repetition after the first.
@@ -202,7 +216,7 @@ impl ScenarioReport {
     }
 }
 
-fn is_cut_short(history: &History) -> bool {
+pub(super) fn is_cut_short(history: &History) -> bool {
     match history.records.last().map(|record| &record.event) {
         Some(Event::Script(Script::End(ending))) => *ending == Ending::Interrupted,
         _ => history.header.scenario.is_some(),

@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod lanes;
+mod parts;
 
 use jiff::Timestamp;
 use plumbline_history::{

@@ -1,5 +1,6 @@
 //! How long each workload was short of replicas.
 
+use jiff::Timestamp;
 use plumbline_invariants::analysis::{Availability, AvailabilityPeriod, IndexedHistory};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,21 +17,26 @@ pub struct WorkloadTimings {
     pub outage_seconds: Option<f64>,
 }
 
-pub(super) fn time_all(history: &IndexedHistory) -> Vec<WorkloadTimings> {
-    let timings = |(name, periods): (&String, &Vec<AvailabilityPeriod>)| {
-        let was_up = periods.iter().any(|each| each.availability == Availability::Full);
-        let time_in = |states: &[Availability]| {
-            let ends = periods.iter().skip(1).map(|next| next.from).chain([history.end]);
-            (periods.iter().zip(ends))
-                .filter(|(period, _)| states.contains(&period.availability))
-                .fold(0.0, |total, (period, end)| total + seconds_between(period.from, end))
+impl WorkloadTimings {
+    /// Those of every workload, leaving out the time before `since`.
+    pub(crate) fn since(history: &IndexedHistory, since: Timestamp) -> Vec<Self> {
+        let timings = |(name, periods): (&String, &Vec<AvailabilityPeriod>)| {
+            let was_up = periods.iter().any(|each| each.availability == Availability::Full);
+            let time_in = |states: &[Availability]| {
+                let ends = periods.iter().skip(1).map(|next| next.from).chain([history.end]);
+                (periods.iter().zip(ends))
+                    .filter(|(period, _)| states.contains(&period.availability))
+                    .fold(0.0, |total, (period, end)| {
+                        total + seconds_between(period.from.max(since), end.max(since))
+                    })
+            };
+            WorkloadTimings {
+                name: name.clone(),
+                downtime_seconds: was_up
+                    .then(|| time_in(&[Availability::Degraded, Availability::Down])),
+                outage_seconds: was_up.then(|| time_in(&[Availability::Down])),
+            }
         };
-        WorkloadTimings {
-            name: name.clone(),
-            downtime_seconds: was_up
-                .then(|| time_in(&[Availability::Degraded, Availability::Down])),
-            outage_seconds: was_up.then(|| time_in(&[Availability::Down])),
-        }
-    };
-    history.availability().iter().map(timings).collect()
+        history.availability().iter().map(timings).collect()
+    }
 }

@@ -100,7 +100,7 @@ impl Timings {
     pub(crate) fn of_indexed(history: &IndexedHistory) -> Self {
         Self {
             nodes: node::time_all(history),
-            workloads: downtime::time_all(history),
+            workloads: WorkloadTimings::since(history, Timestamp::MIN),
             aws_calls: usage::aws_calls(history),
             controller: ControllerUsage::of(history),
         }

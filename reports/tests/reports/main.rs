@@ -9,4 +9,5 @@ mod policy;
 mod runs;
 mod simulation;
 mod timings;
+mod watch;
 mod whole;

@@ -1,7 +1,7 @@
 //! Graceful disruptions. No object links a replacement to its candidate, so the log does that, and
 //! taints and events stand in where it is silent.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::SignedDuration;
 use plumbline_history::*;
 
@@ -235,6 +235,22 @@ impl<'h> IndexedHistory<'h> {
             .filter_map(|new| new.claim.gone)
             .filter(|_| !command.shares_replacements || command.replacements.len() == 1);
         let stop = self.clock.stop_during(Span::until(command.start.at, None));
+        let stop = stop.filter(|&stop| !self.is_watch() || self.was_last_replica(stop));
         lost.chain(command.failed).chain(stop).min()
+    }
+
+    /// Any other that ends may be the standby, which holds no command.
+    fn was_last_replica(&self, stop: Moment) -> bool {
+        let mut running = HashSet::default();
+        for event in self.all.controller.iter().take_while(|it| it.record <= stop.record) {
+            match event.value {
+                ControllerEvent::Started { replica, .. } => _ = running.insert(replica),
+                ControllerEvent::Stopped { replica } | ControllerEvent::Crashed { replica, .. } => {
+                    running.remove(replica);
+                }
+                ControllerEvent::Usage { .. } => {}
+            }
+        }
+        running.is_empty()
     }
 }

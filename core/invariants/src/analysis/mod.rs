@@ -117,6 +117,16 @@ impl<'h> IndexedHistory<'h> {
         self.covers(&[Source::Claims])
     }
 
+    /// Whether Plumbline only looked on, at a cluster that was running before and that others use.
+    pub fn is_watch(&self) -> bool {
+        self.header.watch
+    }
+
+    /// The time of the first record.
+    pub fn start(&self) -> Timestamp {
+        self.records.first().map_or(Timestamp::MIN, |record| record.at)
+    }
+
     /// Every timeline if these sources were followed, and else none.
     pub fn timelines_with(&self, sources: &[Source]) -> std::slice::Iter<'_, NodeTimeline<'h>> {
         if self.covers(sources) { self.timelines.iter() } else { [].iter() }
@@ -186,6 +196,14 @@ impl<'h> IndexedHistory<'h> {
         let slack = if self.is_live() { SKEW } else { SignedDuration::ZERO };
         match self.clock.timing(deadline, slack, &self.suspensions(deadline.work)) {
             Timing::Met => Timing::Excused,
+            // What may not be read could be a reason to wait.
+            Timing::Overdue
+                if self.is_watch()
+                    && !deadline.waits.is_empty()
+                    && !self.covers(&[Source::PodBudgets, Source::KubeEvents]) =>
+            {
+                Timing::Uncertain
+            }
             Timing::NotYetDue if self.ending() == Some(&Ending::Completed) => Timing::Excused,
             lenient => lenient,
         }

@@ -27,7 +27,13 @@ impl<'h> BoundPod<'h> {
             return Some(sent(*write));
         }
         let evicted = |pod: &Pod| pod.disruption_reason.as_deref() == Some("EvictionByEvictionAPI");
-        self.object.find(evicted).map(|state| state.moment())
+        // The time of one that a watch did not see happen is unknown.
+        let state = if history.is_watch() {
+            self.object.turned(evicted)
+        } else {
+            self.object.find(evicted)
+        };
+        state.map(|state| state.moment())
     }
 
     /// The state that a request to evict or delete it caused, whose place among other changes is

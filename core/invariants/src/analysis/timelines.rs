@@ -18,7 +18,9 @@ pub struct Timelines<'h> {
 impl<'h> Timelines<'h> {
     pub fn of(header: &Header, records: &RecordsByKind<'h>) -> Self {
         let mut timelines = Self::default();
-        records.lifecycles.iter().for_each(|it| timelines.add(it.clone(), false, records));
+        let lifecycles = records.lifecycles.iter();
+        let judged = lifecycles.filter(|it| !header.watch || is_karpenters(it, records));
+        judged.for_each(|it| timelines.add(it.clone(), false, records));
         if !header.coverage.contains(&Source::Claims) {
             records.event_only().into_iter().for_each(|it| timelines.add(it, true, records));
         }
@@ -166,4 +168,11 @@ impl<'h> Timelines<'h> {
             self.for_instances(instances, |it| it.script.push(*step));
         }
     }
+}
+
+/// A real cluster also has the Nodes of node groups, of Fargate and of other autoscalers.
+fn is_karpenters(lifecycle: &Lifecycle, records: &RecordsByKind) -> bool {
+    let is_managed = |it: &Node| it.meta.pool().is_some() || it.meta.has_termination_finalizer();
+    let mut nodes = lifecycle.node.iter().flat_map(|name| records.nodes.named(name));
+    lifecycle.claim.is_some() || nodes.any(|node| node.find(is_managed).is_some())
 }

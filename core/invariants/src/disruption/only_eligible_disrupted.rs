@@ -33,7 +33,12 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
         let picked =
             |problem| note(format!("{name} was picked as {reason:?}, although {problem}."));
         let problem = |deciding, checking| problem(history, timeline, reason, deciding, checking);
-        if let Some(problem) = problem(deciding, last_check.ending_by(at)) {
+        let certain = problem(deciding, last_check.ending_by(at));
+        let was_seen = !history.is_watch() || history.start() <= deciding.from;
+        if let Some(problem) = certain.clone().filter(|_| !was_seen) {
+            findings
+                .not_shown(picked(problem), "It may have been chosen before the records begin.");
+        } else if let Some(problem) = certain {
             findings.violated_unless_missed(Span::around(at), SOURCES, picked(problem));
         } else if let Some(problem) = problem(Span::instant(at), Span::instant(at)) {
             findings.not_shown(picked(problem), "That changed while the command was being chosen.");

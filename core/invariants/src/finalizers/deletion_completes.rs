@@ -95,7 +95,8 @@ fn check_deletion(
     let seen_until = if history.is_live() { history.end } else { began.at.plus(seen.length()) };
     let (limit, done) =
         (history.limits.deletion, gone.map(|gone| if is_timed { gone.at } else { began.at }));
-    let (from, sources) = (began.at, &[Source::Claims, Source::Nodes]);
+    let from = history.time_of(Milestone::Deleting, began);
+    let sources = &[Source::Claims, Source::Nodes];
     let deadline = Deadline {
         work: Work::Deleting(timeline),
         from,
@@ -106,10 +107,12 @@ fn check_deletion(
         sources,
     };
     let timing = history.timing_of(&deadline);
-    let (name, took) = (timeline.name(), between(began.at, done.unwrap_or(seen_until)));
+    let (name, took) = (timeline.name(), between(from, done.unwrap_or(seen_until)));
     let note = |message| timeline.note(message).cite(began).cite(gone.unwrap_or(seen.last));
     if let Some(gone) = gone.filter(|_| timing == Timing::Met) {
-        if history.is_exact(Milestone::Deleting, began) && !history.is_untimed(gone) {
+        let is_known = history.is_exact(Milestone::Deleting, began) || history.is_watch();
+        if is_known && !history.is_untimed(gone) {
+            let began = Moment { at: from, ..began };
             let after = figure("", history.elapsed(began, gone), "after its deletion began");
             findings.held(note(format!("{name} was gone{after}.")));
         } else {

@@ -20,6 +20,9 @@ pub const DELETION_FINISHES: Invariant = Invariant {
 pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L285-L294");
 
 const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Instances];
+/// All that can show a reason to wait.
+const WAITS: &[Source] =
+    &[Source::Claims, Source::Nodes, Source::Pods, Source::PodBudgets, Source::VolumeAttachments];
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     history.timelines.iter().for_each(|it| check_node(history, it, findings));
@@ -32,7 +35,7 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
             rejected(timeline.name(), *rejection).about(timeline).cite(timeline.claim_deleted()),
         );
     } else if let Some(claim) = timeline.claim.find(|claim| claim.meta.deleting.is_some()) {
-        if history.covers(&[Source::Claims, Source::Nodes, Source::Pods]) {
+        if history.covers(WAITS) {
             from_watch(history, timeline, claim, findings);
         } else if !history.is_live() && timeline.reached(Milestone::ClaimGone).is_none() {
             from_dump(history, timeline, findings);
@@ -90,7 +93,7 @@ fn from_watch(
         let message = format!(
             "{} was released {} after its deletion began.",
             timeline.name(),
-            format_duration(span.length())
+            between(history.time_of(Milestone::Deleting, deleting.moment()), span.to)
         );
         findings.held(timeline.note(message).cite(deleting).cite(done));
     }
@@ -129,6 +132,9 @@ fn stuck(timeline: &NodeTimeline, deletion: Span, timing: Timing) -> Note {
         .rfind(|it| it.at >= deletion.from && it.status == 422 && !it.injected);
     if let Some(error) = refusal.and_then(|write| write.error.as_deref()) {
         note = note.adding(&format!("The API server refused: {}.", one_line(error)));
+    }
+    if timeline.pods.iter().any(|pod| pod.awaited().touch(deletion)) {
+        note = note.doubted_in_a_watch("An admission webhook may have refused to evict a pod.");
     }
     note.cite(timeline.instance.at(deletion.to)).cite(timeline.node.gone).cite(refusal.copied())
 }

@@ -24,6 +24,9 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
 
 fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut Findings) {
     let Some(deleted) = timeline.claim_deleted() else { return };
+    if history.predates_watch(deleted) {
+        return;
+    }
     let name = timeline.name();
     let note = |message| timeline.note(message).cite(deleted);
     if let Some((cause, evidence)) = history.proved_cause(timeline) {
@@ -42,7 +45,26 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
         .known_bug(&EMPTY_PROVIDER_ID_MATCHES, was_unlaunched);
     if history.covers(&[Source::ApiWrites]) {
         findings.violated_unless_missed(Span::around(deleted.at), SOURCES, note);
+    } else if let Some(excuse) = unseen_cause(history, timeline, deleted) {
+        findings.not_shown(note, excuse);
     } else {
         findings.inconclusive(note.adding("The API server's audit log tells who deleted it."));
+    }
+}
+
+/// What a watch shows of a cause that it could not see.
+fn unseen_cause(
+    history: &IndexedHistory,
+    timeline: &NodeTimeline,
+    deleted: Moment,
+) -> Option<&'static str> {
+    let first = timeline.node.first().filter(|_| history.is_watch())?;
+    let node_deleted = timeline.node.find(|node| node.meta.deleting.is_some());
+    if timeline.tainted().cover(Span::new(first.at, deleted.at)) {
+        Some("A command had picked it before the records begin.")
+    } else if node_deleted.is_some_and(|node| node.record < deleted.record) {
+        Some("Its Node was deleted first, as by `kubectl delete node`.")
+    } else {
+        None
     }
 }

@@ -47,7 +47,8 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
         return findings.held(note.cite(timeline.reached(Milestone::InstanceTerminated)));
     }
     let note = note(format!("{name} is gone, but {node} was still there."))
-        .cite(timeline.node.at(gone.at));
+        .cite(timeline.node.at(gone.at))
+        .doubted_in_a_watch(BY_HAND);
     match removal::claim_excuse(history, timeline) {
         Some(excuse) => findings.not_shown(note, excuse),
         None => findings.out_of_order(order, Span::around(gone.at), &[Source::Nodes], note),

@@ -73,7 +73,11 @@ fn from_claim(
     if !shows_no_node || claim.conditions.is_true(Conditions::READY) {
         return;
     }
+    if history.reached_before_watch(timeline, Milestone::Deleting) {
+        return;
+    }
     let from = timeline.stated_time(Conditions::LAUNCHED, launched);
+    let from = from.min(history.time_of(Milestone::Launched, launched));
     let deleted = timeline.reached(Milestone::Deleting);
     let until = deleted.map_or(history.seen_until(timeline), |deleted| deleted.at);
     let dead = dead_instance(history, timeline, until);
@@ -145,6 +149,9 @@ fn joined(
 ) {
     let name = timeline.name();
     let note = |message| timeline.note(message).cite(launched).cite(registered);
+    if history.predates_watch(registered) {
+        return findings.held(note(format!("{name} has joined.")));
+    }
     if !timeline.is_timed(Conditions::LAUNCHED) || !timeline.is_timed(Conditions::REGISTERED) {
         let is_row = !timeline.is_timed(Conditions::REGISTERED);
         return match late_row(timeline, launched, history.limits.join, registered)
@@ -158,6 +165,7 @@ fn joined(
             None => findings.held(note(format!("{name} has joined."))),
         };
     }
+    let launched = Moment { at: history.time_of(Milestone::Launched, launched), ..launched };
     let (took, limit) = (between(launched.at, registered.at), history.limits.join);
     match history.claim_timing(timeline, launched.at, limit, Some(registered.at)) {
         Timing::Met => {

@@ -26,12 +26,13 @@ fn given_up(history: &IndexedHistory, timeline: &NodeTimeline, outcome: Invarian
         |step: &Seen<Script>| matches!(step.value, Script::Act(_)) && step.record < deleted.record;
     let was_unwanted = match timeline.cause {
         Some((Cause::TimedOut | Cause::Unhealthy, _)) => false,
+        Some((Cause::Interrupted, _)) if history.is_watch() => lost_instance(timeline).is_none(),
         Some((Cause::InstanceGone | Cause::Interrupted, _)) if history.is_live() => {
             timeline.script.iter().any(is_act)
         }
         Some((Cause::InstanceGone | Cause::Interrupted, _)) => lost_instance(timeline).is_none(),
         Some(_) => true,
-        None => !history.is_live(),
+        None => !history.is_live() || history.is_watch(),
     };
     !was_unwanted || history.all.script.iter().any(|step| expects_failure(step, outcome, timeline))
 }

@@ -32,6 +32,7 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     };
     match (timeline.reached(Milestone::Initialized), timeline.claim.last()) {
         (Some(initialized), _) => finished(history, timeline, registered, initialized, findings),
+        (None, _) if history.reached_before_watch(timeline, Milestone::Deleting) => {}
         (None, Some(claim)) => waiting(history, timeline, registered, claim, findings),
         (None, None) if timeline.reached(Milestone::Deleting).is_none() => {
             let message = format!(
@@ -66,8 +67,9 @@ fn finished(
     {
         return findings.held(note(format!("{name} is initialized.")));
     }
-    let (took, limit) = (between(registered.at, initialized.at), history.limits.initialize);
-    match history.claim_timing(timeline, registered.at, limit, Some(initialized.at)) {
+    let from = history.time_of(Milestone::Registered, registered);
+    let (took, limit) = (between(from, initialized.at), history.limits.initialize);
+    match history.claim_timing(timeline, from, limit, Some(initialized.at)) {
         Timing::Met => {
             findings.held(note(format!("{name} was initialized {took} after it registered.")))
         }
@@ -106,6 +108,7 @@ fn waiting(
         return findings.inconclusive(timeline.note(message).cite(claim));
     }
     let from = timeline.stated_time(Conditions::REGISTERED, registered);
+    let from = from.min(history.time_of(Milestone::Registered, registered));
     let (origin, limit) = match timeline.is_timed(Conditions::REGISTERED) {
         true => ("it registered", history.limits.initialize),
         false => ("its creation", history.limits.initialize.saturating_add(history.limits.join)),

@@ -18,9 +18,18 @@ pub const DRIFT_IS_ACTED_ON: Invariant = Invariant {
 
 pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L65-L73");
 
-const SOURCES: &[Source] = &[Source::Claims, Source::Nodes, Source::Pods, Source::Pools];
+const SOURCES: &[Source] = &[
+    Source::Claims,
+    Source::Nodes,
+    Source::Pods,
+    Source::Pools,
+    Source::PodBudgets,
+    Source::KubeEvents,
+];
 /// The longest time for which Karpenter does not repeat an event.
 const EVENT_SILENCE: SignedDuration = mins(15);
+/// The longest for which a client holds back an event that it keeps repeating.
+const EVENT_THROTTLE: SignedDuration = mins(5);
 
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     let busy: Spans = history.timelines.iter().flat_map(unsettled).collect();
@@ -96,6 +105,9 @@ fn blockers(history: &IndexedHistory, timeline: &NodeTimeline) -> Spans {
         .iter()
         .filter(|it| it.reason == "DisruptionBlocked" && it.message.contains("would schedule"));
     spans.extend(no_room.map(|event| Span::new(event.at, event.at.plus(EVENT_SILENCE))));
+    if history.is_watch() {
+        spans.push(Span::new(history.start(), history.start().plus(EVENT_THROTTLE)));
+    }
     match history.pool_of(timeline) {
         Some(pool) => spans.extend(pool.spans(|pool| {
             pool.replicas.is_some()

@@ -57,7 +57,10 @@ impl Failure<'_> {
         let old = self.old.node_name();
         let note = self
             .note(format!("The command for {old} failed, and the node was deleted all the same."));
-        let note = note.cite(deleted);
+        let mut note = note.cite(deleted);
+        if !Span::around(self.failed.at).contains(deleted.at) {
+            note = note.doubted_in_a_watch(BY_HAND);
+        }
         if deleted.at <= self.failed.at.plus(SKEW)
             && self.history.replacements(self.command).all(was_ready)
         {

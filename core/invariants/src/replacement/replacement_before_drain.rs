@@ -132,9 +132,9 @@ impl Replacement<'_> {
         let takes_pods = |node: &Node| {
             node.meta.pool().is_none() || node.meta.label(keys::INITIALIZED).is_some()
         };
-        let mut others =
-            history.timelines.iter().rev().filter(|timeline| timeline.name() != old.name());
-        if !others.any(|timeline| timeline.node.ever(window, takes_pods)) {
+        let is_other = |node: &Node| node.meta.name != old.node_name();
+        let mut nodes = history.all.nodes.iter();
+        if !nodes.any(|node| node.ever(window, |it| is_other(it) && takes_pods(it))) {
             let (node, pod) = (old.node_name(), pod.name());
             let note =
                 self.note(format!("{node} was deleted while no other node could take {pod}."));
@@ -214,6 +214,13 @@ impl Replacement<'_> {
     }
 
     fn note(&self, message: String) -> Note {
-        self.old.note(message).with_command(self.history, self.command).cite(self.deleted)
+        let note = self.old.note(message).with_command(self.history, self.command);
+        // A delete by hand does not come in the very seconds of one of the controller's steps.
+        let mut steps = (self.history.commands_of(self.old))
+            .flat_map(|it| [Some(it.start), it.succeeded, it.failed].into_iter().flatten());
+        match steps.any(|step| Span::around(step.at).contains(self.deleted.at)) {
+            true => note.cite(self.deleted),
+            false => note.cite(self.deleted).doubted_in_a_watch(BY_HAND),
+        }
     }
 }

@@ -25,7 +25,10 @@ fn check_node(history: &IndexedHistory, old: &NodeTimeline, findings: &mut Findi
         return;
     };
     let evictions = old.pods.iter().filter_map(|pod| Some((pod.eviction(history)?, pod.name())));
-    let Some((eviction, pod)) = evictions.filter(|(it, _)| it.at >= command.start.at).min() else {
+    // In a real cluster others evict pods too, and Karpenter only once the deletion has begun.
+    let deleted = old.when(Milestone::Deleting).filter(|_| history.is_watch());
+    let from = deleted.unwrap_or(command.start.at);
+    let Some((eviction, pod)) = evictions.filter(|(it, _)| it.at >= from).min() else {
         return;
     };
     let window = Span::new(eviction.at, eviction.at.plus(SKEW));

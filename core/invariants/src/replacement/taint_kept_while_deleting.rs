@@ -39,6 +39,7 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
     let note =
         timeline.note(format!("{node} lost its taint {age} after the deletion of {name} began."));
     let note = note.cite(deleted).cite(lost).known_bug(&DELETING_NODE_UNTAINTED, true);
+    let note = note.doubted_in_a_watch(BY_HAND);
     match deleted.at < history.as_read_at(lost.at).from {
         true => {
             findings.violated_unless_missed(Span::new(deleted.at, lost.at), &[Source::Nodes], note)

@@ -58,7 +58,7 @@ fn check_node(history: &IndexedHistory, timeline: &NodeTimeline, findings: &mut 
                 order,
                 pair.window(),
                 &[Source::Pods],
-                note.known_bug(&TIERS_OVERLAP, true),
+                note.known_bug(&TIERS_OVERLAP, true).doubted_in_a_watch(BY_HAND),
             );
         }
     }

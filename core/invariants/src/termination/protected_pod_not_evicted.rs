@@ -59,6 +59,7 @@ fn check_eviction(
     };
     if let Some(eviction) = pod.eviction(history).filter(is_protected) {
         let note = note(format!("{name} was evicted in spite of do-not-disrupt.")).cite(eviction);
+        let note = note.doubted_in_a_watch(BY_HAND);
         match was_protected(&eviction) {
             true => {
                 findings.violated_unless_missed(Span::around(eviction.at), &[Source::Pods], note)

@@ -4,4 +4,5 @@ mod builder;
 mod examples;
 mod recorded;
 mod verdicts;
+mod watches;
 mod workloads;

@@ -101,6 +101,18 @@ pub fn failure(scenario: &ScenarioReport) -> String {
     out
 }
 
+/// A finding in one line, for while a watch goes on.
+#[doc(hidden)]
+pub fn arisen(finding: &Finding) -> String {
+    let (style, word) = (style(finding.verdict), text::verdict(finding.verdict).to_uppercase());
+    let (name, message) = (text::line(&finding.invariant), text::line(&finding.message));
+    format!("{} {style}{word}{style:#} {BOLD}{name}{BOLD:#}: {message}\n", time_of_day())
+}
+
+fn time_of_day() -> String {
+    format!("{DIM}{}{DIM:#}", jiff::Timestamp::now().strftime("%H:%M:%SZ"))
+}
+
 /// Each node's timeline, its phase times and why it was removed.
 pub fn timelines(history: &History) -> String {
     const MOST_NODES: usize = 50;

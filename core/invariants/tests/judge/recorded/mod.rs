@@ -186,3 +186,19 @@ fn every_promise_has_a_proof_that_it_can_fail() {
         assert!(proven.contains(promise), "nothing shows that {} can fail", promise.name);
     }
 }
+
+/// A watch knows of no injected fault, and so would rightly blame the controller for its effects.
+#[test]
+fn a_watch_accuses_no_more_than_the_whole_wherever_it_begins() {
+    let is_injected =
+        |it: &Record| matches!(it.event, Event::Fault(_) | Event::Script(Script::Backdate { .. }));
+    for (name, history) in RECORDED.iter().filter(|(_, it)| !it.records.iter().any(is_injected)) {
+        let whole = violations(history);
+        for first in (0..history.records.len()).step_by(history.records.len() / 40 + 1) {
+            for finding in violations(&crate::watches::watched_from(history, first)) {
+                let is_known = whole.iter().any(|it| it.invariant == finding.invariant);
+                assert!(is_known, "{name} from record {first}: {finding:#?}");
+            }
+        }
+    }
+}
