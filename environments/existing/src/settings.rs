@@ -1,8 +1,8 @@
 use std::{num::NonZeroU32, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use kube::config::Kubeconfig;
-use plumbline_shared_cluster::ControllerPods;
+use plumbline_shared_cluster::{ControllerPods, kubeconfig_and_context};
 use serde::Deserialize;
 
 /// The `existing:` section of an environment file.
@@ -40,23 +40,6 @@ impl Default for Settings {
 impl Settings {
     /// The kubeconfig, and the name of the context that is meant.
     pub(crate) fn access(&self) -> Result<(Kubeconfig, String)> {
-        let kubeconfig = match &self.kubeconfig {
-            Some(path) => Kubeconfig::read_from(path),
-            None => Kubeconfig::read(),
-        };
-        // The cause would quote the file, and so its credentials.
-        let kubeconfig = kubeconfig.map_err(|error| match error {
-            kube::config::KubeconfigError::ReadConfig(cause, path) => {
-                anyhow::anyhow!("cannot read the kubeconfig {}: {cause}", path.display())
-            }
-            _ => anyhow::anyhow!("the kubeconfig is not valid; `kubectl config view` says why"),
-        })?;
-        let known: Vec<_> = kubeconfig.contexts.iter().map(|it| it.name.as_str()).collect();
-        let hint = format!("--context takes one of: {}", known.join(", "));
-        let context = self.context.clone().or_else(|| kubeconfig.current_context.clone());
-        let context = (context.filter(|name| !name.is_empty()))
-            .with_context(|| format!("the kubeconfig has no current context; {hint}"))?;
-        ensure!(known.contains(&&*context), "the kubeconfig has no context `{context}`; {hint}");
-        Ok((kubeconfig, context))
+        kubeconfig_and_context(self.kubeconfig.as_deref(), self.context.clone())
     }
 }

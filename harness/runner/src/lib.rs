@@ -16,3 +16,8 @@ pub use panics::catch_panic;
 pub use run::{Listener, Run, RunEvent};
 pub use runnable::Runnable;
 pub use signals::interrupt_on_signal;
+#[doc(hidden)]
+pub use {
+    monitors::record_stalls,
+    watch::{Watched, record_cluster},
+};

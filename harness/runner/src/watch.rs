@@ -1,6 +1,8 @@
 //! Records Kubernetes objects. It lists, then watches from the list's version, because the local etcd
 //! cannot serve a watch from no version.
 
+mod requests;
+
 use std::{
     collections::{BTreeSet, HashMap},
     pin::pin,
@@ -10,14 +12,15 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use futures::StreamExt;
-use jiff::Timestamp;
-use kube::api::{ListParams, WatchParams};
+use jiff::{SignedDuration, Timestamp};
 use plumbline_evidence::{kube_event, snapshot};
-use plumbline_history::{Change, Event, Interner, Kind, Meta, Recorder, Source, keys};
+use plumbline_history::{Change, Event, Interner, Meta, Recorder, Source};
 use plumbline_world::{Observer, Resource, Scope};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::{task::JoinSet, time::timeout};
+
+pub use self::requests::Watched;
 
 /// The server ends each watch after this long, so one that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 30;
@@ -25,6 +28,11 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
 /// What happens while a watch is down for longer is replayed too late to say when it happened.
 const LONGEST_RECONNECT: Duration = Duration::from_secs(2);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
+/// The pause grows with an outage up to this, to spare a server that is in trouble.
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+/// An event is recorded as of when it is read, so an older one is left out of a list. Karpenter
+/// repeats those that still apply.
+const FRESH_EVENT: SignedDuration = SignedDuration::from_mins(2);
 
 fn watched(scope: &Scope) -> Result<Vec<(Source, Resource)>> {
     let resource = |api_version, kind| Resource::new(api_version, kind, scope);
@@ -55,37 +63,46 @@ pub async fn record_objects(
     recorder: &Recorder,
     observer: &Observer,
 ) -> Result<JoinSet<()>> {
-    let mut watches = JoinSet::new();
     let environment = observer.look(|view| view.history.header.environment.clone());
     let has_one_etcd = environment.is_some_and(|it| it.simulated);
-    for (source, resource) in watched(scope)? {
-        let mut watch = Watch {
-            client: client.clone(),
-            scope: scope.clone(),
-            recorder: recorder.clone(),
-            observer: observer.clone(),
-            source,
-            resource,
-            version: String::new(),
-            current_as_of: recorder.now(),
-            has_one_etcd,
-            known: HashMap::new(),
-            interner: Interner::default(),
-        };
-        let list = watch.list().await.with_context(|| format!("cannot list {source:?}"))?;
-        watch.catch_up(list);
-        watches.spawn(watch.follow());
+    let watches = watched(scope)?.into_iter().map(|(source, resource)| Watch {
+        share: scope.shared.then(|| (scope.name.clone(), observer.clone())),
+        has_one_etcd,
+        ..Watch::new(client, recorder, Watched::of_scope(source, &resource, scope))
+    });
+    start(watches.collect()).await
+}
+
+/// As [`record_objects`], for a whole cluster.
+pub async fn record_cluster(
+    client: &kube::Client,
+    watched: Vec<Watched>,
+    recorder: &Recorder,
+) -> Result<JoinSet<()>> {
+    start(watched.into_iter().map(|it| Watch::new(client, recorder, it)).collect()).await
+}
+
+/// The first kinds are listed last, so that they have the least to catch up on, and nothing is
+/// recorded until all are, so that no claim is seen without its Node.
+async fn start(watches: Vec<Watch>) -> Result<JoinSet<()>> {
+    let mut listed = Vec::new();
+    for watch in watches.into_iter().rev() {
+        let (list, source) = (watch.list().await, watch.watched.source);
+        listed.push((watch, list.with_context(|| format!("cannot list {source:?}"))?));
     }
-    Ok(watches)
+    let caught_up = listed.into_iter().rev().map(|(mut watch, list)| {
+        watch.catch_up(list);
+        watch
+    });
+    Ok(Vec::from_iter(caught_up).into_iter().map(Watch::follow).collect())
 }
 
 struct Watch {
     client: kube::Client,
-    scope: Scope,
     recorder: Recorder,
-    observer: Observer,
-    source: Source,
-    resource: Resource,
+    watched: Watched,
+    /// The scope whose objects alone are recorded, on a cluster that others use too.
+    share: Option<(String, Observer)>,
     version: String,
     /// Nothing before this time can have been missed.
     current_as_of: Timestamp,
@@ -96,10 +113,10 @@ struct Watch {
     interner: Interner,
 }
 
-#[derive(Deserialize)]
-struct List {
-    metadata: kube::core::ListMeta,
-    items: Vec<Value>,
+/// A list in the terms of a history, by uid.
+struct Listed {
+    version: String,
+    objects: Vec<(String, Option<Event>)>,
 }
 
 #[derive(Deserialize)]
@@ -113,16 +130,33 @@ enum Update {
 }
 
 impl Watch {
+    fn new(client: &kube::Client, recorder: &Recorder, watched: Watched) -> Self {
+        Self {
+            client: client.clone(),
+            recorder: recorder.clone(),
+            watched,
+            share: None,
+            version: String::new(),
+            current_as_of: recorder.now(),
+            has_one_etcd: false,
+            known: HashMap::new(),
+            interner: Interner::default(),
+        }
+    }
+
     async fn follow(mut self) {
         loop {
             if self.stream().await.is_ok() {
                 continue;
             }
-            self.noting_a_gap(tokio::time::sleep(RECONNECT_PAUSE)).await;
+            let down_for = self.recorder.now().duration_since(self.current_as_of).unsigned_abs();
+            let pause = (down_for / 8).clamp(RECONNECT_PAUSE, LONGEST_PAUSE);
+            self.noting_a_gap(tokio::time::sleep(pause)).await;
             if self.version.is_empty()
                 && let Ok(list) = self.noting_a_gap(self.list()).await
             {
-                self.recorder.record(Event::Gap { source: self.source, since: self.current_as_of });
+                self.recorder
+                    .record(Event::Gap { source: self.watched.source, since: self.current_as_of });
                 self.catch_up(list);
             }
         }
@@ -134,7 +168,8 @@ impl Watch {
         loop {
             let outcome = timeout(LONGEST_RECONNECT / 2, &mut reconnecting).await;
             if self.recorder.now() > self.current_as_of + LONGEST_RECONNECT {
-                self.recorder.record(Event::Gap { source: self.source, since: self.current_as_of });
+                self.recorder
+                    .record(Event::Gap { source: self.watched.source, since: self.current_as_of });
             }
             if let Ok(outcome) = outcome {
                 return outcome;
@@ -149,10 +184,7 @@ impl Watch {
         if self.version.is_empty() {
             bail!("the watch has no resource version");
         }
-        let ListParams { label_selector, field_selector, .. } = self.selectors();
-        let params = WatchParams { label_selector, field_selector, ..WatchParams::default() };
-        let request =
-            self.resource.request().watch(&params.timeout(WATCH_SECONDS), &self.version)?;
+        let request = self.watched.request.watch(&self.watched.watch_params(), &self.version)?;
         let connecting = timeout(SILENCE_LIMIT, self.client.request_stream(request));
         let body = match self.noting_a_gap(connecting).await? {
             Err(kube::Error::Api(status)) if status.code == 410 => return self.reset_version(),
@@ -171,7 +203,12 @@ impl Watch {
             self.version = text(&object, "resourceVersion").to_owned();
             if let Some(is_gone) = change {
                 let version = self.version.parse().ok().filter(|_| self.has_one_etcd);
-                self.record(&object, is_gone, version);
+                let uid = text(&object, "uid");
+                // An event changes only when it occurs again, which tells that it still applies.
+                if self.watched.kind.is_none() {
+                    self.known.remove(uid);
+                }
+                self.record(uid, self.read(&object, is_gone), is_gone, version);
             }
         }
         self.current_as_of = self.recorder.now();
@@ -183,31 +220,42 @@ impl Watch {
         bail!("the server cannot resume the watch")
     }
 
-    async fn list(&self) -> Result<List> {
-        let request = self.resource.request().list(&self.selectors())?;
-        Ok(timeout(SILENCE_LIMIT, self.client.request(request)).await??)
+    async fn list(&self) -> Result<Listed> {
+        let (mut objects, mut interner) = (Vec::new(), Interner::default());
+        let take = |object: Value| {
+            let last_seen = object["lastTimestamp"].as_str().and_then(|it| it.parse().ok());
+            if last_seen.is_none_or(|at| self.recorder.now().duration_since(at) < FRESH_EVENT) {
+                let mut event = self.read(&object, false);
+                event.iter_mut().for_each(|event| interner.apply(event));
+                objects.push((text(&object, "uid").to_owned(), event));
+            }
+        };
+        let version = self.watched.list(&self.client, take).await?;
+        Ok(Listed { version, objects })
     }
 
-    fn catch_up(&mut self, list: List) {
-        let listed: BTreeSet<_> = list.items.iter().map(|object| text(object, "uid")).collect();
-        for (_, last) in self.known.extract_if(|uid, _| !listed.contains(uid.as_str())) {
+    fn catch_up(&mut self, Listed { version, objects }: Listed) {
+        let listed: BTreeSet<_> = objects.iter().map(|(uid, _)| uid).collect();
+        for (_, last) in self.known.extract_if(|uid, _| !listed.contains(uid)) {
             if let Some(gone) = as_gone(last) {
                 self.recorder.record(gone);
             }
         }
-        list.items.iter().for_each(|object| self.record(object, false, None));
-        self.version = list.metadata.resource_version.unwrap_or_default();
+        objects.into_iter().for_each(|(uid, event)| self.record(&uid, event, false, None));
+        self.version = version;
         self.current_as_of = self.recorder.now();
     }
 
-    fn record(&mut self, object: &Value, is_gone: bool, version: Option<u64>) {
-        let event = match self.resource.recorded_as {
+    fn read(&self, object: &Value, is_gone: bool) -> Option<Event> {
+        match self.watched.kind {
             Some(kind) => snapshot(kind, object, is_gone).ok(),
             None => {
                 kube_event(object).ok().filter(|_| !is_gone).map(|it| Event::KubeEvent(it.into()))
             }
-        };
-        let uid = text(object, "uid");
+        }
+    }
+
+    fn record(&mut self, uid: &str, event: Option<Event>, is_gone: bool, version: Option<u64>) {
         let earlier = self.known.remove(uid);
         let Some(mut event) = event.filter(|event| self.is_ours(event) || earlier.is_some()) else {
             return;
@@ -225,17 +273,6 @@ impl Watch {
         }
     }
 
-    fn selectors(&self) -> ListParams {
-        match self.resource.recorded_as {
-            None => ListParams::default().fields("source=karpenter"),
-            Some(Kind::VolumeAttachment) => ListParams::default(),
-            Some(_) if !self.scope.shared => ListParams::default(),
-            Some(_) => {
-                ListParams::default().labels(&format!("{}={}", keys::SCOPE, self.scope.name))
-            }
-        }
-    }
-
     /// Events and attachments carry no label of ours, so they are told by what they refer to.
     fn is_ours(&self, event: &Event) -> bool {
         let subject = match event {
@@ -243,9 +280,10 @@ impl Watch {
             Event::VolumeAttachment(change) => &change.object().node,
             _ => return true,
         };
-        !self.scope.shared
-            || subject.starts_with(&self.scope.name)
-            || self.observer.look(|view| view.lives.of_node(subject).is_some())
+        self.share.as_ref().is_none_or(|(scope, observer)| {
+            subject.starts_with(scope)
+                || observer.look(|view| view.lives.of_node(subject).is_some())
+        })
     }
 }
 

@@ -1,12 +1,37 @@
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use kube::{
     Client, Config,
     config::{KubeConfigOptions, Kubeconfig},
 };
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The kubeconfig at `path` or else the usual one, and the name of the context that is meant.
+pub fn kubeconfig_and_context(
+    path: Option<&Path>,
+    context: Option<String>,
+) -> Result<(Kubeconfig, String)> {
+    let kubeconfig = match path {
+        Some(path) => Kubeconfig::read_from(path),
+        None => Kubeconfig::read(),
+    };
+    // The cause would quote the file, and so its credentials.
+    let kubeconfig = kubeconfig.map_err(|error| match error {
+        kube::config::KubeconfigError::ReadConfig(cause, path) => {
+            anyhow!("cannot read the kubeconfig {}: {cause}", path.display())
+        }
+        _ => anyhow!("the kubeconfig is not valid; `kubectl config view` says why"),
+    })?;
+    let known: Vec<_> = kubeconfig.contexts.iter().map(|it| it.name.as_str()).collect();
+    let hint = format!("--context takes one of: {}", known.join(", "));
+    let context = context.or_else(|| kubeconfig.current_context.clone());
+    let context = (context.filter(|name| !name.is_empty()))
+        .with_context(|| format!("the kubeconfig has no current context; {hint}"))?;
+    ensure!(known.contains(&&*context), "the kubeconfig has no context `{context}`; {hint}");
+    Ok((kubeconfig, context))
+}
 
 /// A client for a context of `kubeconfig`, or for its current one.
 pub async fn connect(kubeconfig: Kubeconfig, context: Option<String>) -> Result<Client> {
@@ -34,6 +59,6 @@ pub async fn with_timeout<T>(request: impl Future<Output = kube::Result<T>>) -> 
 struct ApiError(kube::core::Status);
 
 /// The HTTP status with which the API server refused a request made [`with_timeout`].
-pub(crate) fn status_code(error: &anyhow::Error) -> Option<u16> {
+pub fn status_code(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<ApiError>().map(|refusal| refusal.0.code)
 }

@@ -18,3 +18,8 @@ pub use deprecated::*;
 pub use helm::{ChartSettings, Helm, Installation};
 pub use lease::ClusterLease;
 pub use lifetime::{Lifetime, Persistent, state_folder};
+#[doc(hidden)]
+pub use {
+    connect::{kubeconfig_and_context, status_code},
+    controller::{PodFollower, container_of, status_of},
+};

@@ -1,5 +1,6 @@
 use std::{
     collections::{HashMap, HashSet},
+    path::Path,
     pin::pin,
     sync::Arc,
 };
@@ -7,12 +8,12 @@ use std::{
 use anyhow::Result;
 use futures::StreamExt;
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod};
 use kube::{
     Api, Client, ResourceExt,
     runtime::{WatchStreamExt, watcher},
 };
-use plumbline_history::{ControllerEvent, Event, Source};
+use plumbline_history::{ControllerEvent, Event, Recorder, Source};
 use plumbline_world::SandboxRequest;
 use tokio::{sync::watch, time::Instant};
 use tokio_util::{
@@ -42,14 +43,33 @@ impl PodFollower {
         scope: &str,
         request: &SandboxRequest,
     ) -> Result<Self> {
-        let log = Arc::new(ScopedLog::create(scope, request)?);
+        let log = ScopedLog::create(Some(scope), &request.recorder, &request.folder)?;
+        Self::start_with(client, controller, log.into()).await
+    }
+
+    /// Records all that the controller says, whatever it is about.
+    pub async fn of_cluster(
+        client: &Client,
+        controller: &ControllerPods,
+        recorder: &Recorder,
+        folder: &Path,
+    ) -> Result<Self> {
+        let log = ScopedLog::create(None, recorder, folder)?;
+        Self::start_with(client, controller, log.into()).await
+    }
+
+    async fn start_with(
+        client: &Client,
+        controller: &ControllerPods,
+        log: Arc<ScopedLog>,
+    ) -> Result<Self> {
         let (tasks, finish) = (TaskTracker::new(), CancellationToken::new());
         let mut replicas = Replicas {
             pods: controller.api(client),
             log: log.clone(),
             tasks: tasks.clone(),
             finish: finish.clone(),
-            started: (Instant::now(), request.recorder.now()),
+            started: (Instant::now(), log.recorder.now()),
             by_uid: HashMap::new(),
             ever_ran: false,
         };
@@ -112,8 +132,15 @@ impl Replicas {
     fn observe(&mut self, pod: &Pod) {
         let (Some(uid), Some(status)) = (pod.uid(), status_of(pod)) else { return };
         let running = status.state.as_ref().is_some_and(|state| state.running.is_some());
-        if running && !self.by_uid.contains_key(&uid) {
-            let replica = self.start_reading(pod.name_any(), status);
+        // One that waits for a restart may wait for longer than a watch lasts.
+        let is_crashed = self.log.is_whole() && !running && is_live(pod) && exit(status).is_some();
+        if (running || is_crashed) && !self.by_uid.contains_key(&uid) {
+            if is_crashed {
+                let (replica, status) = (pod.name_any(), exit_of(status));
+                let crashed = ControllerEvent::Crashed { replica, status };
+                self.log.recorder.record(Event::Controller(crashed));
+            }
+            let replica = self.start_reading(pod.name_any(), status, is_crashed);
             self.by_uid.insert(uid.clone(), replica);
         }
         let Some(known) = self.by_uid.get(&uid) else { return };
@@ -135,7 +162,12 @@ impl Replicas {
         }
     }
 
-    fn start_reading(&mut self, name: String, status: &ContainerStatus) -> Replica {
+    fn start_reading(
+        &mut self,
+        name: String,
+        status: &ContainerStatus,
+        is_crashed: bool,
+    ) -> Replica {
         let state =
             watch::Sender::new(ContainerState { restarts: status.restart_count, running: false });
         let reader = Reader {
@@ -143,7 +175,8 @@ impl Replicas {
             pod: name.clone(),
             container: status.name.clone(),
             log: self.log.clone(),
-            started: self.started.0,
+            started: (!is_crashed).then_some(self.started.0),
+            least_lag: None,
             cursor: Cursor::default(),
             unread_since: Some(self.log.recorder.now()),
         };
@@ -163,9 +196,12 @@ impl Replicas {
     }
 }
 
+fn exit(status: &ContainerStatus) -> Option<&ContainerStateTerminated> {
+    status.state.iter().chain(&status.last_state).find_map(|state| state.terminated.as_ref())
+}
+
 fn exit_of(status: &ContainerStatus) -> String {
-    let mut states = status.state.iter().chain(&status.last_state);
-    match states.find_map(|state| state.terminated.as_ref()) {
+    match exit(status) {
         Some(exit) => match &exit.reason {
             Some(reason) => format!("exit status {} ({reason})", exit.exit_code),
             None => format!("exit status {}", exit.exit_code),

@@ -8,5 +8,5 @@ mod scoped_log;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use follower::PodFollower;
-pub use pods::ControllerPods;
+pub use follower::PodFollower;
+pub use pods::{ControllerPods, container_of, status_of};

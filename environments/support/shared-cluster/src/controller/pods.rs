@@ -44,7 +44,8 @@ impl ControllerPods {
         Ok(self.list(client).await?.iter().any(is_live))
     }
 
-    pub(super) async fn list(&self, client: &Client) -> Result<Vec<Pod>> {
+    #[doc(hidden)]
+    pub async fn list(&self, client: &Client) -> Result<Vec<Pod>> {
         let Self { namespace, selector } = self;
         let listed =
             with_timeout(self.api(client).list(&ListParams::default().labels(selector))).await;
@@ -65,12 +66,12 @@ pub(super) fn is_live(pod: &Pod) -> bool {
 }
 
 /// A service mesh may put its own container first.
-fn container_of(pod: &Pod) -> Option<&Container> {
+pub fn container_of(pod: &Pod) -> Option<&Container> {
     let containers = &pod.spec.as_ref()?.containers;
     containers.iter().find(|container| container.name == "controller").or(containers.first())
 }
 
-pub(super) fn status_of(pod: &Pod) -> Option<&ContainerStatus> {
+pub fn status_of(pod: &Pod) -> Option<&ContainerStatus> {
     let name = &container_of(pod)?.name;
     pod.status.as_ref()?.container_statuses.as_ref()?.iter().find(|status| status.name == *name)
 }

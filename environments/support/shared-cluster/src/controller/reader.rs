@@ -2,7 +2,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use futures::AsyncBufReadExt;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, api::LogParams};
 use plumbline_history::{Event, Source};
@@ -17,6 +17,11 @@ use crate::connect::{status_code, with_timeout};
 
 const PAUSE: Duration = Duration::from_millis(500);
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(10);
+/// A stream is opened again after this long, since a load balancer can drop an idle one unseen.
+const SILENCE_LIMIT: Duration = Duration::from_secs(60);
+/// A line that is held up for longer no longer tells when anything happened.
+const LONGEST_LAG: SignedDuration = SignedDuration::from_secs(3);
+const LAST_LINES: i64 = 200;
 
 /// Reads one pod's log for as long as the pod lasts.
 pub struct Reader {
@@ -24,8 +29,11 @@ pub struct Reader {
     pub pod: String,
     pub container: String,
     pub log: Arc<ScopedLog>,
-    /// Lines from before the scenario are not asked for.
-    pub started: Instant,
+    /// Lines from before the scenario are not asked for. Absent for a container that had already
+    /// ended, of which the last lines are.
+    pub started: Option<Instant>,
+    /// The shortest time from a line's stamp to its arrival, which holds the skew of the node's clock.
+    pub least_lag: Option<SignedDuration>,
     pub cursor: Cursor,
     /// Set while lines written since then may not have been read.
     pub unread_since: Option<Timestamp>,
@@ -109,24 +117,39 @@ impl Reader {
     async fn read(&mut self, range: LogRange) -> Result<()> {
         let since_time = self.cursor.resume();
         // Seconds are counted back on the node's clock, which need not agree with ours.
-        let since_seconds = self.started.elapsed().as_secs() as i64 + 1;
+        let since_seconds = self.started.map(|it| it.elapsed().as_secs() as i64 + 1);
         let params = LogParams {
             container: Some(self.container.clone()),
             follow: range == LogRange::Ongoing,
             previous: range == LogRange::BeforeRestart,
-            since_seconds: since_time.is_none().then_some(since_seconds),
+            since_seconds: since_seconds.filter(|_| since_time.is_none()),
+            tail_lines: (since_seconds.is_none() && since_time.is_none()).then_some(LAST_LINES),
             since_time,
             timestamps: true,
             ..LogParams::default()
         };
         let mut stream = pin!(with_timeout(self.pods.log_stream(&self.pod, &params)).await?);
         let mut line = Vec::new();
-        while stream.read_until(b'\n', &mut line).await? > 0 {
-            if let Some(text) = self.cursor.take(String::from_utf8_lossy(&line).trim_end()) {
-                self.log.add(text);
+        while let Ok(read) = timeout(SILENCE_LIMIT, stream.read_until(b'\n', &mut line)).await
+            && read? > 0
+        {
+            let stamped = String::from_utf8_lossy(&line);
+            if let Some(text) = self.cursor.take(stamped.trim_end()) {
+                let is_late = self.is_late(&stamped);
+                self.log.add(text, is_late);
             }
             line.clear();
         }
         Ok(())
+    }
+
+    fn is_late(&mut self, line: &str) -> bool {
+        let stamp = line.split(' ').next().and_then(|stamp| stamp.parse().ok());
+        let Some(lag) = stamp.map(|it| self.log.recorder.now().duration_since(it)) else {
+            return false;
+        };
+        let least = self.least_lag.map_or(lag, |least| least.min(lag));
+        self.least_lag = Some(least);
+        lag - least > LONGEST_LAG
     }
 }

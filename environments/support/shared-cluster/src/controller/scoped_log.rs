@@ -1,21 +1,21 @@
-//! Keeps the scenario's share of a log that tells of the whole cluster.
+//! Keeps a log that tells of the whole cluster, or a scenario's share of it.
 
 use std::{
     collections::HashSet,
     fs::File,
     io::Write,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use anyhow::{Context, Result, anyhow};
 use plumbline_evidence::{LiveLog, scrub};
 use plumbline_history::{Candidate, Event, Fact, InstanceId, LogLine, Recorder};
-use plumbline_world::SandboxRequest;
 
 pub struct ScopedLog {
     pub recorder: Recorder,
-    owned: Owned,
+    /// Absent where all is kept.
+    owned: Option<Owned>,
     reader: Mutex<LiveLog>,
     path: PathBuf,
     /// The first failure to write replaces the file.
@@ -23,22 +23,35 @@ pub struct ScopedLog {
 }
 
 impl ScopedLog {
-    pub fn create(scope: &str, request: &SandboxRequest) -> Result<Self> {
-        let path = request.folder.join("controller.log");
+    pub fn create(scope: Option<&str>, recorder: &Recorder, folder: &Path) -> Result<Self> {
+        let path = folder.join("controller.log");
         let file =
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        let owned = Owned::new(scope);
-        let listener = owned.clone();
-        request.recorder.listen(move |record| listener.learn(&record.event));
-        let (recorder, reader) = (request.recorder.clone(), Mutex::default());
+        let owned = scope.map(Owned::new);
+        if let Some(listener) = owned.clone() {
+            recorder.listen(move |record| listener.learn(&record.event));
+        }
+        let (recorder, reader) = (recorder.clone(), Mutex::default());
         Ok(Self { recorder, owned, reader, path, file: Mutex::new(Ok(file)) })
     }
 
-    pub fn add(&self, text: &str) {
+    pub fn is_whole(&self) -> bool {
+        self.owned.is_none()
+    }
+
+    pub fn add(&self, text: &str, is_late: bool) {
         // What cannot be read goes to the file alone.
         let line = self.reader.lock().unwrap_or_else(PoisonError::into_inner).read(text);
-        if let Some(line) = line {
-            let Some(line) = self.owned.filter(line, text) else { return };
+        if let Some(mut line) = line {
+            match &self.owned {
+                Some(owned) => match owned.filter(line, text) {
+                    Some(ours) => line = ours,
+                    None => return,
+                },
+                // A command is judged as of its line. Without that, its taint stands for it.
+                None if is_late && candidates_of(&mut line).is_some() => line.fact = None,
+                None => {}
+            }
             self.recorder.record(Event::Log(line.into()));
         }
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
