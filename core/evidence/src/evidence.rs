@@ -10,7 +10,9 @@ use plumbline_history::{History, Source};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
-    EvidenceError, formats,
+    EvidenceError,
+    collection::{self, Collections},
+    formats,
     input::{Archive, Bytes, Decoded, Expansion, Lines, decode},
     limits::ARCHIVE_DEPTH,
     merge::{Options, Reading, merge},
@@ -30,6 +32,7 @@ pub struct Evidence {
     parsed: Parsed,
     dumps: Vec<(String, Dump)>,
     saved: Option<(String, History)>,
+    collections: Collections,
 }
 
 /// What lies around a stream.
@@ -183,6 +186,9 @@ impl Evidence {
     }
 
     fn add_text(&mut self, name: &str, text: Box<dyn BufRead + '_>) -> Result<(), EvidenceError> {
+        if let Some(folder) = collection::folder_of(name) {
+            return self.collections.add(folder, name, text);
+        }
         let mut lines = Lines::new(name, text);
         formats::read(&mut lines, &mut self.parsed)?;
         if lines.cut_short {
@@ -214,7 +220,10 @@ impl Evidence {
             (Some((history, _)), Some((other, _))) => {
                 Err(EvidenceError::SavedAmongOthers { history, other: other.clone() })
             }
-            (None, _) => merge(self.parsed, self.dumps, options, weigh),
+            (None, _) => {
+                let (options, dumps) = self.collections.date(options, self.dumps);
+                Ok(self.collections.add_unread(merge(self.parsed, dumps, &options, weigh)?))
+            }
         }
     }
 }

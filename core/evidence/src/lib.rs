@@ -4,6 +4,7 @@
 //! what people paste: `input` turns bytes into clean lines, `formats` recognises what the lines are,
 //! and `merge` puts all that was found on one clock.
 
+mod collection;
 mod error;
 mod evidence;
 mod formats;
@@ -19,10 +20,14 @@ mod secrets;
 mod summary;
 mod time;
 
+#[doc(hidden)]
+pub use collection::Collection;
 pub use error::EvidenceError;
 pub use evidence::{Evidence, HISTORY_FILE};
 pub use log::{LiveLog, log_line};
 pub use merge::{Options, Reading};
+#[doc(hidden)]
+pub use objects::is_kept_annotation;
 pub use objects::{ManifestError, kube_event, snapshot};
 pub use secrets::{is_public_setting, mask_variable, redact, scrub};
 pub use summary::{Place, Summary, Unread};

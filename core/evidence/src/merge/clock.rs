@@ -40,7 +40,11 @@ impl Clock {
             }
         }
         let mut placed = Placed::default();
-        dumps.into_iter().for_each(|dump| self.place_dump(dump, &mut placed));
+        let stated = self.captured;
+        for dump in dumps {
+            self.captured = dump.captured.or(stated);
+            self.place_dump(dump, &mut placed);
+        }
         placed
     }
 

@@ -40,7 +40,7 @@ pub fn full_name(kind: Option<Kind>, metadata: &Value) -> Option<String> {
 }
 
 /// Those under `compatibility.` hold whole specs.
-fn is_kept_annotation(key: &str) -> bool {
+pub fn is_kept_annotation(key: &str) -> bool {
     ["karpenter.sh/", "karpenter.k8s.aws/", "plumbline.test/"]
         .iter()
         .any(|domain| key.starts_with(domain))

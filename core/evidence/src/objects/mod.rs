@@ -11,6 +11,7 @@ mod workloads;
 pub use event::kube_event;
 pub(crate) use json::Lenient;
 pub(crate) use meta::full_name;
+pub use meta::is_kept_annotation;
 use plumbline_history::{Change, Event, Kind};
 use serde_json::Value;
 

@@ -47,6 +47,8 @@ pub struct ListedInstance {
 
 #[derive(Default)]
 pub struct Dump {
+    /// When `collect` took it.
+    pub captured: Option<Timestamp>,
     pub objects: Vec<DumpedObject>,
     pub events: Vec<DumpedEvent>,
     /// The latest time in the file that is an observation, and not a deadline.

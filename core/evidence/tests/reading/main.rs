@@ -1,5 +1,6 @@
 mod advice;
 mod archives;
+mod collections;
 mod deletions;
 mod dumps;
 mod exports;
