@@ -1,5 +1,7 @@
+mod cluster_flags;
 mod commands;
 mod exit;
+mod limit_flags;
 mod output;
 mod progress;
 

@@ -5,9 +5,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use plumbline_evidence::{Evidence, HISTORY_FILE, Options, Reading, Summary, capture_time};
-use plumbline_history::{History, Limits, Version};
+use plumbline_history::{History, Version};
 use plumbline_invariants::{Finding, NotShown, Verdict, judge};
 use plumbline_reports::{NodeTimings, Report, RunError, RunFolder, terminal};
 use plumbline_troubles::Trouble;
@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use crate::{
     exit::Exit,
+    limit_flags::LimitFlags,
     output::{TextOrJson, print},
 };
 
@@ -37,15 +38,8 @@ pub struct Args {
     /// The release, if the evidence does not show it.
     #[arg(long, value_name = "VERSION")]
     karpenter: Option<Version>,
-    /// The longest from launch to registration [default: 15m].
-    #[arg(long, value_name = "DURATION", value_parser = limit)]
-    join_limit: Option<SignedDuration>,
-    /// The longest from registration to initialization [default: 15m].
-    #[arg(long, value_name = "DURATION", value_parser = limit)]
-    initialize_limit: Option<SignedDuration>,
-    /// The longest that a deletion may take [default: 30m].
-    #[arg(long, value_name = "DURATION", value_parser = limit)]
-    deletion_limit: Option<SignedDuration>,
+    #[command(flatten)]
+    limits: LimitFlags,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: TextOrJson,
@@ -142,20 +136,12 @@ impl Args {
     }
 
     fn options(&self) -> Options {
-        let usual = Limits::default();
-        let limits = Limits {
-            join: self.join_limit.unwrap_or(usual.join),
-            initialize: self.initialize_limit.unwrap_or(usual.initialize),
-            deletion: self.deletion_limit.unwrap_or(usual.deletion),
-            ..usual
-        };
-        Options { captured: self.at, version: self.karpenter, limits }
+        Options { captured: self.at, version: self.karpenter, limits: self.limits.limits() }
     }
 
     fn refuse_options(&self) -> Result<()> {
-        let limits = self.join_limit.or(self.initialize_limit).or(self.deletion_limit);
         ensure!(
-            limits.is_none() && self.at.is_none() && self.karpenter.is_none(),
+            self.limits.are_absent() && self.at.is_none() && self.karpenter.is_none(),
             "a saved history has its own clock, release and limits; leave out the flags that set them"
         );
         Ok(())
@@ -207,9 +193,4 @@ fn cited_records(part: &History) -> Vec<(usize, Verdict)> {
     let records =
         |finding: Finding| finding.evidence.into_iter().map(move |it| (it.record, finding.verdict));
     findings.into_iter().flat_map(records).collect()
-}
-
-fn limit(text: &str) -> Result<SignedDuration, &'static str> {
-    let limit = text.parse().ok().filter(SignedDuration::is_positive);
-    limit.ok_or("write a positive duration in hours, minutes or seconds, such as 20m or 1h30m")
 }

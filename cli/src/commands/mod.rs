@@ -1,4 +1,5 @@
 mod check;
+mod collect;
 mod completions;
 mod diagnose;
 mod down;
@@ -9,6 +10,7 @@ mod report;
 mod run;
 mod sweep;
 mod up;
+mod watch;
 
 pub use run::supersede_earlier_run;
 
@@ -18,7 +20,9 @@ use crate::exit::Exit;
 pub enum Command {
     Run(run::Args),
     List(list::Args),
+    Collect(collect::Args),
     Check(check::Args),
+    Watch(watch::Args),
     Report(report::Args),
     Gate(gate::Args),
     Up(up::Args),
@@ -34,7 +38,9 @@ impl Command {
         match self {
             Self::Run(args) => run::run(args).await,
             Self::List(args) => list::run(args).await,
+            Self::Collect(args) => collect::run(args).await,
             Self::Check(args) => check::run(args).await,
+            Self::Watch(args) => watch::run(args).await,
             Self::Report(args) => report::run(args).await,
             Self::Gate(args) => gate::run(args).await,
             Self::Up(args) => up::run(args).await,

@@ -74,10 +74,15 @@ pub async fn run(args: Args) -> Result<Exit> {
     };
     run.on(environment).await?;
     drop(run);
-    writer.complete()?;
+    finish(&writer, args.verbose)
+}
 
-    let report = folder.write_report()?;
-    let (summary, page) = (args.verbose.render(&report, Format::Text), out.join("report.html"));
+/// Marks the run complete, writes its reports and prints its result.
+pub fn finish(writer: &RunWriter, verbose: VerboseFlag) -> Result<Exit> {
+    writer.complete()?;
+    let report = writer.folder().write_report()?;
+    let page = writer.folder().path().join("report.html");
+    let summary = verbose.render(&report, Format::Text);
     // The result is on disk, so the exit code stays the verdict's.
     if let Err(error) = print(&format!("\n{}\nReport: {}\n", summary.trim_end(), page.display())) {
         note(&format!("warning: cannot print the result, which is in {}: {error}", page.display()));

@@ -5,7 +5,7 @@ use plumbline_control_plane::{Binaries, ControlPlane, Setup, kubeconfig};
 use plumbline_fixtures as fixtures;
 use plumbline_history::Recorder;
 use plumbline_local::{
-    Cluster, Fakes, LoadedOptions, Options, RunningController, start_as_process,
+    AutoscalerChoice, Cluster, Fakes, LoadedOptions, Options, RunningController, start_as_process,
 };
 use plumbline_world::{ControllerSettings, Progress, SandboxRequest};
 use serde_json::{Value, json};
@@ -15,12 +15,13 @@ use crate::user::{User, api, create, histories, inventory, until};
 const OURS: &str = "--env mine.yaml --karpenter reference";
 
 /// A cluster where the autoscaler runs, and its owner's pool and class.
-async fn running_cluster(
+pub async fn running_cluster(
     user: &User,
     rbac: bool,
+    autoscaler: AutoscalerChoice,
 ) -> Result<(Box<dyn RunningController>, Fakes, ControlPlane)> {
     let (quiet, settings): (Progress, _) = (Arc::new(|_| ()), ControllerSettings::DEFAULT);
-    let loaded = LoadedOptions::load(&Options::default(), &quiet)?;
+    let loaded = LoadedOptions::load(&Options { autoscaler, ..Options::default() }, &quiet)?;
     let setup = Setup { crds: loaded.crds(&settings)?.clone(), rbac, ..Setup::default() };
     let plane = ControlPlane::start_with(&Binaries::ensure(&|_| ()).await?, &setup).await?;
     let (client, url, ca_pem) = (plane.client(), plane.url(), plane.ca_pem().to_owned());
@@ -50,7 +51,7 @@ async fn objects(client: &kube::Client, api_version: &str, kind: &str) -> Result
 
 pub async fn scenarios_leave_a_bystander_and_nothing_else() -> Result<()> {
     let user = User::new()?;
-    let (_controller, _fakes, plane) = running_cluster(&user, false).await?;
+    let (_controller, _fakes, plane) = running_cluster(&user, false, Default::default()).await?;
     let client = plane.client();
     let mut workload = fixtures::workload("bystander").manifest();
     workload["metadata"]["namespace"] = "shop".into();
@@ -106,7 +107,7 @@ pub async fn a_cluster_is_not_reached_without_the_flag_or_by_a_wrong_context() -
 
 pub async fn a_user_who_could_not_clean_up_is_refused() -> Result<()> {
     let user = User::new()?;
-    let (_controller, _fakes, plane) = running_cluster(&user, true).await?;
+    let (_controller, _fakes, plane) = running_cluster(&user, true, Default::default()).await?;
     let (group, metadata) = ("rbac.authorization.k8s.io", json!({"name": "maker"}));
     let verbs = ["get", "list", "watch", "create", "update", "patch"];
     let rules = json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": verbs}]);

@@ -1,7 +1,9 @@
-//! `kind` and `existing` through the command line, with a local control plane for the cluster.
+//! `kind`, `existing`, `collect` and `watch` through the command line, with a local control plane for the cluster.
 
 mod existing;
 mod kind;
+mod kubelet;
+mod observe;
 mod stand_in;
 mod user;
 
@@ -28,6 +30,8 @@ fn main() -> ExitCode {
         trial!(existing::scenarios_leave_a_bystander_and_nothing_else),
         trial!(existing::a_cluster_is_not_reached_without_the_flag_or_by_a_wrong_context),
         trial!(existing::a_user_who_could_not_clean_up_is_refused),
+        trial!(observe::a_blocked_drain_is_watched_and_collected_without_a_write),
+        trial!(observe::a_missing_permission_narrows_the_result_and_is_named),
         trial!(kind::a_missing_program_or_engine_is_named_with_the_cure),
         trial!(kind::anothers_cluster_is_neither_used_nor_deleted),
         trial!(kind::a_cluster_that_the_release_kept_is_known_as_ours),

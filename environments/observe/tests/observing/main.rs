@@ -1,0 +1,4 @@
+//! What needs no cluster. The commands are tested in `cli/tests/clusters`.
+
+mod anonymizing;
+mod clock;
