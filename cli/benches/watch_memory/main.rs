@@ -61,6 +61,8 @@ async fn measure(hours: i32) -> Result<()> {
         }
         fleet.replace_oldest().await;
     }
+    // A busy machine takes longer than was asked for.
+    let hours = server.now().duration_since(start).as_secs_f64() / 3600.0;
     let watching = usage()?.peak_memory_bytes;
     kill_process(pid, Signal::INT)?;
     let (mut peak, mut cpu) = (watching, Duration::ZERO);
@@ -78,6 +80,6 @@ async fn measure(hours: i32) -> Result<()> {
     let scenario = &report["scenarios"][0];
     eprintln!("{} ({}), with {cpu:.0?} of CPU", report["verdict"], scenario["reason"]);
     let [watching, peak] = [watching, peak].map(|bytes| bytes / 1_000_000);
-    println!("| {hours} | {replacements} | {records} | {watching} MB | {peak} MB |");
+    println!("| {hours:.1} | {replacements} | {records} | {watching} MB | {peak} MB |");
     Ok(())
 }
