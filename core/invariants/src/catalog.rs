@@ -41,6 +41,7 @@ pub(crate) use {core_source, invariants, karpenter_docs};
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
     let topics = [
+        provisioning::ENTRIES,
         join::ENTRIES,
         replacement::ENTRIES,
         finalizers::ENTRIES,

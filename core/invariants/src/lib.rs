@@ -23,6 +23,7 @@ mod disruption;
 mod finalizers;
 mod interruption;
 mod join;
+mod provisioning;
 mod replacement;
 mod termination;
 
@@ -36,6 +37,7 @@ pub use interruption::*;
 pub use join::*;
 pub use judge::judge;
 pub use known_bugs::UpstreamBug;
+pub use provisioning::*;
 pub use replacement::*;
 pub use termination::*;
 pub use time::SKEW;

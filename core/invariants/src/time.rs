@@ -104,6 +104,17 @@ impl Spans {
         self.within(window).next() == Some(window)
     }
 
+    /// All the time outside these.
+    pub fn complement(&self) -> Self {
+        let starts = [Timestamp::MIN].into_iter().chain(self.iter().map(|span| span.to));
+        let ends = self.iter().map(|span| span.from).chain([Timestamp::MAX]);
+        starts
+            .zip(ends)
+            .filter(|(from, to)| from < to)
+            .map(|(from, to)| Span::new(from, to))
+            .collect()
+    }
+
     /// The end of the first span that reaches into `window` from after its start.
     pub fn interrupt(&self, window: Span) -> Option<Timestamp> {
         let first = self.0.get(self.0.partition_point(|span| span.to <= window.from))?;

@@ -9,9 +9,16 @@ pub const REGISTRATION_TIMEOUT: SignedDuration = mins(15);
 /// The longest wait between two tries at a launch.
 pub const LAUNCH_BACKOFF: SignedDuration = mins(1);
 
+/// The default of the longest time for which pending pods are gathered.
+pub const LONGEST_BATCH: SignedDuration = secs(10);
+/// The longest that kube-scheduler waits before it tries a pod again.
+pub const SCHEDULER_BACKOFF: SignedDuration = secs(10);
+
 pub const DISRUPTION_POLL: SignedDuration = secs(10);
 /// How long a node is left alone after a pod was meant for it.
 pub const NOMINATION: SignedDuration = secs(20);
+/// How long consolidation holds a decision before it checks it again.
+pub const VALIDATION: SignedDuration = secs(15);
 /// From choosing candidates to starting the command: the longest search, then validation.
 pub const LONGEST_DECISION: SignedDuration = secs(3 * 60 + 15);
 

@@ -52,11 +52,13 @@ const DOCUMENTED_SETTINGS: [&str; 37] = [
 
 /// No secret, since every log has them. They include the phrases that invariants look for, which
 /// masking must leave whole.
-const COMMON_TEXT: [&str; 8] = [
+const COMMON_TEXT: [&str; 10] = [
     "true false null debug DEBUG info INFO warn WARN error ERROR default redacted",
     "Plumbline plumbline Karpenter karpenter.sh karpenter.k8s.aws",
     "Reconciler error",
     "would schedule",
+    "is nominated",
+    "nodeclaim/",
     "spec is immutable",
     "no new finalizers can be added",
     "doesn't contain both a node and a nodeclaim",

@@ -254,10 +254,10 @@ impl Deletion<'_> {
         if !self.history.covers(&[Source::Nodes]) {
             return logged.filter(|line| line.at <= self.latest());
         }
-        let repairs = match &self.history.header.controller {
-            Some(config) => config.feature_gates.get("NodeRepair") == Some(&true),
-            None => logged.is_some() || self.is_lenient(),
-        };
+        let repairs = self
+            .history
+            .feature_gate("NodeRepair")
+            .unwrap_or(logged.is_some() || self.is_lenient());
         let is_due = |(kind, condition): (&String, &Condition)| {
             let due = condition.since.zip(repair_toleration(kind));
             condition.status != Status::True

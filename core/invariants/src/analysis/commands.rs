@@ -14,6 +14,8 @@ const START_UP: SignedDuration = secs(30);
 pub struct Disruption {
     pub start: Moment,
     pub reason: Option<DisruptionReason>,
+    /// How many nodes it picked.
+    pub candidates: usize,
     /// Indices into [`super::IndexedHistory::timelines`].
     pub replacements: Vec<usize>,
     /// How many replacements it must wait for.
@@ -29,6 +31,7 @@ impl Disruption {
         Self {
             start,
             reason,
+            candidates: 1,
             replacements: Vec::new(),
             required: 0,
             shares_replacements: false,
@@ -121,9 +124,12 @@ impl<'h> LogReader<'h> {
         if let Some(id) = &line.value.reconcile_id {
             self.by_reconcile.entry(id).or_default().push(index);
         }
-        let required = command.replacements as usize;
-        self.commands
-            .push(Disruption { required, ..Disruption::new(line.moment(), command.reason) });
+        let (required, candidates) = (command.replacements as usize, command.candidates.len());
+        self.commands.push(Disruption {
+            required,
+            candidates,
+            ..Disruption::new(line.moment(), command.reason)
+        });
     }
 
     fn pair(&mut self, line: &LogLine, replacement: usize) {

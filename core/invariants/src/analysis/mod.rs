@@ -9,7 +9,9 @@ mod faults;
 mod object;
 mod order;
 mod orphans;
+mod pending;
 mod pod;
+mod pod_count;
 mod records;
 mod suspension;
 mod timeline;
@@ -27,14 +29,20 @@ use jiff::{SignedDuration, Timestamp};
 pub use object::{ObjectHistories, ObjectHistory, Seen};
 pub use order::{Order, sent};
 pub use orphans::{Orphan, orphans};
+pub use pending::{PendingPod, belongs_to_its_node};
 use plumbline_history::*;
 pub use pod::{BoundPod, do_not_disrupt_until, is_drainable};
+pub use pod_count::PodCount;
 pub use records::RecordsByKind;
 pub use suspension::Work;
 pub use timeline::{NodeTimeline, deadline_of, is_complete, is_manifest, names_no_node};
 
 pub use crate::time::{Span, Spans};
-use crate::{advice::Advice, time::SKEW};
+use crate::{
+    advice::Advice,
+    time::{SKEW, Shift},
+    timers::OFFERING_BLOCK,
+};
 
 const NEWEST: Version = Version::new(u16::MAX, 0, 0);
 
@@ -159,6 +167,26 @@ impl<'h> IndexedHistory<'h> {
     /// Whether the release at that time is known to be v1.`minor` or newer.
     pub fn runs_at_least(&self, minor: u16, at: Timestamp) -> bool {
         self.release(at).is_some_and(|release| release >= Version::new(1, minor, 0))
+    }
+
+    /// Whether a gate that is off by default was on, if it is known how the controller was started.
+    pub fn feature_gate(&self, name: &str) -> Option<bool> {
+        Some(self.header.controller.as_ref()?.feature_gates.get(name) == Some(&true))
+    }
+
+    /// While the controller may have ruled out offerings that the cloud has.
+    pub fn blocked_offerings(&self) -> Spans {
+        let refused = self.fleets.iter().filter(|call| faults::refusal(call).is_some());
+        let lacking = self.faults.iter().filter(|it| matches!(it.fault, Fault::NoCapacity { .. }));
+        let failed = self.all.lines.iter().filter(|it| it.fact == Some(Fact::LaunchFailed));
+        let notices = self.timelines.iter().flat_map(|it| &it.notices);
+        let warned = notices.filter(|it| matches!(it.value, Notice::SpotWarning(_)));
+        let starts = (refused.map(|it| it.at))
+            .chain(lacking.flat_map(|it| &it.targets).map(|it| it.at))
+            .chain(failed.map(|it| it.at))
+            .chain(warned.map(|it| it.at));
+        let shifts = self.clock.zonal_shifts.iter().map(|(_, span)| *span);
+        starts.map(|at| Span::new(at, at.plus(OFFERING_BLOCK))).chain(shifts).collect()
     }
 
     /// How late a change of an instance can be recorded. A cloud that records the calls to it

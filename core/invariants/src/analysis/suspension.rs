@@ -8,6 +8,7 @@ use crate::prelude::*;
 pub enum Work<'a> {
     Joining(&'a NodeTimeline<'a>),
     Deleting(&'a NodeTimeline<'a>),
+    Provisioning,
     Disruption,
     Interruption,
     /// Of this instance, or of its claim.
@@ -39,7 +40,7 @@ fn delays(fault: &Fault, hit: &Seen<String>, work: Work) -> bool {
         (_, Work::Joining(node) | Work::Deleting(node) | Work::Collection(node)) => {
             hit.value == node.instance_name()
         }
-        (_, Work::Disruption | Work::Interruption) => false,
+        (_, Work::Provisioning | Work::Disruption | Work::Interruption) => false,
     }
 }
 
@@ -49,7 +50,8 @@ fn request_delays(verb: Verb, resource: &str, effect: &FaultEffect, hit: &str, w
         return true;
     }
     if matches!(verb, Verb::Watch | Verb::List | Verb::Get) {
-        return kind != "pods" || matches!(work, Work::Deleting(_) | Work::Disruption);
+        let reads_pods = matches!(work, Work::Deleting(_) | Work::Provisioning | Work::Disruption);
+        return kind != "pods" || reads_pods;
     }
     let names = |name: &str| hit == name;
     let is_own = |node: &NodeTimeline| node.lifecycle.names().any(names);
@@ -61,7 +63,7 @@ fn request_delays(verb: Verb, resource: &str, effect: &FaultEffect, hit: &str, w
                 || node.pods.iter().any(|pod| names(pod.name()))
         }
         Work::Deleting(node) => is_own(node),
-        Work::Disruption => kind != "pods",
+        Work::Provisioning | Work::Disruption => kind != "pods",
         Work::Interruption => resource == "nodeclaims" && verb != Verb::Create,
         Work::Collection(_) => verb == Verb::Delete && kind != "pods",
     }
@@ -78,7 +80,7 @@ fn call_delays(action: &str, at: Timestamp, work: Work) -> bool {
         ("TerminateInstances", _) => matches!(work, Work::Deleting(_) | Work::Collection(_)),
         ("DescribeInstances", Work::Deleting(_) | Work::Collection(_)) => true,
         (_, Work::Joining(node) | Work::Deleting(node)) => is_launching(node),
-        (_, Work::Disruption) => true,
+        (_, Work::Provisioning | Work::Disruption) => true,
         (_, Work::Collection(_)) => false,
     }
 }

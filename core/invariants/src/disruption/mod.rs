@@ -1,6 +1,7 @@
-//! Which nodes a command may pick.
+//! Which nodes a command may pick, and what that does to workloads and to the bill.
 
 pub(crate) mod budgets;
+pub(crate) mod obstacles;
 
 use crate::prelude::*;
 
@@ -11,6 +12,9 @@ crate::catalog::invariants! {
     protected_node_spared::PROTECTED_NODE_SPARED,
     protected_pod_spares_node::PROTECTED_POD_SPARES_NODE,
     only_eligible_disrupted::ONLY_ELIGIBLE_DISRUPTED,
+    workloads_stay_up::WORKLOADS_STAY_UP,
+    consolidation_saves::CONSOLIDATION_SAVES,
+    nothing_starves::NOTHING_STARVES,
 }
 
 /// The first span, long enough for a pass of the controller, in which a command could have

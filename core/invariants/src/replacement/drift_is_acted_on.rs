@@ -1,4 +1,7 @@
-use crate::prelude::*;
+use crate::{
+    disruption::obstacles::{SOURCES, blockers, unsettled},
+    prelude::*,
+};
 
 pub const DRIFT_IS_ACTED_ON: Invariant = Invariant {
     name: "drift-is-acted-on",
@@ -18,26 +21,14 @@ pub const DRIFT_IS_ACTED_ON: Invariant = Invariant {
 
 pub const LINK: Option<&str> = karpenter_docs!("concepts/disruption.md?plain=1#L65-L73");
 
-const SOURCES: &[Source] = &[
-    Source::Claims,
-    Source::Nodes,
-    Source::Pods,
-    Source::Pools,
-    Source::PodBudgets,
-    Source::KubeEvents,
-];
-/// The longest time for which Karpenter does not repeat an event.
-const EVENT_SILENCE: SignedDuration = mins(15);
-/// The longest for which a client holds back an event that it keeps repeating.
-const EVENT_THROTTLE: SignedDuration = mins(5);
-
 pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     let busy: Spans = history.timelines.iter().flat_map(unsettled).collect();
     let is_drifted =
         |it: &Claim| it.conditions.is_true(Conditions::DRIFTED) && it.meta.deleting.is_none();
     for timeline in history.timelines_with(SOURCES) {
         for span in timeline.claim.spans(is_drifted) {
-            check_drift(history, timeline, span, &[&busy, &blockers(history, timeline)], findings);
+            let blockers = blockers(history, timeline, DisruptionReason::Drifted);
+            check_drift(history, timeline, span, &[&busy, &blockers], findings);
         }
     }
 }
@@ -79,42 +70,4 @@ fn not_disrupted(timeline: &NodeTimeline, drifted: Span, picked: Option<&Disrupt
     let note = note.cite(picked.map(|command| command.start)).cite(timeline.node.at(drifted.to));
     note.known_bug(&CANDIDATE_STAYS_MARKED, picked.is_some())
         .known_bug(&EMPTY_DRIFTED_NODE_STAYS, is_empty)
-}
-
-/// While a node may use up a budget, or keep others' pods from being placed.
-fn unsettled(timeline: &NodeTimeline) -> impl Iterator<Item = Span> + use<> {
-    let claim = timeline
-        .claim
-        .spans(|it| it.meta.deleting.is_some() || !it.conditions.is_true(Conditions::INITIALIZED));
-    let node = timeline.node.spans(|it| {
-        it.meta.pool().is_some() && (!it.is_ready() || it.has_taint(keys::DISRUPTED_TAINT))
-    });
-    claim.into_iter().chain(node)
-}
-
-fn blockers(history: &IndexedHistory, timeline: &NodeTimeline) -> Spans {
-    let mut spans = Vec::from_iter(timeline.do_not_disrupt());
-    for pod in &timeline.pods {
-        spans.push(Span::new(pod.bound.at, pod.bound.at.plus(NOMINATION)));
-        if !timeline.has_termination_grace() {
-            spans.extend(pod.may_refuse_eviction(history));
-        }
-    }
-    let no_room = timeline
-        .events
-        .iter()
-        .filter(|it| it.reason == "DisruptionBlocked" && it.message.contains("would schedule"));
-    spans.extend(no_room.map(|event| Span::new(event.at, event.at.plus(EVENT_SILENCE))));
-    if history.is_watch() {
-        spans.push(Span::new(history.start(), history.start().plus(EVENT_THROTTLE)));
-    }
-    match history.pool_of(timeline) {
-        Some(pool) => spans.extend(pool.spans(|pool| {
-            pool.replicas.is_some()
-                || pool.meta.deleting.is_some()
-                || budgets::may_be_closed(pool, DisruptionReason::Drifted)
-        })),
-        None => spans.push(Span::until(Timestamp::MIN, None)),
-    }
-    spans.into_iter().collect()
 }
