@@ -30,6 +30,7 @@ const SUITE_ORDER: &[&str] = &[
     "provisioning",
     "images",
     "scale",
+    "known_issues",
 ];
 
 pub(crate) struct Registered(pub &'static Scenario);

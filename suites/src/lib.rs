@@ -17,6 +17,7 @@ mod finalizers;
 mod images;
 mod interruption;
 mod join;
+mod known_issues;
 mod prelude;
 mod provisioning;
 mod repair;
@@ -28,3 +29,5 @@ mod termination;
 mod upgrade;
 
 pub use catalogue::catalogue;
+#[doc(hidden)]
+pub use known_issues::KNOWN_ISSUES_RELEASE;

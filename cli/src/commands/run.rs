@@ -2,9 +2,11 @@ use std::{ffi::OsString, num::NonZeroU32, path::PathBuf};
 
 use anyhow::{Result, bail};
 use plumbline_explore::Plan;
+use plumbline_history::Autoscaler;
 use plumbline_reports::{Format, RunFolder, RunWriter};
 use plumbline_runner::{Run, Runnable, ScenarioFilter, interrupt_on_signal};
 use plumbline_selection::Selection;
+use plumbline_suites::KNOWN_ISSUES_RELEASE;
 use plumbline_world::{Environment, Profile, Scenario};
 
 use crate::{
@@ -26,7 +28,7 @@ pub struct Args {
     /// Run only the scenarios whose `suite::name` contains one of these
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
-    /// smoke, core, aws, faults, slow or scale [default: all but slow and scale]
+    /// smoke, core, aws, faults, slow, scale or known-issues [default: the first four]
     #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
     profiles: Vec<Profile>,
     /// Replay a plan that `plumbline explore` saved
@@ -48,6 +50,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     // First, so that an earlier run's result cannot pass for that of one which fails to start.
     let given = args.out.as_deref().filter(|_| !args.selection.is_dry_run());
     let writer = given.map(RunWriter::take_over).transpose()?;
+    let is_default = args.filters.is_empty() && args.profiles.is_empty() && args.plan.is_none();
     let filter = ScenarioFilter { filters: args.filters, profiles: args.profiles };
     let catalogue = plumbline_suites::catalogue();
     let parts = match &args.plan {
@@ -72,8 +75,13 @@ pub async fn run(args: Args) -> Result<Exit> {
         listener: progress::listener(),
         interrupt: interrupt_on_signal()?,
     };
+    let left_out = known_issues(&environment.description().autoscaler, &catalogue);
     run.on(environment).await?;
     drop(run);
+    if let Some(line) = left_out.filter(|_| is_default) {
+        // If this fails so does the result, which says so.
+        let _ = print(&line);
+    }
     finish(&writer, args.verbose)
 }
 
@@ -88,6 +96,17 @@ pub fn finish(writer: &RunWriter, verbose: VerboseFlag) -> Result<Exit> {
         note(&format!("warning: cannot print the result, which is in {}: {error}", page.display()));
     }
     Ok(report.verdict.into())
+}
+
+/// A green run must not pass for a release without bugs.
+fn known_issues(autoscaler: &Autoscaler, catalogue: &[Scenario]) -> Option<String> {
+    let Autoscaler::Karpenter { version } = autoscaler else { return None };
+    let is_known = |it: &&Scenario| it.profiles().any(|profile| profile == Profile::KnownIssues);
+    let (count, release) = (catalogue.iter().filter(is_known).count(), KNOWN_ISSUES_RELEASE);
+    let verb = if *version == Some(release) { "shows them" } else { "tries them on this one" };
+    Some(format!(
+        "\nKarpenter {release} has {count} known issues, which this run leaves out; --profile known-issues {verb}.\n"
+    ))
 }
 
 async fn dry_run(parts: &[Runnable], environment: &mut dyn Environment) -> Result<Exit> {

@@ -15,7 +15,7 @@ use futures::{
     stream,
 };
 use plumbline_history::History;
-use plumbline_invariants::{Finding, InvariantKind, Judgement, NOTHING_LEAKS, Verdict};
+use plumbline_invariants::*;
 use plumbline_reports::{FolderLock, RunFolder, RunWriter};
 use plumbline_runner::Run;
 use plumbline_world::{Environment, Progress, Scenario};
@@ -31,6 +31,17 @@ use crate::{
     shrink::shrink,
     step::{self, Step},
 };
+
+/// The outcomes that no passing fault should spoil. The others bound how long a step takes.
+const HARMS: [Invariant; 7] = [
+    POD_GETS_NODE,
+    NO_SURPLUS_NODE,
+    LIMITS_HOLD,
+    WORKLOADS_STAY_UP,
+    CONSOLIDATION_SAVES,
+    NOTICES_ARE_ACTED_ON,
+    NOTHING_STARVES,
+];
 
 pub enum Strategy {
     /// One fault at each write of each of these scenarios.
@@ -129,7 +140,7 @@ impl Explorer<'_> {
         let Some(run) = self.run(&plan, &self.stop).await? else {
             return Ok((scenario, Vec::new()));
         };
-        if run.broken_promise().is_some() || run.judgement.verdict == Verdict::Error {
+        if run.failure().is_some() || run.judgement.verdict == Verdict::Error {
             bail!(
                 "{scenario} fails with no fault added; see why with `plumbline check {}`",
                 run.folder.path().display()
@@ -145,8 +156,8 @@ impl Explorer<'_> {
 
     async fn try_plan(&self, plan: Plan) -> Result<()> {
         let Some(run) = self.run(&plan, &self.stop).await? else { return Ok(()) };
-        let broken = run.broken_promise();
-        // An outcome that an injected fault spoils is no bug.
+        let broken = run.failure();
+        // A step that an injected fault makes slow is no bug.
         let verdict = match run.judgement.verdict {
             Verdict::Violated if broken.is_none() => Verdict::Inconclusive,
             verdict => verdict,
@@ -176,7 +187,7 @@ impl Explorer<'_> {
         self.update(|checkpoint| _ = checkpoint.tried.insert(plan.to_string(), verdict))
     }
 
-    /// Confirms, shrinks and saves a failing plan. One that breaks the same promise in the same script
+    /// Confirms, shrinks and saves a failing plan. One that breaks the same invariant in the same script
     /// as an earlier one is saved as it is.
     async fn confirm(&self, mut plan: Plan, run: &PlanRun, finding: &Finding) -> Result<()> {
         let search = &self.search;
@@ -271,11 +282,13 @@ impl Explorer<'_> {
 }
 
 impl PlanRun {
-    /// A leak follows from many broken promises, so it names a finding only when it is alone.
-    fn broken_promise(&self) -> Option<&Finding> {
+    /// A harm or a leak follows from many broken promises, so it names a finding only when it is alone.
+    fn failure(&self) -> Option<&Finding> {
+        let is_harm = |it: &Finding| HARMS.iter().any(|harm| harm.name == it.invariant);
         (self.judgement.findings.iter())
-            .filter(|it| it.kind == InvariantKind::Promise && it.verdict == Verdict::Violated)
-            .min_by_key(|it| it.invariant == NOTHING_LEAKS.name)
+            .filter(|it| it.verdict == Verdict::Violated)
+            .filter(|it| it.kind == InvariantKind::Promise || is_harm(it))
+            .min_by_key(|it| (is_harm(it), it.invariant == NOTHING_LEAKS.name))
     }
 
     fn discard(&self) -> Result<()> {

@@ -35,7 +35,7 @@ pub struct Scenario {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Profile {
     Smoke,
     Core,
@@ -43,6 +43,8 @@ pub enum Profile {
     Faults,
     Slow,
     Scale,
+    /// Each is red on some release, for a bug that was still open in it.
+    KnownIssues,
 }
 
 impl Scenario {
@@ -177,12 +179,19 @@ fn need_in_words(capability: Capability) -> &'static str {
 }
 
 impl Profile {
-    pub const ALL: [Self; 6] =
-        [Self::Smoke, Self::Core, Self::Aws, Self::Faults, Self::Slow, Self::Scale];
+    pub const ALL: [Self; 7] = [
+        Self::Smoke,
+        Self::Core,
+        Self::Aws,
+        Self::Faults,
+        Self::Slow,
+        Self::Scale,
+        Self::KnownIssues,
+    ];
 
     /// It runs only when asked for by name.
     pub fn is_opt_in(self) -> bool {
-        matches!(self, Self::Slow | Self::Scale)
+        matches!(self, Self::Slow | Self::Scale | Self::KnownIssues)
     }
 }
 

@@ -77,6 +77,19 @@ impl World {
         sleep(time.unsigned_abs()).await;
     }
 
+    /// As [`World::pause`], but over as soon as `has_happened`.
+    pub async fn pause_unless(
+        &self,
+        time: SignedDuration,
+        why: &str,
+        has_happened: impl Fn(&View) -> bool,
+    ) -> Result {
+        tokio::select! {
+            () = self.pause(time, why) => Ok(()),
+            outcome = self.until_within(time, why.trim_start_matches("for "), |view| has_happened(view).then_some(())) => outcome,
+        }
+    }
+
     /// What the newest wait in progress is for.
     #[doc(hidden)]
     pub fn waiting_for(&self) -> Option<String> {

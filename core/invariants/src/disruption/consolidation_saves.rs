@@ -78,7 +78,7 @@ fn check_price(
 }
 
 fn price(history: &IndexedHistory, node: &NodeTimeline) -> Option<u64> {
-    let Offering { instance_type, zone, capacity_type } = &node.instance.first()?.value.offering;
+    let Offering { instance_type, zone, capacity_type } = &node.instance.last()?.value.offering;
     let mut offered = history.header.instance_types.iter();
     offered.find(|it| it.name == *instance_type)?.price(*capacity_type, zone)
 }

@@ -98,6 +98,19 @@ impl Builder {
         })
     }
 
+    /// The cloud sells a `c5.large`, and a `c5.4xlarge` at eight times its size and price.
+    pub fn selling(self) -> Self {
+        let offered = |(name, size): (&str, u64)| OfferedType {
+            name: name.into(),
+            architecture: "amd64".into(),
+            capacity: Resources::from_iter([(Resources::CPU, size * 2000)]),
+            on_demand_price: size * 85_000,
+            spot_prices: [("zone-a".into(), size * 30_000)].into(),
+        };
+        let types = [("c5.large", 1), ("c5.4xlarge", 8)].map(offered);
+        self.header(|it| it.instance_types = types.into())
+    }
+
     pub fn without(self, source: Source) -> Self {
         self.header(|it| _ = it.coverage.remove(&source))
     }

@@ -1,7 +1,7 @@
 use super::*;
 
 pub fn examples() -> Vec<Examples> {
-    vec![interruption_handled(), interrupted_offering_avoided()]
+    vec![interruption_handled(), interrupted_offering_avoided(), notices_are_acted_on()]
 }
 
 fn notified(notice: Notice) -> Builder {
@@ -92,4 +92,20 @@ fn lost_until_the_shutdown() -> Builder {
         .delete("a")
         .at(142)
         .call("CreateFleet", "b", |it| it.offerings = vec![offering()])
+}
+
+fn notices_are_acted_on() -> Examples {
+    let draining = || warned().consume().delete("a").begin_drain("a");
+    let taken = |builder: Builder, second| {
+        builder.at(second).instance("a", InstanceState::Terminated).ready("a", Status::Unknown)
+    };
+    let slow_to_stop = || taken(draining().evict("web"), 140);
+    of(NOTICES_ARE_ACTED_ON)
+        .holds("the node is drained", draining().finish("a").end(200))
+        .holds("a reclaimed node goes", slow_to_stop().at(200).release_node("a").end(400))
+        .breaks_unless_stalled("the warning is lost", warned().consume(), 150)
+        .breaks("a budget holds the drain", taken(draining().pod_budget(0), 140).end(150))
+        .breaks("a reclaimed node lingers", slow_to_stop().end(400))
+        .not_shown("the instance ends at once", taken(draining(), 21).end(60))
+        .no_finding("the scenario ends first", draining().end(60))
 }

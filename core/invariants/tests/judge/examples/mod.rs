@@ -4,8 +4,10 @@ mod collection;
 mod controller;
 mod disruption;
 mod finalizers;
+mod harm;
 mod interruption;
 mod join;
+mod provisioning;
 mod replacement;
 mod termination;
 
@@ -102,12 +104,14 @@ impl Examples {
 
 fn examples() -> Vec<Examples> {
     let topics = [
+        provisioning::examples(),
         join::examples(),
         replacement::examples(),
         finalizers::examples(),
         interruption::examples(),
         termination::examples(),
         disruption::examples(),
+        harm::examples(),
         collection::examples(),
         controller::examples(),
     ];

@@ -3,6 +3,7 @@
 pub mod edit;
 mod mutations;
 mod past_bugs;
+mod plain_outcomes;
 mod plain_rules;
 mod trace;
 

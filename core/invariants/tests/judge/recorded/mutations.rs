@@ -11,6 +11,7 @@ use plumbline_invariants::*;
 use super::{
     RECORDED,
     edit::HistoryEditor,
+    plain_outcomes::OUTCOMES,
     plain_rules::{RULES, Rule},
     recorded,
     trace::Trace,
@@ -56,7 +57,7 @@ fn the_judge_agrees_with_a_plain_statement_of_each_rule() {
 fn compare(history: &History, ever_broken: &mut BTreeSet<&str>) -> Vec<String> {
     let (judgement, trace) = (judge(history), Trace::of(history));
     let (subjects, mut problems) = (trace.subjects(), Vec::new());
-    for (Invariant { name, .. }, rule) in RULES {
+    for (Invariant { name, .. }, rule) in RULES.iter().chain(OUTCOMES) {
         let findings = || judgement.findings.iter().filter(|it| it.invariant == *name);
         let not_shown = judgement.not_shown.iter().filter(|it| it.invariant == *name);
         let doubted =

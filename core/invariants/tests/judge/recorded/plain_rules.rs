@@ -149,7 +149,7 @@ fn is_replaced(it: &Subject) -> bool {
 }
 
 /// The claims that the controller's log gives as made for the last command that replaces this one.
-fn replacements<'t>(t: &'t Trace, it: &Subject) -> Vec<Subject<'t>> {
+pub fn replacements<'t>(t: &'t Trace, it: &Subject) -> Vec<Subject<'t>> {
     let line = |s: &Step| match s.event {
         Some(Event::Log(line)) => Some((line.reconcile_id.clone(), line.claim.clone())),
         _ => None,

@@ -7,6 +7,7 @@ use plumbline_history::*;
 
 pub struct Trace<'h> {
     pub limits: Limits,
+    pub instance_types: &'h [OfferedType],
     /// One for each record, and one for each second between them.
     pub steps: Vec<Step<'h>>,
 }
@@ -37,7 +38,11 @@ impl<'h> Trace<'h> {
             Arc::make_mut(&mut cluster).apply(event);
             steps.push(Step { at: *at, event: Some(event), cluster: cluster.clone() });
         }
-        Self { limits: history.header.limits, steps }
+        Self {
+            limits: history.header.limits,
+            instance_types: &history.header.instance_types,
+            steps,
+        }
     }
 
     pub fn subjects(&self) -> Vec<Subject<'_>> {

@@ -1,0 +1,26 @@
+use crate::prelude::*;
+
+pub const SCENARIO: Scenario = scenario!(
+    KnownIssues,
+    "A node is drained for a spot warning that comes while the controller's view of claims lags behind its launch."
+)
+.needs(&[Aws, ApiProxy, FakeCloud, InterruptionQueue]);
+
+async fn run(world: &World) -> Result {
+    world.node_pool(fixtures::spot()).await?;
+    let launch =
+        world.faults().once(Fault::cloud_call("CreateFleet", FaultEffect::HoldRequest)).await?;
+    let app = world.deploy(fixtures::web()).await?;
+    launch.struck().await?;
+    let lag = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
+    let lag = world.faults().until_healed(lag).await?;
+    launch.heal().await?;
+    let node = world.first_claim().await?;
+
+    world.perform(Action::ReclaimSpot(node.instance_id().await?)).await?;
+    world.queue_drained().await?;
+    lag.heal().await?;
+
+    node.reaches_within(mins(2), Milestone::ClaimGone).await?;
+    app.ready().await.map(drop)
+}
