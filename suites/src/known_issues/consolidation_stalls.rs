@@ -1,3 +1,5 @@
+use plumbline_history::Injection;
+
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
@@ -13,9 +15,9 @@ async fn run(world: &World) -> Result {
     big.scale(0).await?;
     world.pause(secs(21), "until no node is nominated for a pod").await;
 
-    // Every edit leaves a pool not Ready until its status is written.
+    // After every edit, the first write of the status makes the pool not Ready, and the next Ready.
     let status = Fault::api_request(Verb::Patch, "nodepools/status", FaultEffect::HoldRequest);
-    let status = world.faults().until_healed(status).await?;
+    let status = world.faults().inject(Injection { fault: status, skip: 1, times: None }).await?;
     pool.consolidate().await?;
     world.pause(DRIFT_ROUND, "with the pool's status held").await;
     status.heal().await?;
