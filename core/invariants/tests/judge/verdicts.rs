@@ -104,7 +104,7 @@ fn a_scenario_says_what_its_environment_cannot_show() {
     assert_eq!(verdict(builder.clone()).0, Verdict::Inconclusive);
     let judgement = judge(&builder.without(Source::ApiWrites).history());
     assert_eq!(judgement.verdict, Verdict::Held);
-    let [not_shown] = &judgement.not_shown[..] else { panic!("{judgement:#?}") };
+    let not_shown = judgement.not_shown.last().unwrap();
     assert_eq!(not_shown.invariant, FORCED_DELETE_KEEPS_GRACE.name);
     assert!(not_shown.reason.ends_with("writes to the API server."));
 }

@@ -87,8 +87,7 @@ fn outstays_its_notice(t: &Trace, it: &Subject) -> bool {
     let has_ended = |s: &Step| it.instance_state(s).is_some_and(InstanceState::is_terminating);
     let is_taken = |s: &Step| taken.is_some_and(|taken| s.at >= taken || has_ended(s));
     let lingers = |s: &Step| has_ended(s) && it.node_is(s, |node| !node.is_ready());
-    t.ever(|s| is_taken(s) && is_running(s))
-        || t.ever(is_warning) && t.lasts(secs(120) + t.limits.reaction, lingers)
+    t.ever(|s| is_taken(s) && is_running(s)) || t.lasts(secs(120) + t.limits.reaction, lingers)
 }
 
 fn leaves_a_node_waiting(t: &Trace) -> bool {

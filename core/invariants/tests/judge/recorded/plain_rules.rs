@@ -308,6 +308,10 @@ fn is_deleted_for_no_cause(t: &Trace, it: &Subject) -> bool {
             })
             || it.instance_state(s).is_some_and(InstanceState::is_terminating)
             || s.cluster.pools.values().any(|pool| pool.meta.deleting.is_some())
+            || s.cluster
+                .pools
+                .values()
+                .any(|pool| pool.replicas.is_some_and(|it| s.cluster.claims.len() > it as usize))
             || it.claim_is(s, |claim| {
                 claim.expire_after.is_some_and(|age| is_older(claim.meta.created, age))
             })
