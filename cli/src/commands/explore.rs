@@ -1,7 +1,7 @@
 use std::{fmt::Write, path::PathBuf, time::Instant};
 
 use anyhow::{Result, anyhow};
-use plumbline_explore::{FaultKind, Search, SearchSummary, Strategy};
+use plumbline_explore::{FaultKind, Partition, Search, SearchSummary, Strategy};
 use plumbline_invariants::Verdict;
 use plumbline_runner::{ScenarioFilter, catch_panic, interrupt_on_signal};
 use plumbline_selection::Selection;
@@ -12,10 +12,13 @@ use crate::{
     output::{lines_on_stderr, print, printable},
 };
 
-const DEFAULT_SCENARIOS: [&str; 3] = [
+const DEFAULT_SCENARIOS: [&str; 6] = [
     "finalizers::delete_running_claim",
     "replacement::category_change",
     "interruption::spot_warning",
+    "consolidation::shrinks_node",
+    "static_pools::follows_replicas",
+    "repair::not_ready",
 ];
 
 const EXAMPLES: &str = "Examples:
@@ -27,7 +30,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Explore the scenarios whose name contains one of these [default: a deletion, a drift and a spot warning]
+    /// Explore the scenarios whose name contains one of these [default: a deletion, a drift, a spot warning, a consolidation, a static pool and a repair]
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
     /// Mix workload changes, drift, interruptions and faults at random, from this seed
@@ -39,12 +42,15 @@ pub struct Args {
     /// kill-before, kill-after, error, lost-reply, stale-watch, stall or user-delete [default: all]
     #[arg(long = "fault", visible_alias = "upset", value_name = "NAME", value_delimiter = ',')]
     faults: Vec<FaultKind>,
-    /// Stop at the first broken promise
+    /// Stop at the first finding
     #[arg(long)]
     first: bool,
     /// How often to run a failing plan again, to see how well it reproduces
     #[arg(long, value_name = "N", default_value = "3")]
     replays: u32,
+    /// Try only this share of the plans, so that several machines can search together
+    #[arg(long, value_name = "hash:M/N")]
+    partition: Option<Partition>,
     /// Where the plans go. An earlier exploration there is resumed [default: plumbline-runs/<time>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -54,17 +60,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit> {
     let catalogue = plumbline_suites::catalogue();
-    let filters = if args.filters.is_empty() {
-        DEFAULT_SCENARIOS.map(String::from).into()
-    } else {
-        args.filters
-    };
-    let strategy = match args.seed {
-        Some(seed) => Strategy::Random { seed },
-        None => Strategy::EveryStep(
-            ScenarioFilter { filters, profiles: Vec::new() }.select(&catalogue)?,
-        ),
-    };
+    let is_default = args.filters.is_empty();
+    let filters =
+        if is_default { DEFAULT_SCENARIOS.map(String::from).into() } else { args.filters };
+    let mut scenarios = ScenarioFilter { filters, profiles: Vec::new() }.select(&catalogue)?;
     let deadline = Instant::now()
         .checked_add(args.budget.0)
         .ok_or_else(|| anyhow!("--budget is too long; give one such as 10m"))?;
@@ -76,6 +75,11 @@ pub async fn run(args: Args) -> Result<Exit> {
     let interrupt = interrupt_on_signal()?;
     let results = async {
         interrupt.run_until_cancelled(environment.up(&progress)).await.transpose()?;
+        scenarios.retain(|it| !is_default || it.skip_reason(environment.description()).is_none());
+        let strategy = match args.seed {
+            Some(seed) => Strategy::Random { seed },
+            None => Strategy::EveryStep(scenarios),
+        };
         let search = Search {
             environment: &*environment,
             catalogue: &catalogue,
@@ -89,7 +93,7 @@ pub async fn run(args: Args) -> Result<Exit> {
             progress: progress.clone(),
             interrupt: interrupt.clone(),
         };
-        search.run().await
+        search.run_partition(args.partition.unwrap_or(Partition::WHOLE)).await
     };
     let results = catch_panic(results).await;
     environment.down(&progress).await?;

@@ -30,7 +30,7 @@ pub struct Checkpoint {
     pub runs: u64,
 }
 
-/// A plan that broke a promise.
+/// A plan that broke a promise or did harm.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FailingPlan {
     pub plan: PathBuf,

@@ -3,7 +3,9 @@
 mod actions;
 mod checkpoint;
 mod deprecated;
+mod every_step;
 mod fault;
+mod partition;
 mod plan;
 mod random;
 mod search;
@@ -13,5 +15,6 @@ mod step;
 pub use checkpoint::FailingPlan;
 pub use deprecated::*;
 pub use fault::FaultKind;
+pub use partition::Partition;
 pub use plan::Plan;
 pub use search::{Search, SearchSummary, Strategy};

@@ -2,7 +2,6 @@ use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
     fs,
-    num::NonZeroU32,
     path::PathBuf,
     sync::Arc,
     time::Instant,
@@ -23,9 +22,9 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    FailingPlan, FaultKind, Plan,
+    FailingPlan, FaultKind, Partition, Plan,
     checkpoint::Checkpoint,
-    fault::PlannedFault,
+    every_step::one_fault_each,
     plan::Found,
     random,
     shrink::shrink,
@@ -49,6 +48,12 @@ pub enum Strategy {
     Random {
         seed: u64,
     },
+}
+
+impl Strategy {
+    fn is_one_scenario(&self) -> bool {
+        matches!(self, Self::EveryStep(scenarios) if scenarios.len() == 1)
+    }
 }
 
 pub struct Search<'a> {
@@ -90,6 +95,10 @@ struct PlanRun {
 
 impl Search<'_> {
     pub async fn run(self) -> Result<SearchSummary> {
+        self.run_partition(Partition::WHOLE).await
+    }
+
+    pub async fn run_partition(self, partition: Partition) -> Result<SearchSummary> {
         let description = self.environment.description();
         let plans = self.folder.join("plans");
         fs::create_dir_all(&plans).with_context(|| format!("cannot make {}", plans.display()))?;
@@ -101,7 +110,7 @@ impl Search<'_> {
             stop: self.interrupt.child_token(),
             search: self,
         };
-        explorer.explore().await?;
+        explorer.explore(partition).await?;
         let checkpoint = explorer.checkpoint.into_inner();
         let mut verdicts = BTreeMap::new();
         checkpoint.tried.into_values().for_each(|it| *verdicts.entry(it).or_default() += 1);
@@ -110,7 +119,7 @@ impl Search<'_> {
 }
 
 impl Explorer<'_> {
-    async fn explore(&self) -> Result<()> {
+    async fn explore(&self, partition: Partition) -> Result<()> {
         let search = &self.search;
         let plans: Box<dyn Iterator<Item = Plan>> = match &search.strategy {
             Strategy::Random { seed } => {
@@ -124,7 +133,7 @@ impl Explorer<'_> {
                 Box::new(plans.into_iter())
             }
         };
-        stream::iter(plans)
+        stream::iter(plans.filter(|plan| partition.holds(plan)))
             .take_while(|_| ready(Instant::now() < search.deadline && !self.stop.is_cancelled()))
             .filter(|plan| ready(!self.checkpoint.borrow().tried.contains_key(&plan.to_string())))
             .map(Ok)
@@ -141,10 +150,15 @@ impl Explorer<'_> {
             return Ok((scenario, Vec::new()));
         };
         if run.failure().is_some() || run.judgement.verdict == Verdict::Error {
-            bail!(
-                "{scenario} fails with no fault added; see why with `plumbline check {}`",
-                run.folder.path().display()
+            let folder = run.folder.path().display();
+            let problem = format!(
+                "{scenario} fails with no fault added; see why with `plumbline check {folder}`"
             );
+            if run.judgement.verdict == Verdict::Error || self.search.strategy.is_one_scenario() {
+                bail!(problem);
+            }
+            (self.search.progress)(&format!("left out: {problem}"));
+            return Ok((scenario, Vec::new()));
         }
         let history = run.folder.scenarios()?.first().context("the run left no history")?.history();
         let steps = step::steps(&History::open(&history)?);
@@ -294,24 +308,4 @@ impl PlanRun {
     fn discard(&self) -> Result<()> {
         Ok(fs::remove_dir_all(self.folder.path())?)
     }
-}
-
-/// Every fault at every step. Those most likely to matter come first, since time may run out: writes
-/// of a node's life before others, and rare writes, which mark its turning points, before frequent ones.
-fn one_fault_each(found: Vec<(&str, Vec<Step>)>, kinds: &[FaultKind]) -> Vec<Plan> {
-    let mut ranked = Vec::new();
-    for (scenario, steps) in &found {
-        for (write, occurrence) in steps {
-            let Some(occurrence) = NonZeroU32::new(*occurrence) else { continue };
-            let frequency = steps.iter().filter(|(other, _)| other == write).count();
-            for (order, &kind) in kinds.iter().enumerate() {
-                let faults = vec![PlannedFault { kind, write: write.clone(), occurrence }];
-                let plan =
-                    Plan { scenario: Some((*scenario).to_owned()), faults, ..Plan::default() };
-                ranked.push(((!write.is_of_a_node(), frequency > 2, order, frequency), plan));
-            }
-        }
-    }
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, plan)| plan).collect()
 }
