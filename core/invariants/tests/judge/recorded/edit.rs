@@ -58,6 +58,16 @@ impl HistoryEditor {
         });
     }
 
+    /// Those of claims, Nodes and pods.
+    pub fn metas(&mut self, mut edit: impl FnMut(&mut Meta)) {
+        self.events(|event| match event {
+            Event::Claim(change) => edit(&mut object(change).meta),
+            Event::Node(change) => edit(&mut object(change).meta),
+            Event::Pod(change) => edit(&mut object(change).meta),
+            _ => {}
+        });
+    }
+
     pub fn pools(&mut self, edit: impl Fn(&mut Pool)) {
         self.events(|event| {
             if let Event::Pool(change) = event {

@@ -43,7 +43,7 @@ fn the_judge_agrees_with_a_plain_statement_of_each_rule() {
             } else {
                 mutate(&mut history, Rng::with_seed(seed << 16 | salt))
             };
-            let problems = compare(&history, &mut ever_broken);
+            let problems = compare(&in_recorded_order(history), &mut ever_broken);
             wrong
                 .extend(problems.into_iter().map(|problem| format!("{name}, {change}: {problem}")));
         }
@@ -52,6 +52,16 @@ fn the_judge_agrees_with_a_plain_statement_of_each_rule() {
     for invariant in all() {
         assert!(ever_broken.contains(invariant.name), "no plain rule of {} broke", invariant.name);
     }
+}
+
+/// The plain rules know only the order of the records, so the resource versions must follow it.
+fn in_recorded_order(history: History) -> History {
+    let (mut editor, mut version) = (HistoryEditor(history), 0);
+    editor.metas(|meta| {
+        version += 1;
+        meta.resource_version = meta.resource_version.and(Some(version));
+    });
+    editor.0
 }
 
 fn compare(history: &History, ever_broken: &mut BTreeSet<&str>) -> Vec<String> {
