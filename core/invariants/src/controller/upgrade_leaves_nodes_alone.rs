@@ -48,9 +48,10 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
                 "Its pool, its class or its image had changed in a way that can cause that.";
             findings.not_shown(changed(drift.words, drift.marked), excuse);
         } else if looked.is_some_and(|looked| looked <= history.end) {
-            // The upgrade is not cited: new CRDs end their watches, and a drift would outlast that gap.
+            // The end is cited: new CRDs end their watches, and a drift would outlast that gap.
             let message = format!("The upgrade left {name} alone.");
-            findings.held(timeline.note(message).cite(started.copied()));
+            let end = Moment { at: history.end, record: history.records.len() - 1 };
+            findings.held(timeline.note(message).cite(end));
         }
     }
 }

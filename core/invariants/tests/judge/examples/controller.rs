@@ -81,6 +81,7 @@ fn upgrade_leaves_nodes_alone() -> Examples {
     let edited = || hashed(drifted().at(0), "1").at(29).pool(|pool| pool.generation += 1);
     of(UPGRADE_LEAVES_NODES_ALONE)
         .holds("nothing changes", upgraded().end(60))
+        .holds("new CRDs end a watch", upgraded().at(21).gap(Source::Claims, 19).end(60))
         .not_shown("the pool is edited", hashed(edited(), "2").end(60))
         .breaks("only the pool's budget is edited", edited().end(60))
         .breaks(
