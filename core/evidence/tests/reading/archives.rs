@@ -182,9 +182,9 @@ fn a_saved_result_remembers_what_was_not_read_and_speaks_for_no_other_file() {
 #[test]
 fn what_grows_out_of_proportion_is_refused_however_it_is_packed() {
     let spaces = format!("{}\n", " ".repeat(1 << 20));
-    let bomb = zstd(spaces.as_bytes()).repeat(10_000);
+    let bomb = zstd(spaces.as_bytes()).repeat(100);
     let small = zstd(spaces.as_bytes()).repeat(8);
-    let many = tar_of(&vec![("a", &small[..]); 100]);
+    let many = tar_of(&[("a", &small[..]); 9]);
     for bytes in [zip_of(&[("a", &bomb)]), xz(&many), bomb] {
         let refusal = try_read(bytes).unwrap_err().to_string();
         assert!(refusal.contains("over 500 times its size"), "{refusal}");

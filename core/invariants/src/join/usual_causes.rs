@@ -70,8 +70,8 @@ impl<'a> Causes<'a> {
             (Fit::Wrong(how), _) => return format!("The likely cause: {how}."),
             (_, Some(sibling)) => {
                 return format!(
-                    "{} of the same pool was created no earlier and joined, so if this one does not, \
-                     suspect what differs: its zone's subnet, or the image for its instance type.",
+                    "{} of the same pool was created no earlier and joined, so a failure would lie in \
+                     what differs: its zone's subnet, or the image for its instance type.",
                     sibling.name()
                 );
             }
