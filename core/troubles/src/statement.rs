@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use plumbline_history::*;
 use plumbline_invariants::analysis::IndexedHistory;
 
-use crate::text::{between, value_of};
+use crate::text::{between, value_of, word_after};
 
 /// What stands for the name of an object that was pasted without it.
 const UNNAMED: &str = "(unnamed)";
@@ -86,7 +86,9 @@ fn of_line(line: &LogLine, moment: Moment) -> Option<Statement<'_>> {
         claim: line.claim.as_deref().or(object.filter(|it| !is_node(it))),
         node: line.node.as_deref().or(object.filter(is_node)),
         pod: detail(|it| &it.pod),
-        pool: detail(|it| &it.pool).or_else(|| value_of(error, "NodePool")),
+        pool: detail(|it| &it.pool)
+            .or_else(|| value_of(error, "NodePool"))
+            .or_else(|| word_after(&line.message, "listing instance types for ")),
         class: detail(|it| &it.node_class).or_else(|| class_in(error)),
         ..Statement::new(Origin::Line(line), moment, &line.message, error)
     })

@@ -15,7 +15,8 @@ use crate::{
 };
 
 const AGE: &str = r"(?P<last><unknown>|<invalid>|(?:\d+[smhdy])+|\d{4}-\d\d-\d\dT\S+)(?: \(x\d+ over (?P<first>\S+)\))?";
-const TYPE_AND_REASON: &str = r"(?P<type>Normal|Warning)\s+(?P<reason>[A-Za-z]\w*)";
+/// The AWS provider gives no reason for a node class that it cannot resolve.
+const TYPE_AND_REASON: &str = r"(?P<type>Normal|Warning)(?:\s+(?P<reason>[A-Za-z]\w*))?";
 
 impl Reader<'_, '_> {
     pub(super) fn event_row(&mut self, text: &str) -> bool {
@@ -65,7 +66,7 @@ pub fn row(text: &str) -> Option<DumpedEvent> {
             Some(namespace) if kind == Some(Kind::Pod) => format!("{namespace}/{name}"),
             _ => name.to_owned(),
         },
-        reason: scrub(&cells["reason"]),
+        reason: scrub(cell("reason").unwrap_or_default()),
         message: scrub(&cells["message"]),
         warning: &cells["type"] == "Warning",
         ..KubeEvent::default()

@@ -72,7 +72,11 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         let on = group.0.iter().rev().find_map(|it| resource(&it.text));
         let on = on.map(|resource| format!(" on {resource}")).unwrap_or_default();
         let (why, mut next) = explain(denier, what);
-        let mut message = format!("{who} is denied {what}{on}{why}.");
+        let code = ["UnauthorizedOperation", "AccessDenied"]
+            .into_iter()
+            .find(|code| group.last().says(&[code]));
+        let code = code.map(|code| format!(" ({code})")).unwrap_or_default();
+        let mut message = format!("{who} is denied {what}{on}{why}{code}.");
         if action.is_none() || matches!(denier, Denier::Credentials | Denier::Image) {
             message += &format!(" The error is: {}.", quoted(&group.last().text));
         }
@@ -96,8 +100,9 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
     groups.into_iter().map(trouble).collect()
 }
 
-pub fn is_denial(it: &Statement) -> bool {
-    denier(it).is_some()
+/// The call that it says was denied, if it is a denial.
+pub fn denied_call(it: &Statement) -> Option<String> {
+    Some(action(it, denier(it)?).unwrap_or_else(|| "a call to AWS".into()))
 }
 
 fn denier(it: &Statement) -> Option<Denier> {

@@ -149,6 +149,7 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
                 Subject::Pool(_) => recovery.pool_ready(it),
             };
             ready
+                .or_else(|| turned_ready(scene, it))
                 .or_else(|| recovery.next_pass(it, None).filter(|_| is_ignored))
                 .or_else(is_used)
                 .or_else(|| it.any_pool().and_then(|_| recovery.launched(it)))
@@ -175,7 +176,15 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
     }
     causes.truncate(4);
     let is = if course == Course::Lasting { "is" } else { "was" };
+    let is_stated = |it: &&Statement| it.line().is_none() || it.says(&NOT_READY);
     let (mut message, look) = match subject {
+        Subject::Class(name) if has_an_error && !group.0.iter().any(is_stated) => (
+            format!(
+                "The controller fails to reconcile {}, which leaves it stale or not ready",
+                some("node class", name.as_slice())
+            ),
+            String::new(),
+        ),
         Subject::Class(name) => (
             format!(
                 "{} {is} not ready, and no pool that uses it can launch",
@@ -209,6 +218,15 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
     Some(scene.trouble(TroubleKind::ClassNotReady, subject, group, account))
 }
 
+/// A later event says that the same object is Ready.
+fn turned_ready(scene: &Scene, it: &Statement) -> Option<jiff::Timestamp> {
+    let object = &it.event()?.object;
+    let mut later = scene.history.all.events.iter().rev().take_while(|event| event.at > it.at());
+    let last =
+        later.find(|event| event.object == *object && event.message.contains("Type: Ready,"))?;
+    last.message.contains("-> True").then_some(last.at)
+}
+
 fn cause(it: &Statement) -> Option<String> {
     match it.origin {
         Origin::Condition(_, condition)
@@ -220,8 +238,8 @@ fn cause(it: &Statement) -> Option<String> {
             Some(format!("{kind}={:?} ({})", condition.status, quoted(&it.text)))
         }
         _ if it.says(&POOL_IGNORED) => None,
-        _ if access_denied::is_denial(it) => {
-            Some("the controller is not authorized to make a call".into())
+        _ if let Some(call) = access_denied::denied_call(it) => {
+            Some(format!("the controller is not authorized for {call}"))
         }
         Origin::Line(line) => Some(quoted(line.error.as_deref().unwrap_or(&line.message))),
         _ => Some(quoted(after(&it.text, "transitioned, ").unwrap_or(&it.text))),

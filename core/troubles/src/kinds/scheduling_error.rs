@@ -49,7 +49,8 @@ pub fn clauses<'t>(it: &'t Statement) -> Vec<Clause<'t>> {
                     after(text, start)?.trim_start_matches([':', ' ']).strip_prefix('"')
                 })
                 .and_then(word)
-                .or_else(|| value_of(text, "NodePool"));
+                .or_else(|| value_of(text, "NodePool"))
+                .or_else(|| among_requirements(text));
         let obstacle = obstacle(text);
         // A pool's clause can hold several errors, of which the first is enough.
         if pool.is_none() && error.contains("incompatible with ") && !clauses.is_empty() {
@@ -65,7 +66,13 @@ pub fn clauses<'t>(it: &'t Statement) -> Vec<Clause<'t>> {
     clauses
 }
 
-pub fn obstacle(text: &str) -> Obstacle {
+/// From v1.5 a clause names its pool only there.
+fn among_requirements(text: &str) -> Option<&str> {
+    let pools = between(after(text, ", requirements=")?, "karpenter.sh/nodepool In [", "]")?;
+    (!pools.contains(' ')).then_some(pools)
+}
+
+fn obstacle(text: &str) -> Obstacle {
     const SIGNS: [(&[&str], Obstacle); 11] = [
         (&["exceed limits for", "limits have been exhausted"], Obstacle::Limit),
         (&["unsatisfiable topology"], Obstacle::Topology),

@@ -46,10 +46,16 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         }
         let nearest = clauses.iter().find(|clause| clause.obstacle != Obstacle::Limit)?;
         let pools = clauses.iter().filter_map(|clause| clause.pool);
+        let mut next = next(nearest.obstacle, pods.first().copied());
+        if clauses[0].obstacle == Obstacle::Limit {
+            next = format!(
+                "If the pool at its limit is meant for the pod, raise that. Otherwise: {next}"
+            );
+        }
         let account = Account {
             subjects: pods.iter().copied().chain(pools).map(str::to_owned).collect(),
             message,
-            next: next(nearest.obstacle, pods.first().copied()),
+            next,
             lasting: course == Course::Lasting,
         };
         Some(scene.trouble(TroubleKind::Unschedulable, key, &group, account))

@@ -187,6 +187,32 @@ fn a_class_names_the_condition_that_the_others_follow_from() {
 }
 
 #[test]
+fn the_events_of_a_class_tell_of_it_until_it_is_ready_again() {
+    let event = |age, change| {
+        format!(
+            "{age} Normal Ready ec2nodeclass/main Status condition transitioned, Type: Ready, Status: {change}\n"
+        )
+    };
+    let failed = event("30m", "True -> False, Reason: AMINotFound");
+    assert!(says(&failed, ClassNotReady, &["class main", "amiSelectorTerms"]).lasting);
+    assert!(
+        !says(&(failed + &event("5m", "False -> True")), ClassNotReady, &["was not ready"]).lasting
+    );
+    let reasonless = "2m Warning nodepool/web Failed resolving NodeClass\n";
+    says(reasonless, ClassNotReady, &["NodePool web", "nodeClassRef"]);
+}
+
+#[test]
+fn a_pool_is_also_known_by_its_requirement() {
+    let why = "no instance type has enough resources, requirements=karpenter.sh/nodepool In [web], resources={}";
+    says(
+        &pending(0, "a", why),
+        Unschedulable,
+        &["NodePool web: no instance type has enough resources."],
+    );
+}
+
+#[test]
 fn a_long_wait_for_sync_names_the_claim_without_an_instance() {
     let waiting = |seconds: std::ops::Range<i64>| -> String {
         seconds.map(|it| line(it, "DEBUG", "waiting on cluster sync", json!({}))).collect()
