@@ -14,7 +14,7 @@ const FEWEST_DEBUG_LINES: usize = 3;
 pub fn find(scene: &Scene) -> Vec<Trouble> {
     let is_waiting = |it: &Statement| {
         it.line().is_some_and(|line| line.fact == Some(Fact::OutOfSync))
-            || it.line().is_some() && it.says(&["waiting on cluster sync"])
+            || it.line().is_some() && it.says(&["waiting on cluster sync", "waiting on sync for"])
     };
     let Some(all) = scene.groups(|it| is_waiting(it).then_some(())).remove(&()) else {
         return Vec::new();
@@ -112,7 +112,7 @@ fn is_too_long(scene: &Scene, wait: &Group) -> bool {
             && !scene.recovery.goes_on(last.at(), SignedDuration::ZERO)
             && !is_launching()
     };
-    wait.0.iter().any(|it| it.line().is_some_and(|line| line.fact == Some(Fact::OutOfSync)))
+    wait.0.iter().any(|it| it.is_error_line() || it.line().is_some_and(|line| line.fact.is_some()))
         || wait.length() >= USUAL_WAIT
         || is_all_that_was_pasted()
 }

@@ -35,11 +35,15 @@ pub struct Clause<'t> {
 
 /// The clauses of a log line or an event that says why a pod cannot be scheduled.
 pub fn clauses<'t>(it: &'t Statement) -> Vec<Clause<'t>> {
-    let starts = ["ould not schedule pod: ", "ould not schedule pod, ", "Failed to schedule pod, "];
+    let starts = ["ould not schedule pod: ", "ould not schedule pod, ", "ailed to schedule pod, "];
     let error = starts.into_iter().find_map(|start| after(&it.text, start));
-    // The start of the line may be lost.
-    let bare = || it.text.find("incompatible with nodepool \"").filter(|_| it.is_error_line());
-    let Some(error) = error.or_else(|| Some(&it.text[bare()?..])) else { return Vec::new() };
+    // A report may quote only the part that matters to its author.
+    let bare = || {
+        let starts = ["incompatible with ", "no instance type ", "all available instance types "];
+        (it.is_error_line() && starts.iter().any(|start| it.text.starts_with(start)))
+            .then_some(&*it.text)
+    };
+    let Some(error) = error.or_else(bare) else { return Vec::new() };
     let mut clauses: Vec<Clause> = Vec::new();
     for text in error.split("; ") {
         let pool =

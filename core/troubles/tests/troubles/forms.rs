@@ -82,6 +82,26 @@ fn the_events_under_a_pods_description_are_its_own() {
     says(text, Unschedulable, &["pod shop/api-0", "a=b:NoSchedule"]);
 }
 
+#[test]
+fn an_error_that_a_report_quotes_is_named() {
+    for (error, kind, said) in [
+        (
+            r#"all available instance types exceed limits for nodepool: "web""#,
+            LimitReached,
+            "NodePool web",
+        ),
+        (
+            r#"incompatible with nodepool "web", did not tolerate a=b:NoSchedule"#,
+            Unschedulable,
+            "NodePool web",
+        ),
+        (SHORTAGE, NoCapacity, "p4d.24xlarge"),
+        ("cluster is waiting on sync for extended duration", ClusterSync, "restart"),
+    ] {
+        says(&format!("Since noon we get `{error}` all the time.\n"), kind, &[said]);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 300,
