@@ -13,7 +13,7 @@ use plumbline_invariants::{Evidence, analysis::IndexedHistory, describe};
 use crate::{
     Trouble, TroubleKind,
     recovery::{RETRIED_WITHIN, Recovery},
-    statement::Statement,
+    statement::{Origin, Statement},
     text::distinct,
 };
 
@@ -161,10 +161,12 @@ impl<'a, 'h> Group<'a, 'h> {
         subject: impl Fn(&'a Statement<'h>) -> S,
         ended: impl Fn(&'a Statement<'h>) -> Option<Timestamp>,
     ) -> Course {
-        let mut spells = BTreeMap::<S, (Timestamp, &Statement)>::new();
+        let mut spells = BTreeMap::<(S, bool), (Timestamp, &Statement)>::new();
         let mut longest = SignedDuration::ZERO;
         for &it in &self.0 {
-            let (began, last) = spells.entry(subject(it)).or_insert((it.since, it));
+            // A condition stands until it changes, whatever the log says or stops saying after it.
+            let is_a_state = matches!(it.origin, Origin::Condition(..));
+            let (began, last) = spells.entry((subject(it), is_a_state)).or_insert((it.since, it));
             // What is repeated this much later has come back, and was not there all along.
             if it.since.duration_since(last.at()) > RETRIED_WITHIN {
                 longest = longest.max(last.at().duration_since(*began));

@@ -80,7 +80,8 @@ impl<'a, 'h> Recovery<'a, 'h> {
         let is_followed = match it.origin {
             Origin::Line(_) => !it.timeless,
             Origin::Event(_) => self.history.covers(&[Source::Claims, Source::KubeEvents]),
-            Origin::Condition(..) | Origin::Exit => false,
+            Origin::Condition(..) => self.history.is_live() && self.removed(it).is_some(),
+            Origin::Exit => false,
         };
         (is_followed && self.goes_on(it.at(), within)).then(|| it.at())
     }

@@ -197,7 +197,9 @@ fn course(scene: &Scene, group: &Group, action: &str) -> Course {
         let mut later = history.all.calls.iter().rev().take_while(|call| call.at > it.at());
         let name = after(action, ":")?;
         later
-            .find(|call| call.action == name && call.outcome == CallOutcome::Answered)
+            .find(|call| {
+                !call.dry_run && call.action == name && call.outcome == CallOutcome::Answered
+            })
             .map(|call| call.at)
     };
     // This one is logged once, and the feature then stays off.
@@ -213,6 +215,7 @@ fn course(scene: &Scene, group: &Group, action: &str) -> Course {
                 recovery.class_ready(it).or_else(|| recovery.pool_ready(it))
             }
             _ => answered(it)
+                .or_else(|| recovery.removed(it).filter(|at| *at > it.at() && !is_a_launch(it)))
                 .or_else(|| recovery.launched(it).filter(|_| is_a_launch(it) && it.claim.is_some()))
                 .or_else(|| recovery.not_repeated(it, RETRIED_WITHIN).filter(|_| is_repeated(it))),
         },

@@ -49,6 +49,28 @@ fn only_a_later_dump_shows_that_a_class_has_recovered() {
 }
 
 #[test]
+fn a_failing_condition_outlasts_the_silence_of_the_log() {
+    let class = format!(
+        "kind: EC2NodeClass\nmetadata:\n  name: main\nstatus:\n  conditions:\n  - {{type: Ready, status: 'False', lastTransitionTime: '{}'}}\n",
+        at(-5)
+    );
+    let fields = json!({ "controller": "nodeclass", "EC2NodeClass": { "name": "main" }, "error": "no subnets found" });
+    let log = line(0, "ERROR", "Reconciler error", fields)
+        + &join(60, "web-aaaaa")
+        + &join(1500, "web-bbbbb");
+    assert!(!lasts(&[&log]));
+    assert!(lasts(&[&log, &class]));
+}
+
+#[test]
+fn a_denied_termination_is_over_once_the_claim_is_gone() {
+    let fields = json!({ "NodeClaim": { "name": "web-aaaaa" }, "error": "operation error EC2: TerminateInstances, UnauthorizedOperation" });
+    let log = join(0, "web-aaaaa") + &line(90, "ERROR", "Reconciler error", fields);
+    assert!(lasts(&[&log]));
+    assert!(!lasts(&[&(log + &about(95, "deleted nodeclaim", "web-aaaaa"))]));
+}
+
+#[test]
 fn a_write_conflict_is_routine_until_it_never_ends() {
     assert_eq!(found(&(error(0, CONFLICT) + &error(1, CONFLICT))), []);
     assert_eq!(found(&(0..20).map(|n| error(n * 600, CONFLICT)).collect::<String>()), []);
