@@ -90,8 +90,11 @@ impl Pair<'_> {
 
     fn excuse(&self, history: &IndexedHistory, start: Span) -> Option<&'static str> {
         let is_protected = self.earlier.do_not_disrupt().touch(self.window());
-        // A pod that the controller has asked to evict is known to it, however new it is.
-        let is_known = self.earlier.writes.iter().any(|it| it.sent <= self.eviction.at);
+        // However new a pod is, the controller knows of it if it has asked to evict it, or a pod
+        // that the same watch showed it later.
+        let is_known = self.earlier.writes.iter().any(|it| it.sent <= self.eviction.at)
+            || self.earlier.bound.record < self.later.bound.record
+                && !history.clock.has_gap(start, &[Source::Pods]);
         if self.earlier.bound.at > start.from && !is_known {
             Some("It was bound only as the drain began.")
         } else if is_protected && !history.runs_at_least(1, self.eviction.at) {

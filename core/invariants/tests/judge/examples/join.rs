@@ -229,6 +229,9 @@ fn initialized_only_when_ready() -> Examples {
     let starting = tainted("cni", TaintEffect::NoSchedule)
         .at(0)
         .claim("a", |it, _| it.startup_taints.push(taint("cni", TaintEffect::NoSchedule)));
+    let second_is_left = tainted("csi", TaintEffect::NoSchedule).at(0).claim("a", |it, _| {
+        it.startup_taints = ["cni", "csi"].map(|key| taint(key, TaintEffect::NoSchedule)).into()
+    });
     of(INITIALIZED_ONLY_WHEN_READY)
         .not_shown(
             "the Node's watch may be late",
@@ -249,6 +252,7 @@ fn initialized_only_when_ready() -> Examples {
         )
         .breaks("an ephemeral taint is left", not_ready().end(20))
         .breaks("a startup taint is left", starting.end(20))
+        .breaks("the second of two startup taints is left", second_is_left.end(20))
         .breaks_recorded(JOIN, "the Node is never Ready", |it| {
             it.nodes(|node| node.conditions.0.clear())
         })

@@ -158,7 +158,7 @@ fn every_example_gets_its_verdict() {
 }
 
 /// One record settles each of these, so they are inconclusive only for want of that record.
-const NEVER_INCONCLUSIVE: [Invariant; 2] = [CONDITIONS_IN_ORDER, FORCED_DELETE_KEEPS_GRACE];
+const NEVER_INCONCLUSIVE: [Invariant; 1] = [CONDITIONS_IN_ORDER];
 
 #[test]
 fn every_invariant_has_examples_that_hold_break_and_are_inconclusive() {

@@ -41,6 +41,17 @@ fn drain_tiers_in_order() -> Examples {
             .request_deletion("a")
             .begin_drain("a")
     };
+    let with_critical = |class: &'static str| {
+        let critical = move |pod: &mut Pod, _| pod.priority_class = Some(class.into());
+        draining()
+            .evict("web")
+            .at(6)
+            .pod("dns", critical)
+            .run("dns", "a")
+            .at(41)
+            .evict("dns")
+            .end(70)
+    };
     let tolerant = draining()
         .at(4)
         .pod("web", |pod, _| pod.tolerates_disruption = true)
@@ -50,6 +61,27 @@ fn drain_tiers_in_order() -> Examples {
         .breaks(
             "the controller has evicted that new app",
             just_bound().evict("web").at(41).evict("agent").end(70),
+        )
+        .breaks(
+            "the controller has evicted a daemon that is newer than that app",
+            one_node()
+                .at(38)
+                .run("api", "a")
+                .at(39)
+                .run_daemon("agent", "a")
+                .at(40)
+                .request_deletion("a")
+                .begin_drain("a")
+                .evict("web")
+                .exit("web")
+                .at(41)
+                .evict("agent")
+                .end(70),
+        )
+        .breaks("a node-critical pod goes with the app", with_critical("system-node-critical"))
+        .breaks(
+            "a cluster-critical pod goes with the app",
+            with_critical("system-cluster-critical"),
         )
         .breaks("the daemon goes a second early", slow_app().at(59).evict("agent").end(70))
         .holds("the daemon goes last", slow_app().at(61).evict("agent").end(70))
@@ -96,10 +128,29 @@ fn protected_pod_not_evicted() -> Examples {
 }
 
 fn forced_delete_keeps_grace() -> Examples {
-    let late = || with_deadline().at(141);
+    let late = || draining().at(6).grace_period("a", 1).at(42);
+    // The deadline calls for its delete at second 60.
+    let patient = || with_deadline().at(0).pod("web", |pod, _| pod.grace_seconds = 80);
     of(FORCED_DELETE_KEEPS_GRACE)
         .holds("a second is left", late().force_delete("web", 1).end(150))
         .breaks("none is left", late().release("v1.12.1").force_delete("web", -1).end(150))
+        .holds("it gets its own grace", patient().at(61).force_delete("web", 78).end(150))
+        .holds(
+            "it was already stopping",
+            patient()
+                .at(30)
+                .pod("web", |pod, now| pod.meta.deleting = Some(now + secs(600)))
+                .at(120)
+                .force_delete("web", 20)
+                .end(150),
+        )
+        .breaks("its grace is cut short", patient().at(61).force_delete("web", 1).end(150))
+        .not_shown("it is two seconds short", patient().at(61).force_delete("web", 76).end(150))
+        .breaks_unless_stalled(
+            "it is deleted only at the deadline",
+            patient().at(140).force_delete("web", 1),
+            150,
+        )
         .no_finding("an eviction", draining().finish("a").end(60))
         .breaks_recorded("repair.not_ready", "deletes carry no grace", |it| {
             it.events(|event| {

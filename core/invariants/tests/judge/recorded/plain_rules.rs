@@ -47,12 +47,7 @@ pub const RULES: &[(Invariant, Rule)] = &[
     (EVICTS_ONLY_FROM_TAINTED_NODE, OfClaim(is_evicted_from_too_soon)),
     (DRAIN_TIERS_IN_ORDER, OfClaim(mixes_tiers)),
     (PROTECTED_POD_NOT_EVICTED, OfClaim(loses_a_protected_pod)),
-    (
-        FORCED_DELETE_KEEPS_GRACE,
-        OfRun(|t| {
-            t.writes().any(|it| it.resource == "pods" && it.grace_seconds.is_some_and(|it| it < 1))
-        }),
-    ),
+    (FORCED_DELETE_KEEPS_GRACE, OfRun(shortens_a_grace)),
     (DRAINED_BEFORE_TERMINATE, OfClaim(is_terminated_under_a_pod)),
     (TERMINATES_ONLY_RELEASED, OfRun(terminates_an_instance_in_use)),
     (BUDGET_RESPECTED, OfClaim(is_picked_over_budget)),
@@ -127,8 +122,11 @@ fn registers_unsynced(t: &Trace, it: &Subject) -> bool {
 }
 
 fn initializes_unready(t: &Trace, it: &Subject) -> bool {
-    let is_passing =
-        |taint: &Taint| taint.key.starts_with("node.") || taint.key == keys::UNREGISTERED_TAINT;
+    let is_passing = |taint: &Taint| {
+        taint.key.starts_with("node.")
+            || taint.key == keys::UNREGISTERED_TAINT
+            || t.ever(|s| it.claim_is(s, |claim| claim.startup_taints.contains(taint)))
+    };
     let is_ready = |node: &Node| node.is_ready() && !node.taints.iter().any(is_passing);
     let is_labelled = |node: &Node| node.meta.label(keys::INITIALIZED).is_some();
     t.ever(|s| it.has(s, INITIALIZED))
@@ -426,13 +424,32 @@ fn is_protected(s: &Step, pod: &Pod) -> bool {
         || s.cluster.pod_budgets.values().any(|it| it.disruptions_allowed == 0 && selects(it))
 }
 
-fn loses_a_protected_pod(t: &Trace, it: &Subject) -> bool {
-    let deadlines = t.steps.iter().filter_map(|s| s.cluster.claims.get(&it.claim));
-    let deadline = deadlines
+fn deadline(t: &Trace, it: &Subject) -> Option<jiff::Timestamp> {
+    let states = t.steps.iter().filter_map(|s| s.cluster.claims.get(&it.claim));
+    states
         .filter_map(|it| {
             it.termination_deadline().or(Some(it.meta.deleting? + it.termination_grace?))
         })
-        .min();
+        .min()
+}
+
+fn shortens_a_grace(t: &Trace) -> bool {
+    let is_cut_short = |it: &Subject| {
+        let Some(deadline) = deadline(t, it) else { return false };
+        it.removals().filter(|(write, ..)| write.verb == Verb::Delete).any(|(write, _, pod)| {
+            let own = secs(pod.grace_seconds);
+            let owed = own.min(deadline.duration_since(write.sent)) - secs(1);
+            let began = t.first(|s| it.is_deleting(s)).map_or(write.sent, |s| s.at);
+            write.grace_seconds.is_some_and(|grace| secs(grace) < owed)
+                || write.sent > began.max(deadline - own) + t.limits.reaction
+        })
+    };
+    t.writes().any(|it| it.resource == "pods" && it.grace_seconds.is_some_and(|it| it < 1))
+        || t.subjects().iter().any(is_cut_short)
+}
+
+fn loses_a_protected_pod(t: &Trace, it: &Subject) -> bool {
+    let deadline = deadline(t, it);
     it.removals().any(|(write, _, pod)| match write.verb {
         Verb::Delete => deadline.is_none_or(|it| write.sent < it - secs(pod.grace_seconds)),
         _ => has_do_not_disrupt(&pod.meta),
