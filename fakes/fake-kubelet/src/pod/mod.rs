@@ -32,7 +32,10 @@ pub struct BoundPod {
     containers: Vec<Image>,
     init_containers: Vec<Image>,
     host_network: bool,
-    ready: bool,
+    /// Its containers are ready, and its `Ready` condition is what its gates call for.
+    is_reported: bool,
+    /// Every condition that its readiness gates name is True.
+    passes_gates: bool,
     finished: bool,
     /// The annotation [`keys::EXIT_SECONDS`].
     exit_seconds: Option<String>,
@@ -65,7 +68,11 @@ impl From<Pod> for BoundPod {
         let (meta, spec) = (pod.metadata, pod.spec.unwrap_or_default());
         let status = pod.status.unwrap_or_default();
         let grace = meta.deletion_grace_period_seconds.unwrap_or(0).try_into().unwrap_or(0);
-        let mut conditions = status.conditions.iter().flatten();
+        let is_true = |kind: &str| {
+            status.conditions.iter().flatten().any(|it| it.type_ == kind && it.status == "True")
+        };
+        let mut gates = spec.readiness_gates.iter().flatten();
+        let passes_gates = gates.all(|gate| is_true(&gate.condition_type));
         Self {
             namespace: meta.namespace.unwrap_or_default(),
             name: meta.name.unwrap_or_default(),
@@ -73,7 +80,8 @@ impl From<Pod> for BoundPod {
             containers: spec.containers.iter().map(Image::from).collect(),
             init_containers: spec.init_containers.iter().flatten().map(Image::from).collect(),
             host_network: spec.host_network == Some(true),
-            ready: conditions.any(|it| it.type_ == "Ready" && it.status == "True"),
+            is_reported: is_true("ContainersReady") && is_true("Ready") == passes_gates,
+            passes_gates,
             finished: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
             exit_seconds,
             grace: meta.deletion_timestamp.map(|_| Duration::from_secs(grace)),
@@ -126,7 +134,7 @@ impl Worker {
             let node_ready = node.borrow_and_update().is_ready();
             // A pod on the host's network needs no network plugin, so it does not wait for one.
             let may_start = node_ready || (pod.host_network && self.started.is_none());
-            if may_start && !pod.ready && !pod.finished {
+            if may_start && !pod.is_reported && !pod.finished {
                 let started = *self.started.get_or_insert_with(Timestamp::now);
                 let host = self.host.address;
                 let own = if pod.host_network { host } else { self.address };

@@ -21,6 +21,10 @@ pub fn running(pod: &BoundPod, started: Timestamp, host: Ipv4Addr, own: Ipv4Addr
         true => run(image),
         false => container(image, terminated(started, started, Exit::Clean)),
     };
+    let started_up =
+        conditions(&["PodReadyToStartContainers", "Initialized", "ContainersReady"], "True");
+    let ready = conditions(&["Ready"], if pod.passes_gates { "True" } else { "False" });
+    let conditions = [started_up, ready].concat();
     json!({
         "phase": "Running",
         "startTime": Time(started),
@@ -28,7 +32,7 @@ pub fn running(pod: &BoundPod, started: Timestamp, host: Ipv4Addr, own: Ipv4Addr
         "hostIPs": [{ "ip": host }],
         "podIP": own,
         "podIPs": [{ "ip": own }],
-        "conditions": conditions(&["PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"], "True"),
+        "conditions": conditions,
         "initContainerStatuses": pod.init_containers.iter().map(init).collect::<Value>(),
         "containerStatuses": pod.containers.iter().map(run).collect::<Value>(),
     })
@@ -47,7 +51,7 @@ pub fn finished(pod: &BoundPod, started: Option<Timestamp>, exit: Exit) -> Value
     })
 }
 
-fn conditions(names: &[&str], status: &str) -> Value {
+fn conditions(names: &[&str], status: &str) -> Vec<Value> {
     let now = Time(Timestamp::now());
     let condition = |name| json!({ "type": name, "status": status, "lastTransitionTime": now });
     names.iter().map(condition).collect()

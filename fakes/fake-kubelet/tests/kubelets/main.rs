@@ -5,7 +5,7 @@ mod cluster;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::api::{coordination::v1::Lease, core::v1::Pod};
 use kube::{
     Api, ResourceExt,
     api::{DeleteParams, Patch, PatchParams, PostParams},
@@ -64,6 +64,23 @@ async fn pods_run_and_take_their_exit_time_but_no_more_than_their_grace() -> Res
     assert_eq!(phase(&cluster.pods.get("hung").await?), Some("Running"));
     cluster.pods.delete("hung", &DeleteParams::default().grace_period(1)).await?;
     cluster.pod_is_gone("hung").await
+}
+
+#[tokio::test]
+async fn a_pod_with_a_readiness_gate_runs_and_is_ready_only_once_the_gate_opens() -> Result<()> {
+    let mut cluster = TestCluster::open().await?;
+    let instance = cluster.launch(None)?;
+    cluster.bind("gated", web().never_ready(), &instance.node).await?;
+    let is_ready = |pod: Pod| {
+        let mut conditions = pod.status.and_then(|it| it.conditions).into_iter().flatten();
+        conditions.any(|it| it.type_ == "Ready" && it.status == "True")
+    };
+    assert!(!is_ready(cluster.pod_runs("gated").await?));
+
+    let open =
+        json!({"status": {"conditions": [{"type": "plumbline.test/never", "status": "True"}]}});
+    cluster.pods.patch_status("gated", &PatchParams::default(), &Patch::Strategic(open)).await?;
+    poll_until("it to be Ready", async || Ok(is_ready(cluster.pods.get("gated").await?))).await
 }
 
 #[tokio::test]
