@@ -30,10 +30,14 @@ pub struct Resource {
 
 impl Resource {
     pub fn new(api_version: &str, kind: &str, scope: &Scope) -> Self {
+        Self::in_namespace(api_version, kind, &scope.name)
+    }
+
+    fn in_namespace(api_version: &str, kind: &str, namespace: &str) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let plural = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind)).plural;
         let root = if group.is_empty() { "api" } else { "apis" };
-        let namespace = NAMESPACED.contains(&kind).then(|| scope.name.clone());
+        let namespace = NAMESPACED.contains(&kind).then(|| namespace.to_owned());
         let path = match &namespace {
             Some(namespace) => format!("/{root}/{api_version}/namespaces/{namespace}/{plural}"),
             None => format!("/{root}/{api_version}/{plural}"),
@@ -43,7 +47,8 @@ impl Resource {
 
     pub fn of(manifest: &Value, scope: &Scope) -> Result<Self> {
         let text = |key| manifest[key].as_str().with_context(|| format!("a manifest has no {key}"));
-        Ok(Self::new(text("apiVersion")?, text("kind")?, scope))
+        let namespace = manifest["metadata"]["namespace"].as_str().unwrap_or(&scope.name);
+        Ok(Self::in_namespace(text("apiVersion")?, text("kind")?, namespace))
     }
 
     pub fn claims(scope: &Scope) -> Self {

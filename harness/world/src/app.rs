@@ -69,6 +69,31 @@ impl<'w> App<'w> {
         world.until_true(&what, |view| view.pods_of(self.name()).any(|pod| pod.unschedulable)).await
     }
 
+    /// A pool that is made after this finds all the replicas in one batch.
+    pub async fn all_unschedulable(&self) -> Result {
+        let replicas = self.replicas.load(Ordering::Relaxed) as usize;
+        let what = format!("{replicas} of {} to be unschedulable", self.name());
+        let count = |view: &View| view.pods_of(self.name()).filter(|it| it.unschedulable).count();
+        self.object.world.until_true(&what, |view| count(view) == replicas).await
+    }
+
+    /// Waits until every replica has a node, and demands that. Call it once the nodes are there.
+    pub async fn must_be_scheduled(&self) -> Result {
+        let (world, name) = (self.object.world, self.name());
+        let replicas = self.replicas.load(Ordering::Relaxed) as usize;
+        let is_bound = |pod: &&Arc<Pod>| pod.node.is_some() && pod.meta.deleting.is_none();
+        let what = format!("{replicas} of {name} to be scheduled");
+        let bound =
+            world.until_true(&what, |view| view.pods_of(name).filter(is_bound).count() == replicas);
+        world.must_of(&[name], &format!("every pod of {name} fits on a node"), bound).await
+    }
+
+    /// As [`App::stopping`], and demands that.
+    pub async fn must_stop(&self, why: &str) -> Result<jiff::Timestamp> {
+        let what = format!("a pod of {} is stopped {why}", self.name());
+        self.object.world.must_of(&[self.name()], &what, self.stopping()).await
+    }
+
     /// Waits until one of its pods has begun to stop, and says when that was.
     pub async fn stopping(&self) -> Result<jiff::Timestamp> {
         let what = format!("a pod of {} to be told to stop", self.name());
@@ -119,6 +144,20 @@ impl<'w> App<'w> {
         Ok(())
     }
 
+    /// Puts `do-not-disrupt` on those of its pods that run on this node.
+    pub async fn protect_on(&self, node: &Node<'_>) -> Result {
+        let (world, name) = (self.object.world, node.name().await?);
+        world.step(format!("put do-not-disrupt on {} on {name}", self.name()));
+        let patch = json!({"metadata": {"annotations": {keys::DO_NOT_DISRUPT: "true"}}});
+        for pod in self.pods().iter().filter(|pod| pod.node.as_ref() == Some(&name)) {
+            world
+                .object(Resource::pods(world.scope()), &pod.meta.name)
+                .patch(patch.clone())
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Takes `do-not-disrupt` off the pods that exist now.
     pub async fn unprotect(&self) -> Result {
         self.object.world.step(format!("take do-not-disrupt off {}", self.name()));
@@ -130,24 +169,20 @@ impl<'w> App<'w> {
 
     /// Gives it a PodDisruptionBudget, and waits until that allows `count` evictions.
     pub async fn allow_unavailable(&self, count: i32) -> Result<Object<'w>> {
+        self.pod_budget(self.name(), json!({"maxUnavailable": count}), count).await
+    }
+
+    /// As [`App::allow_unavailable`], for a budget with this name and `spec`.
+    pub async fn pod_budget(&self, name: &str, spec: Value, allows: i32) -> Result<Object<'w>> {
         let world = self.object.world;
-        world.step(format!("allow {count} of {} to be down", self.name()));
-        let budget = world.create(self.pod_budget(count)).await?;
-        let name = format!("{}/{}", world.scope().name, self.name());
+        world.step(format!("allow {allows} of {} to be down", self.name()));
+        let budget = world.create(self.spec.pod_budget(name, spec)).await?;
+        let name = format!("{}/{name}", world.scope().name);
         let is_counted = |view: &View| {
-            view.cluster.pod_budgets.get(&name).is_some_and(|it| it.disruptions_allowed == count)
+            view.cluster.pod_budgets.get(&name).is_some_and(|it| it.disruptions_allowed == allows)
         };
         world.until_true(&format!("budget {name} to take effect"), is_counted).await?;
         Ok(budget)
-    }
-
-    fn pod_budget(&self, unavailable: i32) -> Value {
-        json!({
-            "apiVersion": "policy/v1",
-            "kind": "PodDisruptionBudget",
-            "metadata": {"name": self.name()},
-            "spec": {"maxUnavailable": unavailable, "selector": self.spec.selector()},
-        })
     }
 
     pub fn pod_objects(&self) -> Vec<Object<'w>> {

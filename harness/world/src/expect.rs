@@ -1,4 +1,4 @@
-//! What a scenario expects. Nothing here stops it: the judges read these records afterwards.
+//! What a scenario expects. An unmet check does not stop it: the judges read the records afterwards.
 
 use std::fmt::Debug;
 
@@ -8,7 +8,7 @@ use plumbline_invariants::{
     analysis::{IndexedHistory, Order},
 };
 
-use crate::{Node, Result, World};
+use crate::{Node, Result, Stop, World};
 
 impl World {
     /// The scenario proves nothing unless this invariant had something to judge.
@@ -31,6 +31,33 @@ impl World {
         self.check(what, seen == wanted, seen);
     }
 
+    /// Makes a check of a wait, so that it is a violation if the wait runs out. It is for what the
+    /// controller alone decides, and not for what a slow cloud could hold up.
+    pub async fn must<T>(&self, what: &str, wait: impl Future<Output = Result<T>>) -> Result<T> {
+        self.must_of(&[], what, wait).await
+    }
+
+    pub(crate) async fn must_of<T>(
+        &self,
+        subjects: &[&str],
+        what: &str,
+        wait: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let start = self.now();
+        let outcome = wait.await;
+        let waited = self.now().duration_since(start);
+        // A wait that was cut short after a violation shows nothing.
+        let ran_out = matches!(outcome, Err(Stop::GaveUp { .. }))
+            && waited.unsigned_abs() >= self.deadlines.wait;
+        if outcome.is_ok() {
+            self.check_of(subjects, what, true, format_args!("that"));
+        } else if ran_out {
+            let seconds = waited.as_secs();
+            self.check_of(subjects, what, false, format_args!("no such thing in {seconds}s"));
+        }
+        outcome
+    }
+
     /// Checks the order of two records that may have come through different watches. Where that
     /// cannot be told, the scenario shows nothing.
     #[doc(hidden)]
@@ -40,7 +67,7 @@ impl World {
         match first.map_or(Order::After, order) {
             Order::TooClose => {
                 let waiting_for = format!("records far enough apart to show that {what}");
-                return Err(crate::Stop::GaveUp { waiting_for });
+                return Err(Stop::GaveUp { waiting_for });
             }
             order => self.check(what, order == Order::Before, format_args!("the opposite")),
         }

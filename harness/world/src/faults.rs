@@ -69,7 +69,7 @@ impl World {
     /// Before v1.1 the lifecycle controller ignores updates to a claim, so it sees a back-dated one
     /// only when it starts.
     pub(crate) async fn restart_old_release(&self) -> Result {
-        if self.look(View::version).is_some_and(|version| version < Version::new(1, 1, 0)) {
+        if !self.runs_at_least(1, 1) {
             self.restart_controller().await?;
         }
         Ok(())

@@ -29,7 +29,7 @@ pub use node::Node;
 pub use nodes::Nodes;
 pub use object::Object;
 pub use plumbline_diagnosis::{Cause, Diagnosis, FactCollector};
-use plumbline_history::{Event, Header, History, Recorder, Script, Source};
+use plumbline_history::{Event, Header, History, Recorder, Script, Source, Version};
 pub use pool::Pool;
 pub use scenario::{Profile, Scenario};
 use tokio::sync::watch;
@@ -114,6 +114,11 @@ impl World {
     /// Whether this environment lets the history follow that source.
     pub fn records(&self, source: Source) -> bool {
         self.look(|view| view.history.header.coverage.contains(&source))
+    }
+
+    /// Whether the release under test is that one or a later one.
+    pub fn runs_at_least(&self, major: u16, minor: u16) -> bool {
+        self.look(View::version).is_none_or(|version| version >= Version::new(major, minor, 0))
     }
 
     pub fn now(&self) -> jiff::Timestamp {

@@ -40,9 +40,18 @@ impl<'w> Nodes<'w> {
         }
     }
 
+    /// Waits until one of them is tainted, and demands that.
+    pub async fn must_have_one_picked(&self, why: &str) -> Result {
+        let Some(world) = self.0.first().map(|node| node.world) else { return Ok(()) };
+        let names: Vec<_> = self.0.iter().map(Node::claim_name).collect();
+        let what = format!("one of {} is picked {why}", names.join(", "));
+        let picked = futures::future::select_ok(self.0.iter().map(|it| Box::pin(it.tainted())));
+        world.must_of(&names, &what, picked).await.map(drop)
+    }
+
     pub async fn drifted(&self) -> Result {
         for node in &self.0 {
-            node.reaches(Milestone::Drifted).await?;
+            node.must("drifts", node.reaches(Milestone::Drifted)).await?;
         }
         Ok(())
     }

@@ -1,10 +1,13 @@
-use std::sync::{Mutex, PoisonError};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use plumbline_fixtures::{Consolidate, DEFAULT_CLASS, PoolSpec, WorkloadSpec};
-use plumbline_history::{Conditions, keys};
+use plumbline_history::{Claim, Conditions, Event, keys};
 use serde_json::{Value, json};
 
-use crate::{App, Node, Nodes, Object, Result, World};
+use crate::{App, Node, Nodes, Object, Result, View, World};
 
 /// A NodePool.
 pub struct Pool<'w> {
@@ -113,6 +116,49 @@ impl<'w> Pool<'w> {
 
     pub async fn delete(&self) -> Result {
         self.object.delete().await
+    }
+
+    /// All the claims that it ever had, oldest first.
+    pub fn claims_made(&self) -> Nodes<'w> {
+        let world = self.object.world;
+        world.nodes(world.look(|view| self.claims_in(view)))
+    }
+
+    /// Waits until it has made at least this many claims in all, and demands that.
+    pub async fn must_make_claims(&self, count: usize) -> Result<Nodes<'w>> {
+        let (world, name) = (self.object.world, self.name());
+        let what = format!("claim {count} of pool {name}");
+        let made = world.until_true(&what, |view| self.claims_in(view).len() >= count);
+        world.must(&format!("pool {name} makes claim number {count}"), made).await?;
+        Ok(self.claims_made())
+    }
+
+    pub fn check_claims_made(&self, count: usize, why: &str) {
+        let what = format!("the claims of pool {} come to {count} {why}", self.name());
+        self.object.world.check_eq(&what, self.claims_made().len(), count);
+    }
+
+    fn claims_in(&self, view: &View) -> Vec<String> {
+        let own: BTreeSet<_> = (view.events())
+            .filter_map(|event| match event {
+                Event::Claim(change) => Some(&change.object().meta),
+                _ => None,
+            })
+            .filter(|meta| meta.pool() == Some(self.name()))
+            .map(|meta| meta.name.as_str())
+            .collect();
+        view.claims_ever().filter(|name| own.contains(name)).map(str::to_owned).collect()
+    }
+
+    /// As [`Pool::has_nodes`], and demands that it keeps just this many claims.
+    pub async fn must_have_nodes(&self, count: usize) -> Result<Nodes<'w>> {
+        let (world, name) = (self.object.world, self.name());
+        let what = format!("pool {name} to keep {count} claims");
+        let is_kept = |it: &&Arc<Claim>| it.meta.pool() == Some(name) && it.meta.deleting.is_none();
+        let kept = |view: &View| view.cluster.claims.values().filter(is_kept).count();
+        let matches = world.until_true(&what, |view| kept(view) == count);
+        world.must(&format!("pool {name} keeps {count} claims"), matches).await?;
+        self.has_nodes(count).await
     }
 
     /// Waits until it has exactly this many claims, all initialized and none being deleted.

@@ -70,11 +70,18 @@ impl<'w> Node<'w> {
         self.world.restart_old_release().await
     }
 
-    /// Brings the claim within seconds of the 15 minutes that it has to register.
+    /// Brings the claim within seconds of the 15 minutes that it has to register, and checks that
+    /// it outlives the fourteenth.
     pub async fn run_out_registration(&self) -> Result {
         self.reaches(Milestone::Launched).await?;
         // The controller writes the status twice after a launch, from its own copy.
         self.world.pause(SignedDuration::from_secs(3), "for a Node that does not come").await;
+        self.backdate(Conditions::REGISTERED, SignedDuration::from_mins(14)).await?;
+        self.world.pause(SignedDuration::from_secs(2), "with a minute left").await;
+        self.check_not_yet(Milestone::Deleting, "before its 15 minutes are up");
+        if self.reached(Milestone::Deleting).is_some() {
+            return Ok(());
+        }
         self.backdate(Conditions::REGISTERED, SignedDuration::from_secs(15 * 60 - 3)).await
     }
 }

@@ -2,24 +2,37 @@
 
 use std::ops::Range;
 
-use plumbline_history::{self as history, Conditions, Milestone};
+use plumbline_history::{Conditions, Milestone};
 
 use super::{Node, is_tainted};
-use crate::{Result, View};
+use crate::Result;
 
 impl Node<'_> {
     /// Checks that it has been neither tainted nor deleted so far.
     pub fn check_undisturbed(&self, why: &str) {
+        let disturbance = self.disturbance();
+        let seen = disturbance.unwrap_or("left alone");
+        self.check(&format!("is left alone {why}"), disturbance.is_none(), format_args!("{seen}"));
+    }
+
+    /// Whether it has been tainted or deleted so far.
+    pub fn is_disturbed(&self) -> bool {
+        self.disturbance().is_some()
+    }
+
+    fn disturbance(&self) -> Option<&'static str> {
         let tainted = self.world.look(|view| self.node_states(view).any(|it| is_tainted(it)));
-        let deleted = self.reached(Milestone::Deleting).is_some();
-        let seen = if deleted {
-            "deleted"
-        } else if tainted {
-            "tainted"
-        } else {
-            "left alone"
-        };
-        self.check(&format!("is left alone {why}"), !tainted && !deleted, format_args!("{seen}"));
+        self.reached(Milestone::Deleting).map(|_| "deleted").or(tainted.then_some("tainted"))
+    }
+
+    /// Waits until it is tainted, and demands that.
+    pub async fn must_be_picked(&self, why: &str) -> Result {
+        self.must(&format!("is picked {why}"), self.tainted()).await
+    }
+
+    /// As [`crate::World::must`], where `what` continues a sentence that starts with the claim's name.
+    pub async fn must<T>(&self, what: &str, wait: impl Future<Output = Result<T>>) -> Result<T> {
+        self.world.must_of(&[&self.claim], &format!("{} {what}", self.claim), wait).await
     }
 
     /// Checks that it has not reached a milestone so far.
@@ -36,8 +49,9 @@ impl Node<'_> {
 
     /// Checks that it was picked by a graceful disruption for this reason, where the release says.
     pub async fn check_disrupted_as(&self, reason: &str) -> Result {
+        self.must_be_picked(&format!("as {reason}")).await?;
         self.gone().await?;
-        if self.world.look(View::version).is_some_and(|it| it < history::Version::new(1, 2, 0)) {
+        if !self.world.runs_at_least(1, 2) {
             return Ok(());
         }
         let seen = self.world.look(|view| {
@@ -52,8 +66,8 @@ impl Node<'_> {
 
     /// Waits until it is marked as drifted, and checks that it is for this reason.
     pub async fn check_drifts_as(&self, reason: &str) -> Result {
-        let claim =
-            self.claim_when("drift", |it| it.conditions.is_true(Conditions::DRIFTED)).await?;
+        let drifted = self.claim_when("drift", |it| it.conditions.is_true(Conditions::DRIFTED));
+        let claim = self.must("drifts", drifted).await?;
         let seen = claim.conditions.get(Conditions::DRIFTED).map(|it| it.reason.as_str());
         self.check(&format!("drifts as {reason}"), seen == Some(reason), seen);
         Ok(())
