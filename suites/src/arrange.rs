@@ -37,6 +37,57 @@ pub async fn spread_thin(world: &World, count: u32) -> Result<(App<'_>, Nodes<'_
     Ok((app, nodes))
 }
 
+/// As [`World::occupied_pool`], on a node that was sized for `replicas` pods and keeps only one.
+pub async fn oversized<'w>(
+    world: &'w World,
+    pool: PoolSpec,
+    app: WorkloadSpec,
+    replicas: u32,
+) -> Result<(Pool<'w>, App<'w>, Node<'w>)> {
+    let pool = pool.named(app.name);
+    let app = app.replicas(replicas).cpu("1500m").select(keys::NODE_POOL, &world.scoped(pool.name));
+    let app = world.deploy(app).await?;
+    app.all_unschedulable().await?;
+    let pool = world.node_pool(pool).await?;
+    let node = app.ready().await?.only_node()?;
+    app.scale(1).await?;
+    app.ready().await?;
+    Ok((pool, app, node))
+}
+
+/// Lifts the pools' budgets of zero, and makes `change` while consolidation holds the decision that
+/// follows. The controller decides within 10 s, and acts 15 s after that.
+pub async fn during_decision(
+    world: &World,
+    pools: &[&Pool<'_>],
+    change: impl Future<Output = Result>,
+) -> Result<LateChange> {
+    let opened = world.now();
+    try_join_all(pools.iter().map(|pool| pool.set_budget("100%"))).await?;
+    world.pause(secs(11), "for the controller to decide").await;
+    change.await?;
+    let was_in_time = world.now() < opened + secs(14);
+    world.pause(CONSOLIDATION_ROUND - secs(11), "for the decision to fall due").await;
+    Ok(LateChange { was_in_time })
+}
+
+#[must_use]
+pub struct LateChange {
+    was_in_time: bool,
+}
+
+impl LateChange {
+    /// A change that a busy machine made too late accuses nobody.
+    pub fn check_spares(&self, node: &Node<'_>, why: &str) -> Result {
+        if node.is_disturbed() && !self.was_in_time {
+            let waiting_for = "a change to be made before the decision fell due".into();
+            return Err(Stop::GaveUp { waiting_for });
+        }
+        node.check_undisturbed(why);
+        Ok(())
+    }
+}
+
 /// A volume and a claim bound to it, which share the name that this gives.
 pub async fn bound_volume(world: &World, name: &str, zone: Option<&str>) -> Result<String> {
     let name = world.scoped(name);

@@ -18,6 +18,7 @@ mod images;
 mod interruption;
 mod join;
 mod known_issues;
+mod placement;
 mod prelude;
 mod provisioning;
 mod repair;

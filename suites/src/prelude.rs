@@ -1,7 +1,9 @@
 //! What every scenario has at hand.
 
 pub use futures::future::try_join_all;
-pub use plumbline_fixtures::{self as fixtures, Consolidate, PoolSpec, WorkloadKind, mins, secs};
+pub use plumbline_fixtures::{
+    self as fixtures, Consolidate, PoolSpec, WorkloadKind, WorkloadSpec, expression, mins, secs,
+};
 pub use plumbline_history::{
     Action, Boot, CallOutcome, CapacityType, Conditions, Fault, FaultEffect, InstanceId,
     InstanceState, Milestone, Notice, Status, Verb, keys,
@@ -16,3 +18,5 @@ pub(crate) use crate::{arrange, catalogue::register as scenario};
 pub const DRIFT_ROUND: jiff::SignedDuration = secs(13);
 /// As [`DRIFT_ROUND`], with the 15 s for which consolidation holds a decision before it acts.
 pub const CONSOLIDATION_ROUND: jiff::SignedDuration = secs(29);
+/// Longer than the 20 s for which a node is left alone after a pod was meant for it.
+pub const NOMINATION: jiff::SignedDuration = secs(21);

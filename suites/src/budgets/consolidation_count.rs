@@ -10,6 +10,7 @@ async fn run(world: &World) -> Result {
 
     pool.consolidate().await?;
 
+    nodes.must_have_one_picked("as underused").await?;
     nodes.first_gone().await?;
     pool.set_budget("0").await?;
     app.ready().await?;

@@ -12,6 +12,7 @@ async fn run(world: &World) -> Result {
 
     pool.consolidate().await?;
 
+    nodes.must_have_one_picked("as empty").await?;
     nodes.gone().await?;
     nodes.check_peak_disruption(2)?;
     world.expect_exercised(BUDGET_RESPECTED)

@@ -6,5 +6,7 @@ mod drift_one_at_a_time;
 mod drift_percentage;
 mod emptiness_percentage;
 mod per_reason;
+mod several;
+mod unavailable_nodes;
 mod window;
 mod zero;

@@ -16,6 +16,7 @@ async fn run(world: &World) -> Result {
 
     pool.drift().await?;
 
+    old.must_be_picked("once the window has closed").await?;
     let picked = world.claim_besides(&[&old]).await?.reaches(Milestone::Created).await?;
     old.check("is picked only after the window", picked >= closes, picked);
     old.gone().await?;

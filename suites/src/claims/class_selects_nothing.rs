@@ -13,8 +13,10 @@ async fn run(world: &World) -> Result {
         ("images", json!({"amiFamily": "AL2023", "amiSelectorTerms": nothing}), "AMIsReady"),
     ] {
         let class = world.node_class(name, changes).await?;
-        class.reports(condition, Status::False).await?;
-        class.reports(Conditions::READY, Status::False).await?;
+        for condition in [condition, Conditions::READY] {
+            let what = format!("the class without {name} reports {condition}=False");
+            world.must(&what, class.reports(condition, Status::False)).await?;
+        }
         world.node_pool(fixtures::on_demand().named(name).class(name)).await?;
     }
 

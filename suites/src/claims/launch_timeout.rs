@@ -16,6 +16,9 @@ async fn run(world: &World) -> Result {
     refusals.struck_times(2).await?;
     world.pause(secs(1), "for the failure to be written to the claim").await;
 
+    stuck.backdate(Conditions::LAUNCHED, mins(4)).await?;
+    world.pause(secs(3), "with a minute left").await;
+    stuck.check_not_yet(Milestone::Deleting, "before its five minutes are up");
     stuck.backdate(Conditions::LAUNCHED, mins(5)).await?;
 
     stuck.gone().await?;

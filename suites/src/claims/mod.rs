@@ -3,6 +3,8 @@
 mod class_leaves_nothing;
 mod class_missing;
 mod class_selects_nothing;
+mod custom_user_data;
+mod extended_resource;
 mod instance_tags;
 mod launch_permission_missing;
 mod launch_timeout;

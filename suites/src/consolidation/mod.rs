@@ -1,9 +1,15 @@
 //! Nodes are removed or exchanged to save money.
 
 mod empty_node;
+mod empty_node_changes;
 mod follows_overlay;
+mod many_into_one;
 mod moves_to_spot;
+mod no_saving;
 mod packs_pods;
 mod pod_activity;
 mod pod_budget_holds;
+mod protected_meanwhile;
+mod room_is_taken;
 mod shrinks_node;
+mod spot_to_spot;

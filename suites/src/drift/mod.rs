@@ -7,5 +7,8 @@ mod empty_node;
 mod hash_version;
 mod held_back;
 mod instance_profile;
+mod nowhere_to_go;
 mod pool_template;
 mod replacement_stuck_starting;
+mod several_pod_budgets;
+mod what_drifts;

@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     Aws,
-    "An instance that has been failing its status check is replaced, with no queue at all."
+    "An instance that has been failing its status check is replaced, with no queue at all, and one that has only just failed is not."
 )
 .needs(&[FakeCloud])
 .controller(ControllerSettings { interruption_queue: false, ..ControllerSettings::DEFAULT })
@@ -10,12 +10,18 @@ pub const SCENARIO: Scenario = scenario!(
 
 async fn run(world: &World) -> Result {
     let (_, app, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
+    let (_, _, recent) =
+        world.occupied_pool(fixtures::on_demand(), fixtures::workload("recent")).await?;
+    let instance = recent.instance_id().await?;
+    world.perform(Action::FailStatusCheck { instance, age: secs(0) }).await?;
 
     world
         .perform(Action::FailStatusCheck { instance: node.instance_id().await?, age: mins(3) })
         .await?;
 
-    node.reaches_within(mins(1), Milestone::ClaimGone).await?;
+    node.must("is replaced", node.reaches_within(mins(1), Milestone::Deleting)).await?;
+    node.gone().await?;
+    recent.check_undisturbed("within two minutes of its failure");
     app.ready().await?;
     world.expect_exercised(DELETION_HAS_CAUSE)
 }

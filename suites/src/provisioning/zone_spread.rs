@@ -1,18 +1,33 @@
-use crate::prelude::*;
+use crate::{
+    placement::{self, case},
+    prelude::*,
+};
 
-use std::collections::BTreeSet;
-
-pub const SCENARIO: Scenario =
-    scenario!(Aws, "Replicas that spread by zone get a node in each of three zones.")
-        .needs(&[FakeCloud]);
+pub const SCENARIO: Scenario = scenario!(
+    Aws,
+    "Replicas that spread by zone, host or capacity type get the nodes that their skew calls for, counting those that already run."
+)
+.needs(&[FakeCloud]);
 
 async fn run(world: &World) -> Result {
-    world.node_pool(fixtures::on_demand()).await?;
-
-    let nodes = world.deploy(fixtures::web().replicas(3).spread_by_zone()).await?.ready().await?;
-
-    let zones: BTreeSet<_> =
-        try_join_all(nodes.iter().map(|it| it.label(keys::ZONE))).await?.into_iter().collect();
-    world.check("the replicas run in three zones", zones.len() == 3, zones);
-    Ok(())
+    let by_zone = |name| {
+        let case = case(name).pods(|it| it.replicas(3).spread(keys::ZONE, 1, 3));
+        case.nodes(3).differing_in(keys::ZONE)
+    };
+    let two_zones = expression(keys::ZONE, "In", &["us-east-1b", "us-east-1c"]);
+    let cases = [
+        by_zone("zones"),
+        by_zone("growing").grown_from(1),
+        case("two-zones")
+            .pods(|it| it.replicas(4).term([two_zones]).spread(keys::ZONE, 1, 2))
+            .nodes(2)
+            .differing_in(keys::ZONE),
+        case("hosts").pods(|it| it.replicas(5).spread(keys::HOSTNAME, 2, 3)).nodes(3),
+        case("capacity")
+            .pool(|it| it.capacity(&[CapacityType::OnDemand, CapacityType::Spot]))
+            .pods(|it| it.replicas(2).spread(keys::CAPACITY_TYPE, 1, 2))
+            .nodes(2)
+            .differing_in(keys::CAPACITY_TYPE),
+    ];
+    placement::check(world, cases).await
 }

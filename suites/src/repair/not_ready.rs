@@ -15,6 +15,7 @@ async fn run(world: &World) -> Result {
 
     world.faults().report(&node, (Conditions::READY, Status::False), mins(31)).await?;
 
+    node.must("is repaired", node.reaches(Milestone::Deleting)).await?;
     node.gone().await?;
     app.ready().await?;
     world.expect_exercised(FORCED_DELETE_KEEPS_GRACE)

@@ -8,6 +8,7 @@ async fn run(world: &World) -> Result {
 
     pool.drift().await?;
 
+    old.must_have_one_picked("as drifted").await?;
     old.gone().await?;
     pool.has_nodes(2).await?;
     world.check_eq(

@@ -4,12 +4,12 @@ pub const SCENARIO: Scenario = scenario!(Core, "A static pool grows and shrinks 
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().replicas(2).limit("nodes", 3)).await?;
-    pool.has_nodes(2).await?;
+    pool.must_have_nodes(2).await?;
 
     pool.change("more replicas than its limit", |pool| pool.replicas(5)).await?;
-    pool.has_nodes(3).await?;
+    pool.must_have_nodes(3).await?;
     pool.change("one replica", |pool| pool.replicas(1)).await?;
-    let last = pool.has_nodes(1).await?;
+    let last = pool.must_have_nodes(1).await?;
     pool.delete().await?;
 
     last.gone().await?;

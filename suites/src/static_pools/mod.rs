@@ -3,4 +3,5 @@
 mod beside_dynamic;
 mod drift_within_limit;
 mod follows_replicas;
+mod keeps_its_nodes;
 mod shrinks_in_order;

@@ -13,7 +13,8 @@ async fn run(world: &World) -> Result {
 
     let app = world.deploy(fixtures::workload("two").mount(&two)).await?;
 
-    register_driver(world, &world.claim_besides(&[&full]).await?).await?;
+    let second = world.must("a second claim is made", world.claim_besides(&[&full])).await?;
+    register_driver(world, &second).await?;
     app.ready_besides(&full).await.map(drop)
 }
 

@@ -25,7 +25,7 @@ async fn run(world: &World) -> Result {
 }
 
 /// Answers Kubernetes' request to attach a volume, as a CSI driver would.
-async fn attach<'w>(world: &'w World, volume: &str) -> Result<Object<'w>> {
+pub(super) async fn attach<'w>(world: &'w World, volume: &str) -> Result<Object<'w>> {
     let requested = |view: &View| {
         let mut attachments = view.cluster.volume_attachments.values();
         attachments.find(|it| it.volume.as_deref() == Some(volume)).map(|it| it.meta.name.clone())

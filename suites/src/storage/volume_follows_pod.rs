@@ -9,15 +9,7 @@ pub const SCENARIO: Scenario =
 
 async fn run(world: &World) -> Result {
     let class = world.scoped("ebs");
-    world
-        .create(json!({
-            "apiVersion": "storage.k8s.io/v1",
-            "kind": "StorageClass",
-            "metadata": {"name": class},
-            "provisioner": fixtures::EBS_DRIVER,
-            "volumeBindingMode": "WaitForFirstConsumer",
-        }))
-        .await?;
+    world.create(fixtures::storage_class(&class)).await?;
     world.create(fixtures::volume_claim("data", &class)).await?;
     let app = fixtures::web().kind(WorkloadKind::StatefulSet).mount("data");
     let (_, app, old) = world.occupied_pool(fixtures::on_demand(), app).await?;

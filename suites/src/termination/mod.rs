@@ -3,6 +3,8 @@
 mod deadline_overrides;
 mod drain_tiers;
 mod pod_already_stopping;
+mod pods_left_behind;
 mod protected_pod_waits;
+mod room_during_drain;
 mod timed_protection;
 mod tolerating_pod;
