@@ -1,7 +1,7 @@
 # A new EKS cluster for each run. docs/reference/eks.md lists every setting.
 version: 1
 eks:
-  kubernetes: "1.34"
+  kubernetes: newest
   system_nodes:
     instance_type: m5.large
     count: 2

@@ -13,9 +13,9 @@ on:
         type: string
         default: smoke
       kubernetes:
-        description: The cluster's version, if not the default of the environment
+        description: The cluster's version, or the newest or oldest in standard support
         type: string
-        default: ""
+        default: newest
       image:
         description: Your own image of the controller
         type: string
@@ -107,6 +107,6 @@ jobs:
           # The default policy requires the smoke scenarios of every run.
           profile: smoke,${{ inputs.profile }}
           interrupt-after: 255
-          artifact: ${{ inputs.artifact || format('eks-{0}-{1}', inputs.kubernetes || 'default', inputs.profile) }}
+          artifact: ${{ inputs.artifact || format('eks-{0}-{1}', inputs.kubernetes, inputs.profile) }}
           policy: ${{ inputs.policy }}
           baselines: ${{ inputs.baselines }}

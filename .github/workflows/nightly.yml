@@ -22,10 +22,11 @@ jobs:
     if: vars.PLUMBLINE_ROLE_ARN != ''
     strategy:
       fail-fast: false
-      # Each takes a VPC, and a region allows five unless its quota is raised.
+      # `concurrent_runs` below has the preflight check the region's quotas for this many.
       max-parallel: 3
       matrix:
-        kubernetes: ["1.34", "1.35", "1.36"]
+        # Of those that EKS has in standard support, and that the release supports.
+        kubernetes: [oldest, newest]
         # Scenarios take turns on a cluster, and a job is limited to six hours.
         profile: [core, aws]
     permissions:
@@ -37,3 +38,4 @@ jobs:
       kubernetes: ${{ matrix.kubernetes }}
       profile: ${{ matrix.profile }}
       karpenter: ${{ inputs.karpenter || vars.PLUMBLINE_KARPENTER || '1.14.1' }}
+      settings: '{"concurrent_runs": 3}'

@@ -3,6 +3,8 @@
 mod account;
 mod interruptions;
 mod policy;
+mod preflight;
+mod releases;
 mod runs;
 mod sweeps;
 mod teardowns;
@@ -25,12 +27,19 @@ macro_rules! trials {
 fn main() -> ExitCode {
     plumbline_selection::run_if_helper();
     if std::env::args().nth(1).is_some_and(|first| first == AS_REFERENCE) {
+        if let Ok(version) = std::env::var(releases::LOGGED_VERSION) {
+            println!(r#"{{"message": "discovered karpenter version", "version": "{version}"}}"#);
+        }
         return plumbline_reference::main();
     }
     let trials = trials![
         runs::a_throttled_run_holds_and_leaves_nothing,
-        runs::a_dry_run_shows_the_account_and_the_cost_and_creates_nothing,
-        runs::the_preflight_refuses_what_would_fail_later,
+        preflight::a_dry_run_shows_the_account_and_the_cost_and_creates_nothing,
+        preflight::the_preflight_refuses_what_would_fail_later,
+        preflight::a_quota_without_room_is_named_with_the_value_to_ask_for,
+        policy::no_arn_has_a_wildcard_for_its_type,
+        releases::the_version_is_one_that_eks_and_the_release_support,
+        releases::another_image_or_version_than_was_asked_for_stops_the_run,
         runs::a_rollback_names_the_first_failed_resource,
         runs::a_kept_cluster_serves_a_later_run,
         teardowns::a_dead_cluster_and_all_that_it_left_are_removed,

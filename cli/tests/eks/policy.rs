@@ -1,4 +1,4 @@
-//! Holds the runner's role against the calls that Plumbline really makes.
+//! Holds the templates' policies against IAM's rules and the calls that Plumbline really makes.
 
 use serde_json::Value;
 use wildmatch::WildMatch;
@@ -6,6 +6,7 @@ use wildmatch::WildMatch;
 use crate::account::TestAccount;
 
 const TEMPLATE: &str = include_str!("../../../environments/eks/templates/runner-role.yaml");
+const CLUSTER: &str = include_str!("../../../environments/eks/templates/cluster.yaml");
 /// AWS answers this for any credentials.
 const ALWAYS_ALLOWED: &str = "sts:GetCallerIdentity";
 
@@ -21,4 +22,13 @@ pub fn assert_the_runner_may_make_every_call(it: &TestAccount) {
     assert!(denied.remove(ALWAYS_ALLOWED));
     denied.retain(|call| !allowed.iter().any(|pattern| pattern.matches(call)));
     assert!(denied.is_empty(), "the runner's role lacks {denied:?}");
+}
+
+/// IAM documents that as not allowed, and cfn-lint lets it pass. A queue's ARN has no type.
+pub async fn no_arn_has_a_wildcard_for_its_type(_: TestAccount) {
+    let arns =
+        [TEMPLATE, CLUSTER].into_iter().flat_map(str::lines).filter(|it| it.contains("arn:"));
+    let types = arns.filter_map(|line| line.split_once('/')?.0.rsplit(':').next());
+    let types: Vec<_> = types.collect();
+    assert!(types.contains(&"nodegroup") && !types.iter().any(|it| it.contains('*')), "{types:?}");
 }

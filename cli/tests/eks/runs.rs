@@ -7,11 +7,11 @@ use plumbline_reports::RunFolder;
 use serde_json::json;
 
 use crate::{
-    account::{EXPIRES_TAG, Process, RUN_TAG, TestAccount, assert_says},
+    account::{EXPIRES_TAG, RUN_TAG, TestAccount, assert_says},
     policy::assert_the_runner_may_make_every_call,
 };
 
-fn events(it: &TestAccount, scenario: &str) -> Vec<Event> {
+pub fn events(it: &TestAccount, scenario: &str) -> Vec<Event> {
     let folders = RunFolder::open(it.path("out")).unwrap().scenarios().unwrap();
     let mut histories = folders.iter().filter_map(|folder| History::open(&folder.history()).ok());
     let history = histories.find(|it| it.header.scenario.as_ref().unwrap().name == scenario);
@@ -51,45 +51,6 @@ pub async fn a_throttled_run_holds_and_leaves_nothing(it: TestAccount) {
     });
     let tags = &taken.unwrap().tags;
     assert!([RUN_TAG, EXPIRES_TAG, "team"].iter().all(|key| tags.contains_key(*key)), "{tags:?}");
-}
-
-pub async fn a_dry_run_shows_the_account_and_the_cost_and_creates_nothing(it: TestAccount) {
-    let output = it.expect(0, "run --dry-run").await;
-    let zones = "in us-east-1a, us-east-1b, us-east-1c\n";
-    assert_says(&output, &["account 000000000000 in us-east-1", zones, "$0.31 an hour"]);
-    it.configure(json!({"kubernetes": "1.31"}));
-    assert_says(&it.expect(0, "up --dry-run").await, &["extended support", "$0.81 an hour"]);
-    let calls = it.aws.calls();
-    assert!(
-        calls.iter().all(|call| call.contains(":Describe") || call.contains(":Get")),
-        "{calls:?}"
-    );
-    it.assert_only_bystanders_remain();
-}
-
-pub async fn the_preflight_refuses_what_would_fail_later(it: TestAccount) {
-    for (settings, hint) in [
-        (json!({"account": "111122223333"}), "asks for 111122223333"),
-        (json!({"kubernetes": "1.25"}), "one of 1.36, 1.35, 1.34, 1.31"),
-        (json!({"zones": ["us-east-1a", "us-east-1e"]}), "from us-east-1a, us-east-1b, us-east-1c"),
-        (json!({"system_nodes": {"instance_type": "m5.lrage"}}), "system_nodes.instance_type"),
-    ] {
-        it.configure(settings);
-        assert_says(&it.expect(2, "up").await, &[hint]);
-    }
-    it.configure(json!({}));
-    for (missing, hint) in
-        [("AWS_REGION", "set AWS_REGION"), ("AWS_ACCESS_KEY_ID", "set AWS_PROFILE")]
-    {
-        let mut command = it.command("up");
-        command.env_remove(missing);
-        assert_says(&Process::spawn(command).ends_with(2).await, &[hint]);
-    }
-    let mut command = it.command("up");
-    command.env("PATH", it.path("nowhere"));
-    assert_says(&Process::spawn(command).ends_with(2).await, &["`helm` is not on the PATH"]);
-    assert_says(&it.expect(2, "up --env eks").await, &["--karpenter VERSION"]);
-    it.assert_only_bystanders_remain();
 }
 
 pub async fn a_rollback_names_the_first_failed_resource(it: TestAccount) {

@@ -43,6 +43,7 @@ pub(crate) struct Account {
     pub eks: aws_sdk_eks::Client,
     pub fis: aws_sdk_fis::Client,
     pub iam: aws_sdk_iam::Client,
+    pub quotas: aws_sdk_servicequotas::Client,
     pub sqs: aws_sdk_sqs::Client,
 }
 
@@ -63,6 +64,7 @@ impl Account {
             eks: aws_sdk_eks::Client::new(&config),
             fis: aws_sdk_fis::Client::new(&config),
             iam: aws_sdk_iam::Client::new(&config),
+            quotas: aws_sdk_servicequotas::Client::new(&config),
             sqs: aws_sdk_sqs::Client::new(&config),
             config,
         })

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use plumbline_eks_settings::Options;
 use plumbline_shared_cluster::{
-    ControllerPods, Helm, Installation, SharedCluster, kubernetes_version,
+    ControllerPods, Deployed, Helm, Installation, SharedCluster, kubernetes_version,
 };
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -44,10 +44,17 @@ impl Cluster {
         Ok(Self { account, run: run.clone(), outputs, shared, helm, _access: access })
     }
 
-    pub async fn install(&self, options: &Options) -> Result<()> {
-        self.helm
-            .install(&installation(options, self.run.id.as_str(), &self.outputs.queue_name))
-            .await
+    pub async fn install(&self, options: &Options) -> Result<Deployed> {
+        let installation = installation(options, self.run.id.as_str(), &self.outputs.queue_name);
+        self.helm.install(&installation).await?;
+        let deployed =
+            self.deployed().await?.context("Helm has finished, and no controller runs")?;
+        installation.check_image(&deployed.image)?;
+        Ok(deployed)
+    }
+
+    pub async fn deployed(&self) -> Result<Option<Deployed>> {
+        Deployed::find(&ControllerPods::default(), &self.shared.client).await
     }
 
     /// Lets the controller remove its nodes, and then stops it, so that it replaces none.

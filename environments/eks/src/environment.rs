@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 use jiff::Timestamp;
-use plumbline_eks_settings::Options;
+use plumbline_eks_settings::{Options, check_compatibility};
 use plumbline_history::Autoscaler;
 use plumbline_shared_cluster::{
     ControllerPods, Lifetime, Persistent, kubernetes_version, state_folder,
@@ -93,6 +93,13 @@ impl Eks {
         let cluster = self.connect(sign_in_for(&state).await?, &state).await?;
         let Options { karpenter, settings, .. } = &self.options;
         if is_exclusive && (karpenter.is_some() || settings.helm.chart.is_some()) {
+            let Description { autoscaler, info, .. } = &self.description;
+            if let (Autoscaler::Karpenter { version: Some(release) }, Some(kubernetes)) =
+                (autoscaler, &info.kubernetes)
+            {
+                check_compatibility(*release, kubernetes)
+                    .with_context(|| format!("{id} keeps its version until `plumbline down`"))?;
+            }
             // Until Helm has finished, nobody can say what runs there.
             state.autoscaler = Autoscaler::default();
             store.write(&state)?;
@@ -126,13 +133,30 @@ impl Eks {
         progress: &Progress,
     ) -> Result<()> {
         progress(&format!("installing {}", self.description.autoscaler));
-        cluster.install(&self.options).await?;
-        if let Autoscaler::Karpenter { version: version @ None } = &mut self.description.autoscaler
-        {
-            let deployed = ControllerPods::default().version(&cluster.shared.client).await?;
-            *version =
-                Some(deployed.context("the chart tells no version; give --karpenter VERSION")?);
+        let deployed = cluster.install(&self.options).await?;
+        let image = deployed.pinned_image();
+        if let Autoscaler::Karpenter { version } = &mut self.description.autoscaler {
+            let logged = deployed.logged_version().await?;
+            match (logged, *version) {
+                (Some(logged), Some(asked)) if logged != asked => bail!(
+                    "{image} logs that it is Karpenter {logged}, and the run is for {asked}; give \
+                     --karpenter {logged}, or name another image in `helm.image`"
+                ),
+                (Some(_), _) => *version = logged,
+                (None, Some(asked)) => {
+                    progress(&format!(
+                        "note: the controller logs no release, so {asked} is unconfirmed"
+                    ));
+                }
+                (None, None) => {
+                    let tagged = ControllerPods::default().version(&cluster.shared.client).await?;
+                    *version = Some(
+                        tagged.context("the chart tells no version; give --karpenter VERSION")?,
+                    );
+                }
+            }
         }
+        progress(&format!("{} runs from the image {image}", self.description.autoscaler));
         state.autoscaler = self.description.autoscaler.clone();
         Ok(())
     }

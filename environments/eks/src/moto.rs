@@ -22,7 +22,7 @@ use tokio::{
 use crate::{
     account::Account,
     inventory::{Inventory, Kind, Owner},
-    preflight::{self, Placement},
+    preflight::{self, Kubernetes, Placement},
     run::{Run, RunId},
     stack::{Inputs, Stack},
     teardown::Teardown,
@@ -118,7 +118,8 @@ async fn a_run_is_created_found_and_removed_and_its_neighbour_stays() -> Result<
     let (run, neighbour) = (new_run(), new_run());
 
     let zones = preflight::usable_zones(&account, "m5.large").await?;
-    let placement = Placement { zones: zones[..3].to_vec(), extended_support: false };
+    let kubernetes = Kubernetes { number: "1.36".into(), is_extended: false };
+    let placement = Placement { zones: zones[..3].to_vec(), kubernetes };
     account.allow_spot(&progress).await?;
     let poll = Duration::from_millis(100);
     let stack = Stack { account: &account, run: &run.id, poll, progress: &progress };
@@ -126,6 +127,10 @@ async fn a_run_is_created_found_and_removed_and_its_neighbour_stays() -> Result<
     stack.create(&without_eks(crate::stack::TEMPLATE), &inputs).await?;
     leave_resources(&account, &run).await?;
     leave_resources(&account, &neighbour).await?;
+
+    // moto's default type has one vCPU, and the two instances belong to runs.
+    let used = preflight::vcpus_in_use(&account).await?;
+    assert_eq!(used, [preflight::InUse { by_runs: 2, by_others: 0 }, Default::default()]);
 
     let standalone = [Instance, LaunchTemplate, InstanceProfile, NetworkInterface, Volume];
     let found = kinds(&account, Owner::Run(&run.id)).await?;

@@ -125,6 +125,8 @@ Resources:
                   - iam:ListRoles
                   - kms:DescribeKey
                   - kms:GetKeyPolicy
+                  - servicequotas:GetAWSDefaultServiceQuota
+                  - servicequotas:GetServiceQuota
                   - sqs:ListQueues
                 Resource: "*"
               - Sid: ManageWhatIsNamedForARun

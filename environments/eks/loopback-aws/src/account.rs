@@ -44,6 +44,7 @@ pub(crate) struct State {
     pub experiments: Experiments,
     pub mirror: MirrorQueue,
     pub has_spot_role: bool,
+    pub vcpu_quota: Option<u32>,
 }
 
 pub(crate) struct Account {

@@ -88,6 +88,12 @@ impl LoopbackAws {
         change(&mut self.account.lock().faults);
     }
 
+    /// For on-demand and for spot instances. It is only told, and not enforced.
+    #[doc(hidden)]
+    pub fn set_vcpu_quota(&self, vcpus: u32) {
+        self.account.lock().vcpu_quota = Some(vcpus);
+    }
+
     /// Disturbs a call, as a scenario would on the fake AWS.
     pub fn inject(&self, injection: Injection) {
         self.faults.inject(FaultId(0), injection);

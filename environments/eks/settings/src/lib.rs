@@ -38,6 +38,8 @@ pub struct Settings {
     pub ami_alias: String,
     /// The most CPUs that one pool may hold.
     pub cpu_limit: u32,
+    /// How many runs at once the region's quotas must have room for.
+    pub concurrent_runs: NonZeroU8,
     /// How long after its creation `plumbline sweep` may remove the cluster.
     pub expires_after: Duration,
     /// Who may reach the API server from outside its VPC.
@@ -60,6 +62,7 @@ impl Default for Settings {
             system_nodes: SystemNodes::default(),
             ami_alias: "al2023@latest".into(),
             cpu_limit: 64,
+            concurrent_runs: NonZeroU8::MIN,
             expires_after: Duration::from_secs(8 * 60 * 60),
             api_cidrs: Cidrs::default(),
             permissions_boundary: None,
@@ -121,6 +124,7 @@ mod tests {
     fn a_bad_value_is_refused_with_its_file_and_its_cure() {
         for (text, hint) in [
             ("kubernetes: v1.34.2", "like 1.34"),
+            ("kubernetes: latest", "newest or oldest"),
             ("account: 1234", "twelve digits"),
             ("zones: [us-east-1a]", "two or three"),
             ("zones: [us-east-1a, us-east-1a]", "two or three"),

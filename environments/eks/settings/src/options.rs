@@ -33,8 +33,8 @@ impl Options {
     pub fn describe(&self) -> Result<Description> {
         use Capability::*;
         let Self { name, settings, karpenter, deadlines, .. } = self;
-        if let Some(release) = *karpenter {
-            check_compatibility(release, settings.kubernetes.as_str())?;
+        if let Some((release, kubernetes)) = karpenter.zip(settings.kubernetes.number()) {
+            check_compatibility(release, kubernetes)?;
         }
         let autoscaler = settings.helm.autoscaler(*karpenter)?;
         let mut capabilities = BTreeSet::from([Aws, InterruptionQueue, FailedBoots, WholeCluster]);
@@ -43,7 +43,7 @@ impl Options {
         let simulated = is_reference || std::env::var_os("AWS_ENDPOINT_URL").is_some();
         capabilities.extend((!is_reference).then_some(FullKarpenter));
         capabilities.extend((!simulated).then_some(RealNodes));
-        let kubernetes = Some(settings.kubernetes.as_str().to_owned());
+        let kubernetes = settings.kubernetes.number().map(str::to_owned);
         Ok(Description {
             info: EnvironmentInfo { name: name.to_owned(), kubernetes, simulated },
             autoscaler,

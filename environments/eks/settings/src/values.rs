@@ -17,6 +17,10 @@ fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+const NEWEST: &str = "newest";
+const OLDEST: &str = "oldest";
+
+/// A number such as `1.36`, or `newest` or `oldest` of those that EKS has in standard support.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct KubernetesVersion(String);
@@ -25,11 +29,22 @@ impl KubernetesVersion {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// Absent until EKS has been asked.
+    #[doc(hidden)]
+    pub fn number(&self) -> Option<&str> {
+        Some(self.as_str()).filter(|text| ![NEWEST, OLDEST].contains(text))
+    }
+
+    #[doc(hidden)]
+    pub fn is_oldest(&self) -> bool {
+        self.0 == OLDEST
+    }
 }
 
 impl Default for KubernetesVersion {
     fn default() -> Self {
-        Self("1.34".into())
+        Self(NEWEST.into())
     }
 }
 
@@ -39,7 +54,10 @@ impl TryFrom<String> for KubernetesVersion {
     fn try_from(text: String) -> Result<Self, String> {
         match text.strip_prefix("1.") {
             Some(minor) if is_number(minor) => Ok(Self(text)),
-            _ => Err(format!("{text:?} is not a version that EKS takes; write one like 1.34")),
+            None if [NEWEST, OLDEST].contains(&text.as_str()) => Ok(Self(text)),
+            _ => Err(format!(
+                "{text:?} is not a version that EKS takes; write one like 1.34, {NEWEST} or {OLDEST}"
+            )),
         }
     }
 }

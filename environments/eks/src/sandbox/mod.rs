@@ -10,7 +10,7 @@ use std::{fs, path::PathBuf, sync::Arc, time::Duration};
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use plumbline_diagnosis_sdk::SdkCloud;
-use plumbline_history::{Action, FaultId, Injection, InstanceId, keys};
+use plumbline_history::{Action, Event, FaultId, Injection, InstanceId, Script, keys};
 use plumbline_shared_cluster::ClusterLease;
 use plumbline_world::{FactCollector, Sandbox, SandboxRequest, Scope};
 use tokio::{sync::Mutex, task::JoinSet};
@@ -36,6 +36,10 @@ impl EksSandbox {
         request: SandboxRequest,
         poll: Duration,
     ) -> Result<Self> {
+        if let Some(deployed) = cluster.deployed().await? {
+            let step = format!("test the image {}", deployed.pinned_image());
+            request.recorder.record(Event::Script(Script::Step(step)));
+        }
         let lease = cluster.shared.lease(&request).await?;
         let SandboxRequest { recorder, folder, .. } = request;
         let scope = &lease.scope().name;

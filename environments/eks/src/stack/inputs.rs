@@ -14,9 +14,9 @@ impl Inputs<'_> {
     pub(super) fn parameters(&self) -> Vec<Parameter> {
         let Self { settings, placement, run } = self;
         let zone = |index: usize| placement.zones.get(index).cloned().unwrap_or_default();
-        let support = if placement.extended_support { "EXTENDED" } else { "STANDARD" };
+        let support = if placement.kubernetes.is_extended { "EXTENDED" } else { "STANDARD" };
         let parameters = [
-            ("KubernetesVersion", settings.kubernetes.as_str().to_owned()),
+            ("KubernetesVersion", placement.kubernetes.number.clone()),
             ("SupportType", support.to_owned()),
             ("ZoneA", zone(0)),
             ("ZoneB", zone(1)),

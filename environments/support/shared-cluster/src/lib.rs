@@ -14,6 +14,8 @@ mod lock;
 pub use cluster::SharedCluster;
 pub use connect::{connect, kubernetes_version, with_timeout};
 pub use controller::ControllerPods;
+#[doc(hidden)]
+pub use controller::Deployed;
 pub use deprecated::*;
 pub use helm::{ChartSettings, Helm, Installation};
 pub use lease::ClusterLease;

@@ -98,7 +98,7 @@ fn running(container: &Container, restarts: u32, last_state: &Value) -> Value {
         "containerStatuses": [{
             "name": container.name,
             "image": container.image,
-            "imageID": "",
+            "imageID": format!("plumbline.invalid/pulled@sha256:{:064}", 0),
             "ready": true,
             "restartCount": restarts,
             "state": {"running": {"startedAt": now}},

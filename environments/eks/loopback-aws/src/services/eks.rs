@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use super::{last_segment, not_found, page};
 use crate::{account::Account, cluster::Cluster};
 
-const VERSIONS: [(&str, &str); 5] = [
+/// EKS promises no order.
+const VERSIONS: [(&str, &str); 6] = [
     ("1.36", "STANDARD_SUPPORT"),
+    ("1.34", "EXTENDED_SUPPORT"),
+    ("1.37", "STANDARD_SUPPORT"),
     ("1.35", "STANDARD_SUPPORT"),
-    ("1.34", "STANDARD_SUPPORT"),
     ("1.31", "EXTENDED_SUPPORT"),
     ("1.25", "UNSUPPORTED"),
 ];

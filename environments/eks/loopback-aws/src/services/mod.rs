@@ -5,6 +5,7 @@ mod ec2;
 mod eks;
 mod fis;
 mod identity;
+mod quotas;
 mod sqs;
 
 use std::sync::Arc;
@@ -37,6 +38,7 @@ impl Extension for Services {
             "eks" => eks::answer(account, call, action),
             "fis" => Some(fis::answer(account, aws, call, action)),
             "iam" | "sts" => identity::answer(account, call),
+            "servicequotas" => Some(quotas::answer(account, call)),
             "sqs" => sqs::answer(account, call),
             _ => None,
         }

@@ -2,6 +2,7 @@
 
 mod chart;
 mod crds;
+mod image;
 mod program;
 mod values;
 

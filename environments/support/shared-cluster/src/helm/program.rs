@@ -43,12 +43,15 @@ impl Helm {
     }
 
     /// The manifests that [`Self::install`] would apply. It needs no cluster, so it tells early
-    /// whether the chart can be fetched and accepts its values.
+    /// whether the chart can be fetched, accepts its values and deploys the image that was asked for.
     pub async fn render(&self, installation: &Installation<'_>) -> Result<String> {
         let values = values_file(installation)?;
         let mut command = helm();
         command.args(["template", RELEASE, NAMESPACE, "--values"]).arg(values.path());
-        output(command.args(installation.settings.arguments(installation.version)?)).await
+        command.args(installation.settings.arguments(installation.version)?);
+        let manifests = output(&mut command).await?;
+        installation.check_manifests(&manifests)?;
+        Ok(manifests)
     }
 
     /// Installs or upgrades the release, and waits until its pods are Ready.

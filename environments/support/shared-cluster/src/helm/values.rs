@@ -51,7 +51,7 @@ fn merge(base: &mut Value, over: &Value) {
 }
 
 /// The chart's own digest would win over another tag, so a tag clears it.
-fn image_values(image: &str) -> Value {
+pub(super) fn image_values(image: &str) -> Value {
     let (name, digest) = image.split_once('@').unwrap_or((image, ""));
     match name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')) {
         Some((repository, tag)) => json!({"repository": repository, "tag": tag, "digest": digest}),

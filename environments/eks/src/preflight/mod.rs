@@ -1,14 +1,20 @@
 //! Read-only checks that a cluster can be built here, before anything costs money.
 
+mod kubernetes;
+mod quotas;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use aws_sdk_ec2::types::LocationType;
-use aws_sdk_eks::types::VersionStatus;
 use plumbline_eks_settings::{AccountId, Options, Settings};
+use plumbline_history::Autoscaler;
 use plumbline_shared_cluster::Helm;
 use plumbline_world::Progress;
 
+pub(crate) use self::kubernetes::Kubernetes;
+#[cfg(test)]
+pub(crate) use self::quotas::{InUse, vcpus_in_use};
 use crate::{account::Account, cluster::installation, cost, ec2::filter, error::Called};
 
 /// The ids of zones in which EKS refuses to put a control plane.
@@ -18,7 +24,7 @@ const ZONES_WITHOUT_EKS: [&str; 3] = ["cac1-az3", "use1-az3", "usw1-az2"];
 pub(crate) struct Placement {
     /// Two or three.
     pub zones: Vec<String>,
-    pub extended_support: bool,
+    pub kubernetes: Kubernetes,
 }
 
 pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Account, Placement)> {
@@ -30,19 +36,21 @@ pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Acc
 
     let account = Account::sign_in(settings.region.as_deref()).await?;
     progress(&format!("account {} in {}, as {}", account.id, account.region, account.caller));
-    let placement = find_placement(&account, settings).await?;
-    let support = if placement.extended_support { "extended" } else { "standard" };
-    let (kubernetes, zones) = (settings.kubernetes.as_str(), placement.zones.join(", "));
+    let placement = find_placement(&account, options).await?;
+    let support = if placement.kubernetes.is_extended { "extended" } else { "standard" };
+    let (kubernetes, zones) = (&placement.kubernetes.number, placement.zones.join(", "));
     progress(&format!("Kubernetes {kubernetes} in {support} support, in {zones}"));
     progress(&format!(
         "cost: {}; scenarios add nodes, up to {} CPUs a pool",
-        cost::hourly(&settings.system_nodes, placement.extended_support),
+        cost::hourly(&settings.system_nodes, placement.kubernetes.is_extended),
         settings.cpu_limit
     ));
+    quotas::check(&account, settings, progress).await?;
     Ok((account, placement))
 }
 
-async fn find_placement(account: &Account, settings: &Settings) -> Result<Placement> {
+async fn find_placement(account: &Account, options: &Options) -> Result<Placement> {
+    let settings = &options.settings;
     if let Some(wanted) = settings.account.as_ref().map(AccountId::as_str) {
         ensure!(
             wanted == account.id,
@@ -51,9 +59,13 @@ async fn find_placement(account: &Account, settings: &Settings) -> Result<Placem
         );
     }
     let usable = usable_zones(account, &settings.system_nodes.instance_type).await?;
+    let release = match settings.helm.autoscaler(options.karpenter)? {
+        Autoscaler::Karpenter { version } => version,
+        Autoscaler::Reference { .. } => None,
+    };
     Ok(Placement {
         zones: choose_zones(usable, settings, &account.region)?,
-        extended_support: is_in_extended_support(account, settings.kubernetes.as_str()).await?,
+        kubernetes: kubernetes::choose(account, &settings.kubernetes, release).await?,
     })
 }
 
@@ -96,20 +108,4 @@ fn choose_zones(mut usable: Vec<String>, settings: &Settings, region: &str) -> R
         );
     }
     Ok(wanted.names().to_vec())
-}
-
-async fn is_in_extended_support(account: &Account, kubernetes: &str) -> Result<bool> {
-    let pages = account.eks.describe_cluster_versions().into_paginator().items().send();
-    let mut offered = pages.try_collect().await.called("eks:DescribeClusterVersions")?;
-    offered.retain(|version| version.version_status() != Some(&VersionStatus::Unsupported));
-    match offered.iter().find(|version| version.cluster_version() == Some(kubernetes)) {
-        Some(version) => Ok(version.version_status() == Some(&VersionStatus::ExtendedSupport)),
-        None => {
-            let names: Vec<_> = offered.iter().filter_map(|one| one.cluster_version()).collect();
-            bail!(
-                "EKS does not offer Kubernetes {kubernetes}; set `kubernetes` to one of {}",
-                names.join(", ")
-            )
-        }
-    }
 }
