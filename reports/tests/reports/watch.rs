@@ -61,7 +61,8 @@ fn a_trouble_is_counted_once_across_parts_and_weighs_only_while_it_lasts() {
 
         let scenario = Report::of_history("watch", &history).scenarios.remove(0);
         let [trouble] = &scenario.troubles[..] else { panic!("{:#?}", scenario.troubles) };
-        assert_eq!((trouble.count, trouble.first), (minutes, Some(history.records[0].at)));
+        let first = history.records.iter().find(|it| it.event == Event::Log(line.clone().into()));
+        assert_eq!((trouble.count, trouble.first), (minutes, first.map(|it| it.at)));
         assert_eq!(scenario.verdict, verdict, "{:?}", scenario.reason);
     }
 }
