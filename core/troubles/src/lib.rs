@@ -1,14 +1,14 @@
 //! Names what is wrong in a history, and what to do next.
 //!
 //! An invariant asks whether Karpenter kept its word. A [`Trouble`] is what its user came with: a
-//! crash, a denied call, pods that stay pending. `statement` gathers what the log, the events and
+//! crash, a denied call, pods that stay pending. `symptom` gathers what the log, the events and
 //! the conditions complain of, each file in `kinds` reads one kind out of that, and `recovery`
 //! tells whether it is over. Nothing here does I/O or reads a clock.
 
 mod fold;
 mod kinds;
 mod recovery;
-mod statement;
+mod symptom;
 mod text;
 mod trouble;
 
@@ -26,9 +26,9 @@ pub fn troubles(history: &History) -> Vec<Trouble> {
 /// As [`troubles`], for a history that has been analysed already.
 #[doc(hidden)]
 pub fn troubles_of_indexed(history: &IndexedHistory) -> Vec<Trouble> {
-    let statements = statement::all(history);
+    let symptoms = symptom::all(history);
     let recovery = recovery::Recovery::of(history);
-    let mut troubles = kinds::all(&fold::Scene { history, statements: &statements, recovery });
+    let mut troubles = kinds::all(&fold::Context { history, symptoms: &symptoms, recovery });
     troubles.sort_by_key(|it| (!it.needs_attention(), it.kind, Reverse(it.count), it.first));
     troubles
 }

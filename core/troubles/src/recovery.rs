@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use plumbline_history::*;
 use plumbline_invariants::analysis::{IndexedHistory, NodeTimeline, ObjectHistories, Seen};
 
-use crate::statement::{Origin, Statement, pool_of_claim};
+use crate::symptom::{Origin, Symptom, pool_of_claim};
 
 /// Karpenter retries what failed at least every 1,000 s, and repeats an event every 15 minutes.
 pub const RETRIED_WITHIN: SignedDuration = SignedDuration::from_mins(20);
@@ -55,7 +55,7 @@ impl<'a, 'h> Recovery<'a, 'h> {
         Self { history, lines, breaks, placed: placed.collect(), timelines: timelines.collect() }
     }
 
-    pub fn timeline(&self, of: &Statement) -> Option<&'a NodeTimeline<'h>> {
+    pub fn timeline(&self, of: &Symptom) -> Option<&'a NodeTimeline<'h>> {
         of.claim.into_iter().chain(of.node).find_map(|name| self.timelines.get(name).copied())
     }
 
@@ -76,7 +76,7 @@ impl<'a, 'h> Recovery<'a, 'h> {
     }
 
     /// It would have been repeated, and its source went on without that.
-    pub fn not_repeated(&self, it: &Statement, within: SignedDuration) -> Option<Timestamp> {
+    pub fn not_repeated(&self, it: &Symptom, within: SignedDuration) -> Option<Timestamp> {
         let is_followed = match it.origin {
             Origin::Line(_) => !it.timeless,
             Origin::Event(_) => self.history.covers(&[Source::Claims, Source::KubeEvents]),
@@ -89,7 +89,7 @@ impl<'a, 'h> Recovery<'a, 'h> {
     /// The first line in the time after it whose fact passes the test.
     pub fn logged(
         &self,
-        it: &Statement,
+        it: &Symptom,
         within: SignedDuration,
         test: impl Fn(&Fact, Seen<LogLine>) -> bool,
     ) -> Option<Timestamp> {
@@ -105,7 +105,7 @@ impl<'a, 'h> Recovery<'a, 'h> {
     }
 
     /// A later scheduling pass made a claim, and did not complain again.
-    pub fn next_pass(&self, it: &Statement, pool: Option<&str>) -> Option<Timestamp> {
+    pub fn next_pass(&self, it: &Symptom, pool: Option<&str>) -> Option<Timestamp> {
         self.logged(it, NEXT_PASS[1], |fact, line| {
             matches!(fact, Fact::Created { .. })
                 && line.at.duration_since(it.at()) >= NEXT_PASS[0]
@@ -114,7 +114,7 @@ impl<'a, 'h> Recovery<'a, 'h> {
     }
 
     /// Its claim, or a later one of its pool, got an instance.
-    pub fn launched(&self, it: &Statement) -> Option<Timestamp> {
+    pub fn launched(&self, it: &Symptom) -> Option<Timestamp> {
         let own = self.timeline(it).and_then(|timeline| timeline.when(Milestone::Launched));
         own.filter(|at| *at > it.at()).or_else(|| {
             self.logged(it, RETRIED_WITHIN, |fact, line| {
@@ -124,14 +124,14 @@ impl<'a, 'h> Recovery<'a, 'h> {
     }
 
     /// Its claim or Node is gone.
-    pub fn removed(&self, it: &Statement) -> Option<Timestamp> {
+    pub fn removed(&self, it: &Symptom) -> Option<Timestamp> {
         let timeline = self.timeline(it)?;
         let gone = timeline.when(Milestone::ClaimGone).or(timeline.when(Milestone::NodeGone))?;
         Some(gone.max(it.at()))
     }
 
     /// Its pod has a node or is gone. With no name to go by, no pod is left waiting.
-    pub fn placed(&self, it: &Statement) -> Option<Timestamp> {
+    pub fn placed(&self, it: &Symptom) -> Option<Timestamp> {
         let pods = &self.history.all.pods;
         let Some(name) = it.pod else {
             let is_waiting = |pod: Seen<Pod>| pod.node.is_none() && pod.unschedulable;
@@ -142,14 +142,14 @@ impl<'a, 'h> Recovery<'a, 'h> {
         self.came_right(pods, name, it, |pod| pod.node.is_some()).or_else(by_event)
     }
 
-    pub fn class_ready(&self, it: &Statement) -> Option<Timestamp> {
+    pub fn class_ready(&self, it: &Symptom) -> Option<Timestamp> {
         self.came_right(&self.history.all.node_classes, it.class?, it, |class| {
             class.conditions.is_true(Conditions::READY)
         })
     }
 
     /// With no name to go by, every pool is Ready.
-    pub fn pool_ready(&self, it: &Statement) -> Option<Timestamp> {
+    pub fn pool_ready(&self, it: &Symptom) -> Option<Timestamp> {
         let pools = &self.history.all.pools;
         let is_ready = |pool: &Pool| pool.conditions.is_true(Conditions::READY);
         let Some(name) = it.pool else {
@@ -164,7 +164,7 @@ impl<'a, 'h> Recovery<'a, 'h> {
         &self,
         objects: &ObjectHistories<T>,
         name: &str,
-        it: &Statement,
+        it: &Symptom,
         test: impl Fn(&T) -> bool,
     ) -> Option<Timestamp> {
         let object = objects.named(name).last()?;

@@ -58,8 +58,8 @@ enum Denier {
     Unstated,
 }
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let groups = scene.groups(|it| denier(it).map(|denier| action(it, denier)));
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let groups = context.groups(|it| denier(it).map(|denier| action(it, denier)));
     let trouble = |(action, group): (Option<String>, Group)| {
         let denier = group.0.iter().filter_map(|it| denier(it)).min().unwrap_or(Denier::Unstated);
         let roles = group.each(role);
@@ -92,20 +92,20 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         if denier == Denier::Unstated && group.last().says(&["Encoded authorization"]) {
             next += " `aws sts decode-authorization-message` tells more, given the encoded message in the log.";
         }
-        let lasting = course(scene, &group, what) == Course::Lasting;
+        let lasting = resolution(context, &group, what) == Resolution::Lasting;
         let subjects = action.iter().cloned().chain(roles.into_iter().map(str::to_owned)).collect();
-        let account = Account { subjects, message, next, lasting };
-        scene.trouble(TroubleKind::AccessDenied, &action, &group, account)
+        let explanation = Explanation { subjects, message, next, lasting };
+        context.trouble(TroubleKind::AccessDenied, &action, &group, explanation)
     };
     groups.into_iter().map(trouble).collect()
 }
 
 /// The call that it says was denied, if it is a denial.
-pub fn denied_call(it: &Statement) -> Option<String> {
+pub fn denied_call(it: &Symptom) -> Option<String> {
     Some(action(it, denier(it)?).unwrap_or_else(|| "a call to AWS".into()))
 }
 
-fn denier(it: &Statement) -> Option<Denier> {
+fn denier(it: &Symptom) -> Option<Denier> {
     const STATED: [(&[&str], Denier); 9] = [
         (&["ServiceLinkedRoleCreationNotPermitted", "SpotSLRCreationFailed"], Denier::SpotRole),
         (&["ot authorized for images", "AMIAuthorizationFailure"], Denier::Image),
@@ -131,7 +131,7 @@ fn denier(it: &Statement) -> Option<Denier> {
     it.says(&DENIALS).then(|| stated().unwrap_or(Denier::Unstated))
 }
 
-fn action(it: &Statement, denier: Denier) -> Option<String> {
+fn action(it: &Symptom, denier: Denier) -> Option<String> {
     let text = it.text.as_str();
     if denier == Denier::Rbac {
         let (verb, resource) = (word_after(text, " cannot ")?, word_after(text, " resource \"")?);
@@ -160,7 +160,7 @@ fn action(it: &Statement, denier: Denier) -> Option<String> {
     }
 }
 
-fn role<'a>(it: &'a Statement) -> Option<&'a str> {
+fn role<'a>(it: &'a Symptom) -> Option<&'a str> {
     let user =
         word_after(&it.text, "User: ").or_else(|| word_after(&it.text, "forbidden: User "))?;
     Some(after(user, ":assumed-role/").map_or(user, |session| before(session, "/")))
@@ -191,9 +191,9 @@ fn explain(denier: Denier, action: &str) -> (&'static str, String) {
     }
 }
 
-fn course(scene: &Scene, group: &Group, action: &str) -> Course {
-    let (history, recovery) = (scene.history, &scene.recovery);
-    let answered = |it: &Statement| {
+fn resolution(context: &Context, group: &Group, action: &str) -> Resolution {
+    let (history, recovery) = (context.history, &context.recovery);
+    let answered = |it: &Symptom| {
         let mut later = history.all.calls.iter().rev().take_while(|call| call.at > it.at());
         let name = after(action, ":")?;
         later
@@ -203,12 +203,12 @@ fn course(scene: &Scene, group: &Group, action: &str) -> Course {
             .map(|call| call.at)
     };
     // This one is logged once, and the feature then stays off.
-    let is_repeated = |it: &Statement| !it.says(&["permission is not allowed"]);
-    let is_a_launch = |it: &Statement| {
+    let is_repeated = |it: &Symptom| !it.says(&["permission is not allowed"]);
+    let is_a_launch = |it: &Symptom| {
         it.says(&["launching", "creating instance", "Launch"])
             || it.claim.is_some() && it.line().is_none()
     };
-    group.course(
+    group.resolution(
         |it| it.class.filter(|_| it.claim.is_none()),
         |it| match it.origin {
             Origin::Condition(..) if it.claim.is_none() => {

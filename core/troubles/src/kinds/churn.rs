@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use plumbline_invariants::analysis::{IndexedHistory, NodeTimeline};
 
 use super::prelude::*;
-use crate::statement::pool_of_claim;
+use crate::symptom::pool_of_claim;
 
 const SHORT_LIFE: SignedDuration = SignedDuration::from_mins(30);
 const FEWEST_ROUNDS: usize = 3;
@@ -31,8 +31,8 @@ struct Life<'a> {
     why: Why,
 }
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let history = scene.history;
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let history = context.history;
     let mut lives = BTreeMap::<_, Vec<Life>>::new();
     for timeline in &history.timelines {
         if let Some((made, (why, picked))) = made(timeline).zip(removal(history, timeline))
@@ -53,9 +53,9 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
     }
     let loops = lives.into_iter().filter_map(|(key, mut lives)| {
         lives.sort_by_key(|life| life.made);
-        replaced_in_a_row(scene, key, &latest_chain(&lives))
+        replaced_in_a_row(context, key, &latest_chain(&lives))
     });
-    loops.chain(picked_again(scene)).collect()
+    loops.chain(picked_again(context)).collect()
 }
 
 fn made(timeline: &NodeTimeline) -> Option<Timestamp> {
@@ -130,7 +130,11 @@ fn latest_chain<'l, 'a>(lives: &'l [Life<'a>]) -> Vec<&'l Life<'a>> {
     std::iter::successors(first, |&index| successor(index)).map(|index| &lives[index]).collect()
 }
 
-fn replaced_in_a_row(scene: &Scene, key: (Option<&str>, Why), chain: &[&Life]) -> Option<Trouble> {
+fn replaced_in_a_row(
+    context: &Context,
+    key: (Option<&str>, Why),
+    chain: &[&Life],
+) -> Option<Trouble> {
     let (first, last) = (chain.first()?, chain.last()?);
     let period =
         last.picked.at.duration_since(first.picked.at).checked_div(chain.len() as i32 - 1)?;
@@ -168,19 +172,19 @@ fn replaced_in_a_row(scene: &Scene, key: (Option<&str>, Why), chain: &[&Life]) -
         format_duration(period),
         list(&names),
     );
-    let account = Account {
+    let explanation = Explanation {
         subjects: key.0.into_iter().chain(names).map(str::to_owned).collect(),
         message,
         next: next.to_owned(),
-        lasting: !scene.recovery.goes_on(last.picked.at, SHORT_LIFE + SUCCESSOR[1]),
+        lasting: !context.recovery.goes_on(last.picked.at, SHORT_LIFE + SUCCESSOR[1]),
     };
     let moments = chain.iter().map(|life| life.picked).collect();
-    Some(scene.trouble_at(TroubleKind::Churn, key, moments, account))
+    Some(context.trouble_at(TroubleKind::Churn, key, moments, explanation))
 }
 
 /// The same node is picked over and over, since each command fails.
-fn picked_again(scene: &Scene) -> Option<Trouble> {
-    let history = scene.history;
+fn picked_again(context: &Context) -> Option<Trouble> {
+    let history = context.history;
     let nodes: Vec<_> =
         history.timelines.iter().filter(|it| it.commands.len() >= FEWEST_ROUNDS).collect();
     let worst = nodes.iter().max_by_key(|it| it.commands.len())?;
@@ -206,14 +210,14 @@ fn picked_again(scene: &Scene) -> Option<Trouble> {
             .iter()
             .any(|step| it.reached(*step).is_some());
         let last = history.commands_of(it).next_back();
-        !is_removed && !last.is_some_and(|last| scene.recovery.goes_on(last.start.at, SHORT_LIFE))
+        !is_removed && !last.is_some_and(|last| context.recovery.goes_on(last.start.at, SHORT_LIFE))
     };
-    let account = Account {
+    let explanation = Explanation {
         subjects: names,
         message,
         next: "Each replacement fails to launch or to initialize, or the controller restarts before it does. Check again with `kubectl get nodeclaims -o yaml`, taken while one is starting.".to_owned(),
         lasting: nodes.iter().any(goes_on),
     };
     let moments = nodes.iter().flat_map(|it| history.commands_of(it)).map(|it| it.start).collect();
-    Some(scene.trouble_at(TroubleKind::Churn, (), moments, account))
+    Some(context.trouble_at(TroubleKind::Churn, (), moments, explanation))
 }

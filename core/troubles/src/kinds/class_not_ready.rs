@@ -85,12 +85,12 @@ enum Subject<'h> {
     Pool(Option<&'h str>),
 }
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let groups = scene.groups(subject);
-    groups.into_iter().filter_map(|(subject, group)| trouble(scene, subject, &group)).collect()
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let groups = context.groups(subject);
+    groups.into_iter().filter_map(|(subject, group)| trouble(context, subject, &group)).collect()
 }
 
-fn subject<'h>(it: &Statement<'h>) -> Option<Subject<'h>> {
+fn subject<'h>(it: &Symptom<'h>) -> Option<Subject<'h>> {
     let is_missing = it.says(&["resolving node class", "resolving nodeclass"])
         && it.says(&["not found", "is terminating"]);
     let is_of_class = match it.origin {
@@ -129,9 +129,9 @@ fn is_the_class_controller(name: &str) -> bool {
     ["nodeclass", "nodeclass.status"].contains(&name)
 }
 
-fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
-    let recovery = &scene.recovery;
-    let course = group.course(
+fn trouble(context: &Context, subject: Subject, group: &Group) -> Option<Trouble> {
+    let recovery = &context.recovery;
+    let resolution = group.resolution(
         |_| (),
         |it| {
             let is_ignored = it.says(&POOL_IGNORED);
@@ -139,7 +139,7 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
                 let pool = it.pool.filter(|_| is_ignored)?;
                 recovery.logged(it, RETRIED_WITHIN, |fact, line| {
                     matches!(fact, Fact::Created { .. })
-                        && line.claim.as_deref().and_then(crate::statement::pool_of_claim)
+                        && line.claim.as_deref().and_then(crate::symptom::pool_of_claim)
                             == Some(pool)
                 })
             };
@@ -149,7 +149,7 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
                 Subject::Pool(_) => recovery.pool_ready(it),
             };
             ready
-                .or_else(|| turned_ready(scene, it))
+                .or_else(|| turned_ready(context, it))
                 .or_else(|| recovery.next_pass(it, None).filter(|_| is_ignored))
                 .or_else(is_used)
                 .or_else(|| it.any_pool().and_then(|_| recovery.launched(it)))
@@ -157,15 +157,15 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
         },
     );
     // Every class and pool is not ready for a moment when it is new.
-    let is_new = scene.history.is_live()
+    let is_new = context.history.is_live()
         && group.0.iter().all(|it| {
             cause(it).is_none_or(|cause| cause.contains("=Unknown") || is_derived(&cause))
         })
-        && scene.history.end.duration_since(group.0[0].at()) < PASSING;
+        && context.history.end.duration_since(group.0[0].at()) < PASSING;
     let has_an_error = group.0.iter().any(|it| {
         it.line().and_then(|line| line.controller.as_deref()).is_some_and(is_the_class_controller)
     });
-    if course.was_over_within(PASSING) && !has_an_error || is_new {
+    if resolution.was_over_within(PASSING) && !has_an_error || is_new {
         return None;
     }
 
@@ -175,8 +175,8 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
         causes.retain(|cause| !is_derived(cause));
     }
     causes.truncate(4);
-    let is = if course == Course::Lasting { "is" } else { "was" };
-    let is_stated = |it: &&Statement| it.line().is_none() || it.says(&NOT_READY);
+    let is = if resolution == Resolution::Lasting { "is" } else { "was" };
+    let is_stated = |it: &&Symptom| it.line().is_none() || it.says(&NOT_READY);
     let (mut message, look) = match subject {
         Subject::Class(name) if has_an_error && !group.0.iter().any(is_stated) => (
             format!(
@@ -213,21 +213,25 @@ fn trouble(scene: &Scene, subject: Subject, group: &Group) -> Option<Trouble> {
         None if is_waiting || has_an_error => "The controller cannot finish reconciling the class. Read the errors of its nodeclass controller in the log, and check that it can reach EC2, IAM, SSM and EKS.".into(),
         None => look,
     };
-    let account =
-        Account { subjects: Vec::new(), message, next, lasting: course == Course::Lasting };
-    Some(scene.trouble(TroubleKind::ClassNotReady, subject, group, account))
+    let explanation = Explanation {
+        subjects: Vec::new(),
+        message,
+        next,
+        lasting: resolution == Resolution::Lasting,
+    };
+    Some(context.trouble(TroubleKind::ClassNotReady, subject, group, explanation))
 }
 
 /// A later event says that the same object is Ready.
-fn turned_ready(scene: &Scene, it: &Statement) -> Option<jiff::Timestamp> {
+fn turned_ready(context: &Context, it: &Symptom) -> Option<jiff::Timestamp> {
     let object = &it.event()?.object;
-    let mut later = scene.history.all.events.iter().rev().take_while(|event| event.at > it.at());
+    let mut later = context.history.all.events.iter().rev().take_while(|event| event.at > it.at());
     let last =
         later.find(|event| event.object == *object && event.message.contains("Type: Ready,"))?;
     last.message.contains("-> True").then_some(last.at)
 }
 
-fn cause(it: &Statement) -> Option<String> {
+fn cause(it: &Symptom) -> Option<String> {
     match it.origin {
         Origin::Condition(_, condition)
             if condition.reason.is_empty() && condition.message.is_empty() =>

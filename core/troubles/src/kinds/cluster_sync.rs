@@ -11,26 +11,26 @@ const DEBUG_LINES_APART: SignedDuration = SignedDuration::from_secs(15);
 const RESUMES_WITHIN: SignedDuration = SignedDuration::from_mins(2);
 const FEWEST_DEBUG_LINES: usize = 3;
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let is_waiting = |it: &Statement| {
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let is_waiting = |it: &Symptom| {
         it.line().is_some_and(|line| line.fact == Some(Fact::OutOfSync))
             || it.line().is_some() && it.says(&["waiting on cluster sync", "waiting on sync for"])
     };
-    let Some(all) = scene.groups(|it| is_waiting(it).then_some(())).remove(&()) else {
+    let Some(all) = context.groups(|it| is_waiting(it).then_some(())).remove(&()) else {
         return Vec::new();
     };
-    let is_same_wait = |one: &&Statement, next: &&Statement| {
+    let is_same_wait = |one: &&Symptom, next: &&Symptom| {
         let apart = next.since.duration_since(one.at());
         let is_folded = next.details().is_some_and(|it| it.counts_as.is_some());
         apart <= SignedDuration::ZERO
             || (apart <= DEBUG_LINES_APART || next.is_error_line() && !is_folded)
-                && resumed(scene, one).is_none_or(|at| at > next.at())
+                && resumed(context, one).is_none_or(|at| at > next.at())
     };
     let waits = all.0.chunk_by(is_same_wait).map(|lines| Group(lines.to_vec()));
-    let waits: Vec<_> = waits.filter(|wait| is_too_long(scene, wait)).collect();
+    let waits: Vec<_> = waits.filter(|wait| is_too_long(context, wait)).collect();
     let Some(wait) = waits.last() else { return Vec::new() };
 
-    let (last, lasting) = (wait.last(), !is_over(scene, wait));
+    let (last, lasting) = (wait.last(), !is_over(context, wait));
     let began = wait.0.iter().map(|it| it.since).min().unwrap_or(last.since);
     let mut message =
         "The controller is waiting on cluster sync, and provisions and disrupts nothing meanwhile."
@@ -42,7 +42,7 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         let (since, length) = (time(began), format_duration(wait.length()));
         message += &format!(" Nothing scaled from {since}, for at least {length}.");
     }
-    let holders = holders(scene, began, last);
+    let holders = holders(context, began, last);
     let (gone, present): (Vec<&NodeTimeline>, Vec<_>) = (holders.iter())
         .partition(|it| it.when(Milestone::ClaimGone).is_some_and(|gone| gone <= last.at()));
     let names =
@@ -78,38 +78,38 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         )
     };
     let all = Group(waits.iter().flat_map(|wait| wait.0.iter().copied()).collect());
-    vec![scene.trouble(
+    vec![context.trouble(
         TroubleKind::ClusterSync,
         (),
         &all,
-        Account { subjects, message, next, lasting },
+        Explanation { subjects, message, next, lasting },
     )]
 }
 
-fn resumed(scene: &Scene, it: &Statement) -> Option<jiff::Timestamp> {
-    scene.recovery.logged(it, RESUMES_WITHIN, |fact, _| {
+fn resumed(context: &Context, it: &Symptom) -> Option<jiff::Timestamp> {
+    context.recovery.logged(it, RESUMES_WITHIN, |fact, _| {
         matches!(fact, Fact::Created { .. } | Fact::Launched { .. } | Fact::Decided(_))
     })
 }
 
-fn is_over(scene: &Scene, wait: &Group) -> bool {
+fn is_over(context: &Context, wait: &Group) -> bool {
     let last = wait.last();
-    resumed(scene, last).or_else(|| scene.recovery.not_repeated(last, RESUMES_WITHIN)).is_some()
+    resumed(context, last).or_else(|| context.recovery.not_repeated(last, RESUMES_WITHIN)).is_some()
 }
 
 /// Every launch makes the controller wait a few seconds.
-fn is_too_long(scene: &Scene, wait: &Group) -> bool {
+fn is_too_long(context: &Context, wait: &Group) -> bool {
     let last = wait.last();
     let is_launching = || {
-        let lines = &scene.history.all.lines;
+        let lines = &context.history.all.lines;
         let earlier = lines[..lines.partition_point(|line| line.at <= last.at())].iter().rev();
         let mut recent = earlier.take_while(|line| last.at().duration_since(line.at) < USUAL_WAIT);
         recent.any(|line| matches!(line.fact, Some(Fact::Created { .. })))
     };
     let is_all_that_was_pasted = || {
         wait.0.iter().map(|it| it.count).fold(0, usize::saturating_add) >= FEWEST_DEBUG_LINES
-            && !scene.history.is_live()
-            && !scene.recovery.goes_on(last.at(), SignedDuration::ZERO)
+            && !context.history.is_live()
+            && !context.recovery.goes_on(last.at(), SignedDuration::ZERO)
             && !is_launching()
     };
     wait.0.iter().any(|it| it.is_error_line() || it.line().is_some_and(|line| line.fact.is_some()))
@@ -119,9 +119,9 @@ fn is_too_long(scene: &Scene, wait: &Group) -> bool {
 
 /// The claims that had no instance during the wait, and had not gone before it began.
 fn holders<'a, 'h>(
-    scene: &Scene<'a, 'h>,
+    context: &Context<'a, 'h>,
     began: jiff::Timestamp,
-    last: &Statement,
+    last: &Symptom,
 ) -> Vec<&'a NodeTimeline<'h>> {
     let holds = |it: &&NodeTimeline| {
         let failed = || it.logged(|fact| *fact == Fact::LaunchFailed).map(|line| line.at);
@@ -130,5 +130,5 @@ fn holders<'a, 'h>(
             && joined.iter().all(|step| it.when(*step).is_none_or(|at| at > last.at()))
             && it.when(Milestone::ClaimGone).is_none_or(|gone| began.duration_since(gone) < PASSING)
     };
-    scene.history.timelines.iter().filter(holds).collect()
+    context.history.timelines.iter().filter(holds).collect()
 }

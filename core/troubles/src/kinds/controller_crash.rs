@@ -22,10 +22,10 @@ enum Crash<'h> {
     Exit,
 }
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let panics: Vec<_> = scene.statements.iter().filter(|it| panic_of(it).is_some()).collect();
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let panics: Vec<_> = context.symptoms.iter().filter(|it| panic_of(it).is_some()).collect();
     let traced: Vec<_> = panics.iter().copied().filter(|it| frame(it).is_some()).collect();
-    let crash_of = |it: &Statement| {
+    let crash_of = |it: &Symptom| {
         // A line without a stack belongs with the nearest that has one.
         let next = traced.partition_point(|other| other.at() < it.at());
         let near = traced[next.saturating_sub(1)..].iter().take(2);
@@ -33,14 +33,14 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         let twin = twin.min_by_key(|other| other.at().duration_since(it.at()).abs());
         (twin.and_then(|other| frame(other)), wording(it))
     };
-    let groups = scene.groups(|it| {
+    let groups = context.groups(|it| {
         if panic_of(it).is_some() {
             let (nearest, wording) = crash_of(it);
             return Some(Crash::Panic(frame(it).or(nearest).map(|it| &*it.function), wording));
         }
         if let Origin::Exit = it.origin {
             let is_its_cause =
-                |panic: &&Statement| it.at().duration_since(panic.at()).abs() < SAME_PANIC;
+                |panic: &&Symptom| it.at().duration_since(panic.at()).abs() < SAME_PANIC;
             return (!panics.iter().any(is_its_cause)).then_some(Crash::Exit);
         }
         let is_restarting = it.event().is_some_and(|event| event.reason == "BackOff")
@@ -51,53 +51,54 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
     });
     let trouble = |(crash, group): (Crash, Group)| {
         let (message, next) = match crash {
-            Crash::Panic(..) => panicked(scene, &group),
+            Crash::Panic(..) => panicked(context, &group),
             _ => exited(&group),
         };
         let functions = group.each(|it| frame(it).map(|frame| frame.function.clone()));
         let subjects = group.each(controller).into_iter().map(str::to_owned).chain(functions);
         // Nothing shows that what made it crash is gone.
-        let account = Account { subjects: subjects.collect(), message, next, lasting: true };
-        let trouble = scene.trouble(TroubleKind::ControllerCrash, crash, &group, account);
+        let explanation =
+            Explanation { subjects: subjects.collect(), message, next, lasting: true };
+        let trouble = context.trouble(TroubleKind::ControllerCrash, crash, &group, explanation);
         Trouble { count: trouble.count.saturating_sub(echoes(&group)).max(1), ..trouble }
     };
     groups.into_iter().map(trouble).collect()
 }
 
-fn panic_of<'h>(it: &Statement<'h>) -> Option<&'h Panic> {
+fn panic_of<'h>(it: &Symptom<'h>) -> Option<&'h Panic> {
     it.line()?.panic()
 }
 
-fn frame<'h>(it: &Statement<'h>) -> Option<&'h Frame> {
+fn frame<'h>(it: &Symptom<'h>) -> Option<&'h Frame> {
     panic_of(it)?.frames.first()
 }
 
-fn value<'h>(it: &Statement<'h>) -> &'h str {
+fn value<'h>(it: &Symptom<'h>) -> &'h str {
     it.line().and_then(|line| line.error.as_deref()).unwrap_or_default()
 }
 
-fn controller<'h>(it: &Statement<'h>) -> Option<&'h str> {
+fn controller<'h>(it: &Symptom<'h>) -> Option<&'h str> {
     it.line()?.controller.as_deref()
 }
 
-fn wording(it: &Statement) -> u64 {
+fn wording(it: &Symptom) -> u64 {
     super::unknown_error::wording(value(it))
 }
 
 /// The lines that only repeat a panic which has its stack in another.
 fn echoes(group: &Group) -> usize {
-    let (traced, bare): (Vec<&Statement>, Vec<_>) =
+    let (traced, bare): (Vec<&Symptom>, Vec<_>) =
         group.0.iter().partition(|it| frame(it).is_some());
     let count =
-        |lines: Vec<&Statement>| lines.iter().map(|it| it.count).fold(0, usize::saturating_add);
+        |lines: Vec<&Symptom>| lines.iter().map(|it| it.count).fold(0, usize::saturating_add);
     count(traced).min(count(bare))
 }
 
-fn panicked(scene: &Scene, group: &Group) -> (String, String) {
+fn panicked(context: &Context, group: &Group) -> (String, String) {
     let last = group.0.iter().copied().rfind(|it| frame(it).is_some()).unwrap_or(group.last());
     let frames = panic_of(last).map_or(&[][..], |panic| &panic.frames);
     // Up to v1.0 a panic in a reconciler is logged in these words, and then raised again.
-    let is_fatal = |it: &&Statement| {
+    let is_fatal = |it: &&Symptom| {
         panic_of(it).is_some_and(|panic| panic.fatal)
             || it.says(&["Observed a panic in reconciler"])
     };
@@ -118,7 +119,7 @@ fn panicked(scene: &Scene, group: &Group) -> (String, String) {
         let caller = frames.get(1).map(|it| format!(", called from {}", it.function));
         message += &format!(" It arose in {function}{place}{}.", caller.unwrap_or_default());
     }
-    let release = scene.release(last.at());
+    let release = context.release(last.at());
     if let Some((bug, fixed)) = known_crashes::fix(value(last), frames, release) {
         message += &format!(" This matches {bug}, fixed in {fixed}.");
         return (message, format!("Upgrade to {fixed} or later."));

@@ -22,10 +22,10 @@ enum Blocker<'a> {
     Other(u64),
 }
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let groups = scene.groups(blocker);
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let groups = context.groups(blocker);
     let trouble = |(blocker, mut group): (Blocker, Group)| {
-        let is_usual = |it: &Statement| match blocker {
+        let is_usual = |it: &Symptom| match blocker {
             Blocker::Drain | Blocker::State(_) => true,
             _ => it.says(&["FailedDraining", "against uninitialized"]),
         };
@@ -38,14 +38,16 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
                 *since = it.since;
             }
             let since = *since;
-            !is_usual(it) || it.at().duration_since(since) >= USUAL_WAIT || is_an_excerpt(scene, it)
+            !is_usual(it)
+                || it.at().duration_since(since) >= USUAL_WAIT
+                || is_an_excerpt(context, it)
         });
         if group.0.is_empty() {
             return None;
         }
-        let course =
-            group.course(|it| (it.claim, it.node, it.pool), |it| ended(scene, it, blocker));
-        if course.was_over_within(USUAL_WAIT) {
+        let resolution =
+            group.resolution(|it| (it.claim, it.node, it.pool), |it| ended(context, it, blocker));
+        if resolution.was_over_within(USUAL_WAIT) {
             return None;
         }
         let (what, next) = explain(blocker, &group);
@@ -59,18 +61,19 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
             _ => None,
         };
         let subjects = named.into_iter().map(str::to_owned).collect();
-        let account = Account { subjects, message, next, lasting: course == Course::Lasting };
-        Some(scene.trouble(TroubleKind::DisruptionBlocked, blocker, &group, account))
+        let explanation =
+            Explanation { subjects, message, next, lasting: resolution == Resolution::Lasting };
+        Some(context.trouble(TroubleKind::DisruptionBlocked, blocker, &group, explanation))
     };
     groups.into_iter().filter_map(trouble).collect()
 }
 
 /// Of a drain that names its PDB, a paste may show one event alone.
-fn is_an_excerpt(scene: &Scene, it: &Statement) -> bool {
-    !scene.history.is_live() && it.says(&["PDB", "disruption budget"])
+fn is_an_excerpt(context: &Context, it: &Symptom) -> bool {
+    !context.history.is_live() && it.says(&["PDB", "disruption budget"])
 }
 
-fn blocker<'a>(it: &'a Statement) -> Option<Blocker<'a>> {
+fn blocker<'a>(it: &'a Symptom) -> Option<Blocker<'a>> {
     const STATES: [(&[&str], &str); 4] = [
         (
             &["for deletion", "process of deletion", "already being"],
@@ -124,7 +127,7 @@ fn blocker<'a>(it: &'a Statement) -> Option<Blocker<'a>> {
 }
 
 /// The message, without the words that differ between a claim's event and its Node's.
-fn detail<'a>(it: &'a Statement) -> &'a str {
+fn detail<'a>(it: &'a Symptom) -> &'a str {
     let message = it.event().map_or(&it.text, |event| &event.message);
     after(message, "NodeClaim: ").or_else(|| after(message, "Node: ")).unwrap_or(message)
 }
@@ -197,10 +200,10 @@ fn explain(blocker: Blocker, group: &Group) -> (String, String) {
     }
 }
 
-fn ended(scene: &Scene, it: &Statement, blocker: Blocker) -> Option<Timestamp> {
-    let recovery = &scene.recovery;
+fn ended(context: &Context, it: &Symptom, blocker: Blocker) -> Option<Timestamp> {
+    let recovery = &context.recovery;
     let picked = || {
-        let command = scene.history.commands_of(recovery.timeline(it)?).last()?;
+        let command = context.history.commands_of(recovery.timeline(it)?).last()?;
         (command.start.at > it.at()).then_some(command.start.at)
     };
     let reopened = || {

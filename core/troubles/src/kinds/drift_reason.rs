@@ -64,25 +64,25 @@ const REASONS: [(&str, &str, &str); 11] = [
 ];
 const PACE: &str = "A disruption budget for the reason Drifted slows or stops the replacement.";
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let mut groups = scene.groups(reason);
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let mut groups = context.groups(reason);
     let explained: foldhash::HashSet<_> = (groups.iter().filter(|(reason, _)| reason.is_some()))
-        .flat_map(|(_, group)| group.0.iter().filter_map(|it| node_of(scene, it)))
+        .flat_map(|(_, group)| group.0.iter().filter_map(|it| node_of(context, it)))
         .collect();
     if let Some(group) = groups.get_mut(&None) {
-        group.0.retain(|it| node_of(scene, it).is_none_or(|name| !explained.contains(name)));
+        group.0.retain(|it| node_of(context, it).is_none_or(|name| !explained.contains(name)));
     }
     groups.retain(|_, group| !group.0.is_empty());
     let mut troubles: Vec<_> =
-        groups.iter().map(|(reason, group)| marked(scene, *reason, group)).collect();
+        groups.iter().map(|(reason, group)| marked(context, *reason, group)).collect();
     if troubles.is_empty() {
-        troubles.extend(unexplained(scene));
+        troubles.extend(unexplained(context));
     }
     troubles
 }
 
 /// The reason of a drift, which the oldest releases leave out.
-fn reason<'a>(it: &'a Statement) -> Option<Option<&'a str>> {
+fn reason<'a>(it: &'a Symptom) -> Option<Option<&'a str>> {
     let stated = match it.origin {
         Origin::Line(line)
             if line.fact == Some(Fact::Drifted) || line.message == "marking drifted" =>
@@ -98,13 +98,13 @@ fn reason<'a>(it: &'a Statement) -> Option<Option<&'a str>> {
     Some(stated.filter(|reason| !["", "Drifted"].contains(reason)))
 }
 
-fn node_of<'a>(scene: &Scene<'a, '_>, it: &'a Statement) -> Option<&'a str> {
-    scene.recovery.timeline(it).map(NodeTimeline::name).or(it.claim).or(it.node)
+fn node_of<'a>(context: &Context<'a, '_>, it: &'a Symptom) -> Option<&'a str> {
+    context.recovery.timeline(it).map(NodeTimeline::name).or(it.claim).or(it.node)
 }
 
-fn marked<'a>(scene: &Scene<'a, '_>, reason: Option<&str>, group: &Group<'a, '_>) -> Trouble {
-    let claims = group.each(|it| node_of(scene, it));
-    let pools = group.each(Statement::any_pool);
+fn marked<'a>(context: &Context<'a, '_>, reason: Option<&str>, group: &Group<'a, '_>) -> Trouble {
+    let claims = group.each(|it| node_of(context, it));
+    let pools = group.each(Symptom::any_pool);
     let of =
         if pools.is_empty() { String::new() } else { format!(" of NodePool {}", list(&pools)) };
     let known = REASONS.iter().find(|(name, ..)| Some(*name) == reason);
@@ -114,7 +114,7 @@ fn marked<'a>(scene: &Scene<'a, '_>, reason: Option<&str>, group: &Group<'a, '_>
         (None, None) => ", and the evidence does not say why".to_owned(),
     };
     let mut message = format!("{}{of} drifted{why}.", capitalised(&some("NodeClaim", &claims)));
-    let timelines = || group.0.iter().filter_map(|it| scene.recovery.timeline(it));
+    let timelines = || group.0.iter().filter_map(|it| context.recovery.timeline(it));
     let count = |test: &dyn Fn(&NodeTimeline) -> bool| {
         distinct(timelines().filter(|it| test(it)).map(NodeTimeline::name)).len()
     };
@@ -128,22 +128,22 @@ fn marked<'a>(scene: &Scene<'a, '_>, reason: Option<&str>, group: &Group<'a, '_>
         ),
         all => format!(" That replaces {all} nodes, and has begun for {begun}."),
     };
-    message.extend(upgrade(scene, group.0[0].since));
+    message.extend(upgrade(context, group.0[0].since));
     let look = known.map_or(WHERE_THE_REASON_IS, |(.., look)| *look);
-    let account = Account {
+    let explanation = Explanation {
         subjects: claims.iter().copied().chain(pools).map(str::to_owned).collect(),
         message,
         next: format!("{look} {PACE}"),
         lasting: gone < claims.len().max(1),
     };
-    scene.trouble(TroubleKind::DriftReason, reason, group, account)
+    context.trouble(TroubleKind::DriftReason, reason, group, explanation)
 }
 
 const WHERE_THE_REASON_IS: &str = "The Drifted condition in `kubectl get nodeclaims -o yaml` has the reason, and so has the log at DEBUG.";
 
 /// A log at INFO has only the decisions.
-fn unexplained(scene: &Scene) -> Option<Trouble> {
-    let history = scene.history;
+fn unexplained(context: &Context) -> Option<Trouble> {
+    let history = context.history;
     let picked = history.timelines.iter().filter_map(|timeline| {
         let mut commands = history.commands_of(timeline);
         Some((timeline, commands.find(|it| it.reason == Some(DisruptionReason::Drifted))?.start))
@@ -157,19 +157,19 @@ fn unexplained(scene: &Scene) -> Option<Trouble> {
         "Drift replaces {}, and the evidence does not say what changed.",
         some("node", &names)
     );
-    message.extend(upgrade(scene, moments.iter().min()?.at));
+    message.extend(upgrade(context, moments.iter().min()?.at));
     let lasting = timelines.iter().any(|it| it.reached(Milestone::ClaimGone).is_none());
-    let account = Account {
+    let explanation = Explanation {
         subjects: names,
         message,
         next: format!("{WHERE_THE_REASON_IS} {PACE}"),
         lasting,
     };
-    Some(scene.trouble_at(TroubleKind::DriftReason, (), moments, account))
+    Some(context.trouble_at(TroubleKind::DriftReason, (), moments, explanation))
 }
 
-fn upgrade(scene: &Scene, began: jiff::Timestamp) -> Option<String> {
-    let releases = scene.history.all.controller.iter().filter_map(|event| match event.value {
+fn upgrade(context: &Context, began: jiff::Timestamp) -> Option<String> {
+    let releases = context.history.all.controller.iter().filter_map(|event| match event.value {
         ControllerEvent::Started { version, .. } => Some((event.at, (*version)?)),
         _ => None,
     });

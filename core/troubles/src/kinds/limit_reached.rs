@@ -7,8 +7,8 @@ use super::{
 
 const REPEATED_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let groups = scene.groups(|it| {
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let groups = context.groups(|it| {
         let clauses = clauses(it).into_iter().filter(|clause| clause.obstacle == Obstacle::Limit);
         let mut pools: Vec<_> = clauses.map(|clause| clause.pool).collect();
         if pools.is_empty()
@@ -20,8 +20,8 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         pools
     });
     let trouble = |(pool, group): (Option<&str>, Group)| {
-        let recovery = &scene.recovery;
-        let course = group.course(
+        let recovery = &context.recovery;
+        let resolution = group.resolution(
             |it| it.pod,
             |it| {
                 (recovery.placed(it).or_else(|| recovery.next_pass(it, pool)))
@@ -34,7 +34,7 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
             .iter()
             .rev()
             .find_map(|it| resource(it))
-            .or_else(|| tightest(scene, pool?, group.last()))
+            .or_else(|| tightest(context, pool?, group.last()))
         {
             Some(resource) => format!("{name} is at its limit of {resource}."),
             None => format!(
@@ -50,19 +50,20 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
             argument(pool),
         );
         let subjects = pool.into_iter().map(str::to_owned).collect();
-        let account = Account { subjects, message, next, lasting: course == Course::Lasting };
-        (!course.was_over_within(PASSING))
-            .then(|| scene.trouble(TroubleKind::LimitReached, pool, &group, account))
+        let explanation =
+            Explanation { subjects, message, next, lasting: resolution == Resolution::Lasting };
+        (!resolution.was_over_within(PASSING))
+            .then(|| context.trouble(TroubleKind::LimitReached, pool, &group, explanation))
     };
     groups.into_iter().filter_map(trouble).collect()
 }
 
 /// By the pool and its claims, where the evidence has them.
-fn tightest(scene: &Scene, name: &str, it: &Statement) -> Option<String> {
-    let all = &scene.history.all;
+fn tightest(context: &Context, name: &str, it: &Symptom) -> Option<String> {
+    let all = &context.history.all;
     let pool = all.pools.named_at(name, it.at())?;
     let limits = &pool.at(it.at()).or(pool.first())?.value.limits;
-    let record = if scene.history.is_live() { it.moment.record } else { usize::MAX };
+    let record = if context.history.is_live() { it.moment.record } else { usize::MAX };
     let claims = Vec::from_iter(all.claims.as_of(record).filter(|it| it.meta.pool() == Some(name)));
     let used = |resource: &str| match resource {
         Resources::NODES => claims.len() as f64,
@@ -90,7 +91,7 @@ fn amount(resource: &str, amount: f64) -> String {
 }
 
 /// Such as `cpu: it uses 1008 of 1000`, where the error says.
-fn resource(it: &Statement) -> Option<String> {
+fn resource(it: &Symptom) -> Option<String> {
     let text = it.text.as_str();
     let in_words = || {
         let (head, rest) = text.split_once(" resource usage of ")?;

@@ -15,7 +15,7 @@ mod scheduling_error;
 mod unknown_error;
 mod unschedulable;
 
-use crate::{Trouble, fold::Scene};
+use crate::{Trouble, fold::Context};
 
 /// What the file of a kind starts from.
 mod prelude {
@@ -24,14 +24,14 @@ mod prelude {
 
     pub(crate) use crate::{
         Trouble, TroubleKind,
-        fold::{Account, Course, Group, PASSING, Scene},
+        fold::{Context, Explanation, Group, PASSING, Resolution},
         recovery::RETRIED_WITHIN,
-        statement::{Origin, Statement},
+        symptom::{Origin, Symptom},
         text::*,
     };
 }
 
-pub fn all(scene: &Scene) -> Vec<Trouble> {
+pub fn all(context: &Context) -> Vec<Trouble> {
     let kinds = [
         controller_crash::find,
         cluster_sync::find,
@@ -46,5 +46,5 @@ pub fn all(scene: &Scene) -> Vec<Trouble> {
         // Last, since it takes what the others have left.
         unknown_error::find,
     ];
-    kinds.into_iter().flat_map(|find| find(scene)).collect()
+    kinds.into_iter().flat_map(|find| find(context)).collect()
 }

@@ -25,8 +25,8 @@ const SHORTAGES: [&str; 6] = [
 const QUOTAS: [&str; 4] =
     ["MaxFleetCountExceeded", "FleetQuotaExceeded", "InstanceLimitExceeded", "VolumeLimitExceeded"];
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let groups = scene.groups(|it| lacks(it).into_iter().map(|lack| (lack, it.any_pool())));
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let groups = context.groups(|it| lacks(it).into_iter().map(|lack| (lack, it.any_pool())));
     let trouble = |((lack, pool), group): ((Lack, Option<&str>), Group)| {
         let (types, zones) = (group.each(instance_types), group.each(zones));
         let of = if types.is_empty() { String::new() } else { format!(" for {}", list(&types)) };
@@ -102,26 +102,27 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         if !claims.is_empty() {
             message += &format!(" The launch of {} was refused.", some("NodeClaim", &claims));
         }
-        let recovery = &scene.recovery;
-        let course = group.course(
+        let recovery = &context.recovery;
+        let resolution = group.resolution(
             |_| (),
             |it| recovery.launched(it).or_else(|| recovery.not_repeated(it, RETRIED_WITHIN)),
         );
         let subjects = pool.into_iter().chain(types).chain(zones).map(str::to_owned).collect();
-        let account = Account { subjects, message, next, lasting: course == Course::Lasting };
-        scene.trouble(TroubleKind::NoCapacity, (lack, pool), &group, account)
+        let explanation =
+            Explanation { subjects, message, next, lasting: resolution == Resolution::Lasting };
+        context.trouble(TroubleKind::NoCapacity, (lack, pool), &group, explanation)
     };
     groups.into_iter().map(trouble).collect()
 }
 
 /// A line about one offering has EC2's code as its reason.
-fn text<'a>(it: &'a Statement) -> &'a str {
+fn text<'a>(it: &'a Symptom) -> &'a str {
     let is_of_an_offering = it.text.starts_with("removing offering");
     let reason = it.details().and_then(|it| it.reason.as_deref()).filter(|_| is_of_an_offering);
     reason.unwrap_or(&it.text)
 }
 
-fn lacks(it: &Statement) -> Vec<Lack> {
+fn lacks(it: &Symptom) -> Vec<Lack> {
     let text = text(it);
     let says = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
     let signs: [(&[&str], Lack); 6] = [
@@ -153,14 +154,14 @@ fn lacks(it: &Statement) -> Vec<Lack> {
     lacks
 }
 
-fn instance_types<'a>(it: &'a Statement) -> Vec<&'a str> {
+fn instance_types<'a>(it: &'a Symptom) -> Vec<&'a str> {
     let named = ["have sufficient ", "requested instance type "];
     let named = named.into_iter().flat_map(|start| words_after(&it.text, start));
     let field = it.details().and_then(|it| it.instance_type.as_deref());
     named.filter(|name| name.contains('.')).chain(field).collect()
 }
 
-fn zones<'a>(it: &'a Statement) -> Vec<&'a str> {
+fn zones<'a>(it: &'a Symptom) -> Vec<&'a str> {
     let named = ["Zone you requested ", "requested Availability Zone ", " capacity in "];
     let named = named.into_iter().flat_map(|start| words_after(&it.text, start));
     let field = it.details().and_then(|it| it.zone.as_deref());

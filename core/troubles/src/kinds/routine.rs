@@ -33,20 +33,20 @@ const NOTICES: [&str; 4] = [
 const MOST_RETRIES: usize = 5;
 const LONGEST_RETRYING: SignedDuration = SignedDuration::from_mins(5);
 
-pub fn is_routine(it: &Statement) -> bool {
+pub fn is_routine(it: &Symptom) -> bool {
     it.says(&RETRIED) || is_notice(it)
 }
 
-pub fn is_notice(it: &Statement) -> bool {
+pub fn is_notice(it: &Symptom) -> bool {
     it.says(&NOTICES)
 }
 
 /// Whether it failed for one object so often and so long that the controller did not get over it.
 pub fn persists(group: &Group) -> bool {
-    let mut spells = foldhash::HashMap::default();
+    let mut periods = foldhash::HashMap::default();
     group.0.iter().any(|it| {
         let subject = (it.names().next(), between(&it.text, "\"", "\""));
-        let (began, last, count) = spells.entry(subject).or_insert((it.at(), it.at(), 0_usize));
+        let (began, last, count) = periods.entry(subject).or_insert((it.at(), it.at(), 0_usize));
         // Retries back off to twice the time so far, and what comes later is another race.
         let so_far = last.duration_since(*began);
         if it.at().duration_since(*last) > so_far.saturating_mul(2).clamp(PASSING, RETRIED_WITHIN) {

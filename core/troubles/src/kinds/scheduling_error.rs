@@ -34,7 +34,7 @@ pub struct Clause<'t> {
 }
 
 /// The clauses of a log line or an event that says why a pod cannot be scheduled.
-pub fn clauses<'t>(it: &'t Statement) -> Vec<Clause<'t>> {
+pub fn clauses<'t>(it: &'t Symptom) -> Vec<Clause<'t>> {
     let starts = ["ould not schedule pod: ", "ould not schedule pod, ", "ailed to schedule pod, "];
     let error = starts.into_iter().find_map(|start| after(&it.text, start));
     // A report may quote only the part that matters to its author.

@@ -9,8 +9,8 @@ use super::{prelude::*, routine};
 /// Errors that agree in this many words from the start are the same.
 const TELLING_WORDS: usize = 40;
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let groups = scene.groups(|it| {
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let groups = context.groups(|it| {
         let line = it.line().filter(|_| it.is_error_line() && !it.understood.get())?;
         // The invariants judge these.
         let is_judged = line.fact.as_ref().is_some_and(|fact| *fact != Fact::LaunchFailed);
@@ -22,14 +22,14 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         if is_routine && !routine::persists(&group) {
             return None;
         }
-        let recovery = &scene.recovery;
-        let course = group.course(
+        let recovery = &context.recovery;
+        let resolution = group.resolution(
             |it| it.claim.or(it.node),
             |it| {
                 let is_a_launch = it.line().is_some_and(|line| line.fact.is_some());
                 match is_a_launch {
                     true => recovery.launched(it),
-                    false => moved_on(scene, it),
+                    false => moved_on(context, it),
                 }
                 .or_else(|| recovery.not_repeated(it, RETRIED_WITHIN))
             },
@@ -43,13 +43,13 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         let names = group.each(|it| it.names().next());
         let about =
             if names.is_empty() { String::new() } else { format!(", about {}", list(&names)) };
-        let account = Account {
+        let explanation = Explanation {
             subjects: Vec::new(),
             message: format!("{what}{of}{about}: {}.", shortened(&group.last().text)),
             next: "Read the error from its end, where the cause is, and search Karpenter's issues and troubleshooting guide for those words.".into(),
-            lasting: course == Course::Lasting,
+            lasting: resolution == Resolution::Lasting,
         };
-        Some(scene.trouble(TroubleKind::UnknownError, key, &group, account))
+        Some(context.trouble(TroubleKind::UnknownError, key, &group, explanation))
     };
     groups.into_iter().filter_map(trouble).collect()
 }
@@ -62,8 +62,8 @@ pub fn wording(text: &str) -> u64 {
 }
 
 /// Its node took the next step of its life.
-fn moved_on(scene: &Scene, it: &Statement) -> Option<jiff::Timestamp> {
-    let timeline = scene.recovery.timeline(it)?;
+fn moved_on(context: &Context, it: &Symptom) -> Option<jiff::Timestamp> {
+    let timeline = context.recovery.timeline(it)?;
     let steps = [Milestone::Initialized, Milestone::NodeGone, Milestone::ClaimGone];
     steps.into_iter().filter_map(|step| timeline.when(step)).find(|at| *at > it.at())
 }

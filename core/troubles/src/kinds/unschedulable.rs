@@ -11,8 +11,8 @@ use super::{
 const REPEATED_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 const MOST_POOLS: usize = 12;
 
-pub fn find(scene: &Scene) -> Vec<Trouble> {
-    let groups = scene.groups(|it| {
+pub fn find(context: &Context) -> Vec<Trouble> {
+    let groups = context.groups(|it| {
         let clauses = clauses(it);
         // A limit alone is a kind of its own.
         let is_ours = clauses.iter().any(|clause| clause.obstacle != Obstacle::Limit);
@@ -21,12 +21,12 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
         })
     });
     let trouble = |(key, group): (_, Group)| {
-        let course = group.course(|it| it.pod, |it| ended(scene, it));
+        let resolution = group.resolution(|it| it.pod, |it| ended(context, it));
         // A cluster with only static pools says so whenever a pod is pending.
         let is_idle_pool = is_about_a_pool(group.last())
             && group.last().says(&["nodepools found"])
-            && course != Course::Lasting;
-        if course.was_over_within(PASSING) || is_idle_pool {
+            && resolution != Resolution::Lasting;
+        if resolution.was_over_within(PASSING) || is_idle_pool {
             return None;
         }
         let fullest =
@@ -52,18 +52,18 @@ pub fn find(scene: &Scene) -> Vec<Trouble> {
                 "If the pool at its limit is meant for the pod, raise that. Otherwise: {next}"
             );
         }
-        let account = Account {
+        let explanation = Explanation {
             subjects: pods.iter().copied().chain(pools).map(str::to_owned).collect(),
             message,
             next,
-            lasting: course == Course::Lasting,
+            lasting: resolution == Resolution::Lasting,
         };
-        Some(scene.trouble(TroubleKind::Unschedulable, key, &group, account))
+        Some(context.trouble(TroubleKind::Unschedulable, key, &group, explanation))
     };
     groups.into_iter().filter_map(trouble).collect()
 }
 
-fn is_about_a_pool(it: &Statement) -> bool {
+fn is_about_a_pool(it: &Symptom) -> bool {
     [
         "skipping, nodepool requirements",
         "NoCompatibleInstanceTypes",
@@ -74,7 +74,7 @@ fn is_about_a_pool(it: &Statement) -> bool {
     .any(|start| it.text.starts_with(start))
 }
 
-fn clauses<'t>(it: &'t Statement) -> Vec<Clause<'t>> {
+fn clauses<'t>(it: &'t Symptom) -> Vec<Clause<'t>> {
     let ignored =
         it.text.strip_prefix("ignoring pod").map(|rest| rest.trim_start_matches([',', ':', ' ']));
     match ignored {
@@ -96,8 +96,8 @@ fn clauses<'t>(it: &'t Statement) -> Vec<Clause<'t>> {
     }
 }
 
-fn ended(scene: &Scene, it: &Statement) -> Option<Timestamp> {
-    let recovery = &scene.recovery;
+fn ended(context: &Context, it: &Symptom) -> Option<Timestamp> {
+    let recovery = &context.recovery;
     let is_an_aside = it.line().is_some_and(|line| line.level < Level::Warn);
     // These are also logged while a new pool or volume gets ready.
     let went_on = || recovery.logged(it, PASSING, |_, line| line.level < Level::Warn);

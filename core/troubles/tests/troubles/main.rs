@@ -1,7 +1,7 @@
-mod course;
 mod forms;
 mod kinds;
 mod recorded;
+mod resolution;
 
 use jiff::Timestamp;
 use plumbline_evidence::{Evidence, Options};

@@ -12,7 +12,21 @@ fn controller_stays_up() -> Examples {
         Fault::api_request(Verb::Create, "nodeclaims", FaultEffect::refuse(403, "Forbidden"));
     let failed_start = Script::End(Ending::Error { message: "it ended as it started".into() });
     let cut_off = Fault::api_request(Verb::Update, "leases", FaultEffect::HoldRequest);
+    let panic = |fatal, value: &str| {
+        let panic = Some(Panic { fatal, frames: vec![Frame::default()] });
+        let details = Some(LogDetails { panic, ..LogDetails::default() }.into());
+        LogLine {
+            message: "panic".into(),
+            error: Some(value.into()),
+            details,
+            ..LogLine::default()
+        }
+    };
+    let started = || offline().start_controller();
     of(CONTROLLER_STAYS_UP)
+        .breaks("a log shows a crash", started().log(panic(true, "runtime error: nil pointer")))
+        .no_finding("a log shows a refusal to start", started().log(panic(true, "no cluster name")))
+        .inconclusive("it recovers from a panic", live().log(panic(false, "runtime error")).end(30))
         .breaks(
             "a fault spares its Lease",
             crashed().at(19).inject(refusal).fault_hits("nodeclaims").end(30),

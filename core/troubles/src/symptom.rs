@@ -21,7 +21,7 @@ pub enum Origin<'h> {
     Exit,
 }
 
-pub struct Statement<'h> {
+pub struct Symptom<'h> {
     pub origin: Origin<'h>,
     pub moment: Moment,
     /// Since when it says that this has been so.
@@ -40,7 +40,7 @@ pub struct Statement<'h> {
 }
 
 /// In time order.
-pub fn all<'h>(history: &IndexedHistory<'h>) -> Vec<Statement<'h>> {
+pub fn all<'h>(history: &IndexedHistory<'h>) -> Vec<Symptom<'h>> {
     let mut all = Vec::new();
     for (record, Record { at, event }) in history.records.iter().enumerate() {
         let moment = Moment { at: *at, record };
@@ -49,16 +49,16 @@ pub fn all<'h>(history: &IndexedHistory<'h>) -> Vec<Statement<'h>> {
             Event::KubeEvent(event) => all.extend(of_event(event, moment)),
             Event::NodeClass(Change::Seen(it)) if it.meta.deleting.is_none() => {
                 let failing = conditions(&it.conditions, moment, |_| true);
-                all.extend(failing.map(|each| Statement { class: named(&it.meta.name), ..each }));
+                all.extend(failing.map(|each| Symptom { class: named(&it.meta.name), ..each }));
             }
             Event::Pool(Change::Seen(it)) if it.meta.deleting.is_none() => {
                 let bears_on_readiness = |kind: &str| kind != "NodeRegistrationHealthy";
                 let failing = conditions(&it.conditions, moment, bears_on_readiness);
-                all.extend(failing.map(|each| Statement { pool: named(&it.meta.name), ..each }));
+                all.extend(failing.map(|each| Symptom { pool: named(&it.meta.name), ..each }));
             }
             Event::Claim(Change::Seen(it)) => all.extend(of_claim(it, moment)),
             Event::Controller(ControllerEvent::Crashed { replica, status }) => {
-                all.push(Statement::new(Origin::Exit, moment, replica, status));
+                all.push(Symptom::new(Origin::Exit, moment, replica, status));
             }
             _ => {}
         }
@@ -66,7 +66,7 @@ pub fn all<'h>(history: &IndexedHistory<'h>) -> Vec<Statement<'h>> {
     all
 }
 
-fn of_line(line: &LogLine, moment: Moment) -> Option<Statement<'_>> {
+fn of_line(line: &LogLine, moment: Moment) -> Option<Symptom<'_>> {
     let details = line.details.as_deref();
     let count = details.and_then(|it| it.counts_as).unwrap_or(1);
     let is_wanted = matches!(line.fact, Some(Fact::Drifted | Fact::OutOfSync))
@@ -79,7 +79,7 @@ fn of_line(line: &LogLine, moment: Moment) -> Option<Statement<'_>> {
     let detail = |field: fn(&LogDetails) -> &Option<String>| field(details?).as_deref();
     let object = detail(|it| &it.object);
     let is_node = |name: &&str| name.contains('.');
-    Some(Statement {
+    Some(Symptom {
         since: waited.unwrap_or(moment.at),
         timeless: details.is_some_and(|it| it.timeless),
         count,
@@ -90,17 +90,17 @@ fn of_line(line: &LogLine, moment: Moment) -> Option<Statement<'_>> {
             .or_else(|| value_of(error, "NodePool"))
             .or_else(|| word_after(&line.message, "listing instance types for ")),
         class: detail(|it| &it.node_class).or_else(|| class_in(error)),
-        ..Statement::new(Origin::Line(line), moment, &line.message, error)
+        ..Symptom::new(Origin::Line(line), moment, &line.message, error)
     })
 }
 
-fn of_event(event: &KubeEvent, moment: Moment) -> Option<Statement<'_>> {
+fn of_event(event: &KubeEvent, moment: Moment) -> Option<Symptom<'_>> {
     let is_wanted = event.warning
         || event.reason.ends_with("Blocked")
         || ["Unconsolidatable", "DisruptionTerminating"].contains(&event.reason.as_str())
         || event.message.starts_with("Status condition transitioned");
     let of = |kind| named(&event.object).filter(|_| event.kind == Some(kind));
-    is_wanted.then(|| Statement {
+    is_wanted.then(|| Symptom {
         since: event.first_seen.map_or(moment.at, |first| first.min(moment.at)),
         claim: of(Kind::Claim).or_else(|| {
             between(&event.message, "NodeClaim ", " event: ").filter(|it| !it.contains(' '))
@@ -109,15 +109,15 @@ fn of_event(event: &KubeEvent, moment: Moment) -> Option<Statement<'_>> {
         pod: of(Kind::Pod),
         pool: of(Kind::Pool),
         class: of(Kind::NodeClass).or_else(|| class_in(&event.message)),
-        ..Statement::new(Origin::Event(event), moment, &event.reason, &event.message)
+        ..Symptom::new(Origin::Event(event), moment, &event.reason, &event.message)
     })
 }
 
-fn of_claim(claim: &Claim, moment: Moment) -> impl Iterator<Item = Statement<'_>> {
+fn of_claim(claim: &Claim, moment: Moment) -> impl Iterator<Item = Symptom<'_>> {
     let wanted = [(Conditions::LAUNCHED, false), (Conditions::DRIFTED, true)];
     wanted.into_iter().filter_map(move |(kind, when_true)| {
         let condition = claim.conditions.get(kind)?;
-        ((condition.status == Status::True) == when_true).then(|| Statement {
+        ((condition.status == Status::True) == when_true).then(|| Symptom {
             claim: named(&claim.meta.name),
             pool: claim.meta.pool(),
             class: claim.node_class.as_deref(),
@@ -131,18 +131,18 @@ fn conditions(
     conditions: &Conditions,
     moment: Moment,
     is_wanted: fn(&str) -> bool,
-) -> impl Iterator<Item = Statement<'_>> {
+) -> impl Iterator<Item = Symptom<'_>> {
     let is_ready = conditions.is_true(Conditions::READY);
     (conditions.0.iter())
         .filter(move |(kind, it)| !is_ready && it.status != Status::True && is_wanted(kind))
         .map(move |(kind, condition)| of_condition(kind, condition, moment))
 }
 
-fn of_condition<'h>(kind: &'h str, condition: &'h Condition, moment: Moment) -> Statement<'h> {
+fn of_condition<'h>(kind: &'h str, condition: &'h Condition, moment: Moment) -> Symptom<'h> {
     let origin = Origin::Condition(kind, condition);
-    Statement {
+    Symptom {
         since: condition.since.map_or(moment.at, |since| since.min(moment.at)),
-        ..Statement::new(origin, moment, &condition.reason, &condition.message)
+        ..Symptom::new(origin, moment, &condition.reason, &condition.message)
     }
 }
 
@@ -160,7 +160,7 @@ pub fn pool_of_claim(claim: &str) -> Option<&str> {
     claim.rsplit_once('-').filter(|(_, suffix)| suffix.len() == 5).map(|(pool, _)| pool)
 }
 
-impl<'h> Statement<'h> {
+impl<'h> Symptom<'h> {
     fn new(origin: Origin<'h>, moment: Moment, head: &str, rest: &str) -> Self {
         let parts: Vec<_> = [head, rest].into_iter().filter(|part| !part.is_empty()).collect();
         Self {
