@@ -74,11 +74,12 @@ fn check_launch(
     let mut order = history.order(finalized.moment(), launch);
     let place = timeline.claim.states.iter().position(|it| it.record == finalized.record);
     // Only the controller adds it, and its writes are timed exactly.
-    if order == Order::TooClose && place != Some(0) && history.covers(&[Source::ApiWrites]) {
+    if order != Order::Before && place != Some(0) && history.covers(&[Source::ApiWrites]) {
         match timeline.writes_to("nodeclaims").find(|write| write.verb != Verb::Create) {
             Some(first) if first.sent > call.sent => order = Order::After,
+            // A watch that shows the write later than the tolerance allows may merely be behind.
             Some(first) if first.at <= call.sent && finalized.record < bound.record => {
-                order = Order::Before
+                order = if order == Order::TooClose { Order::Before } else { Order::TooClose }
             }
             _ => {}
         }

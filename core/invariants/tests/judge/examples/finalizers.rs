@@ -30,12 +30,14 @@ fn finalizer_before_launch() -> Examples {
     };
     let patched = |builder: Builder| builder.write(Verb::Patch, "nodeclaims", "a", None);
     let late = finalize(patched(without(live()).at(1).fleet("a").at(2))).bind("a", "a");
-    let seen_late = finalize(patched(without(live())).at(1).fleet("a").at(2)).bind("a", "a");
+    let seen_at =
+        |second| finalize(patched(without(live())).at(1).fleet("a").at(second)).bind("a", "a");
     let dump = offline().claim("a", |claim, _| {
         (claim.meta.finalizers, claim.provider_id) = ([].into(), provider_id("a"))
     });
     of(FINALIZER_BEFORE_LAUNCH)
-        .holds("the watch shows it late", seen_late.end(10))
+        .holds("the watch shows it late", seen_at(2).end(10))
+        .not_shown("the watch is far behind", seen_at(6).end(10))
         .breaks("it is added just after the launch", late.end(10))
         .breaks("the controller's patch drops it", without(patched(one_node().at(20))).end(30))
         .not_shown("someone else strips it", without(one_node().at(20)).end(30))
