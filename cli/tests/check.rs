@@ -354,7 +354,7 @@ fn a_scenario_keeps_its_verdict_and_one_that_fails_explains_itself() {
     let recorded = |name| format!("../../../fixtures/histories/v1.14.0/{name}.jsonl.gz");
     let provoked = check(&[&recorded("cloud_faults.no_capacity_respelled")], "");
     assert!(provoked.code == 0 && provoked.stdout.contains("no-capacity"), "{}", provoked.stdout);
-    let failed = check(&[&recorded("plan.core_3176")], "");
+    let failed = check(&[&recorded("known_issues.claim_deleted_during_create")], "");
     assert!(
         failed.code == 1 && failed.stdout.contains("TROUBLE cluster-sync"),
         "{}",

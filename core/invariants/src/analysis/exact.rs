@@ -1,7 +1,7 @@
 //! Which times a history states exactly.
 
 use jiff::{SignedDuration, Timestamp};
-use plumbline_history::{Conditions, Event, Fact, Meta, Milestone, Moment, Source};
+use plumbline_history::{Conditions, Event, Fact, Meta, Milestone, Moment, Source, keys};
 
 use super::{IndexedHistory, NodeTimeline, ObjectHistories};
 use crate::time::{SKEW, Shift, between, secs};
@@ -32,20 +32,22 @@ impl IndexedHistory<'_> {
         fn is_first<T>(objects: &ObjectHistories<T>, name: &str, moment: Moment) -> bool {
             objects.named(name).any(|object| object.states[0].record == moment.record)
         }
-        let (meta, is_first) = match &self.records[moment.record].event {
+        let (meta, is_first, has_begun) = match &self.records[moment.record].event {
             _ if !self.is_watch() => return false,
             Event::Claim(change) => {
                 let meta = &change.object().meta;
-                (meta, is_first(&self.all.claims, &meta.name, moment))
+                let has_begun = change.object().provider_id.is_some();
+                (meta, is_first(&self.all.claims, &meta.name, moment), has_begun)
             }
             Event::Node(change) => {
                 let meta = &change.object().meta;
-                (meta, is_first(&self.all.nodes, &meta.name, moment))
+                let has_begun = meta.label(keys::REGISTERED).is_some();
+                (meta, is_first(&self.all.nodes, &meta.name, moment), has_begun)
             }
             _ => return false,
         };
         let is_old = |created: Timestamp| created.plus(SKEW).plus(ROUNDING) < moment.at;
-        is_first && meta.created.is_none_or(is_old)
+        is_first && (has_begun || meta.created.is_none_or(is_old))
     }
 
     pub fn reached_before_watch(&self, timeline: &NodeTimeline, milestone: Milestone) -> bool {

@@ -12,8 +12,12 @@ const TELLING_WORDS: usize = 40;
 pub fn find(context: &Context) -> Vec<Trouble> {
     let groups = context.groups(|it| {
         let line = it.line().filter(|_| it.is_error_line() && !it.understood.get())?;
-        // The invariants judge these.
-        let is_judged = line.fact.as_ref().is_some_and(|fact| *fact != Fact::LaunchFailed);
+        // The invariants judge these, but do not tell why a launch or a command could not start.
+        let is_judged = match line.fact {
+            None | Some(Fact::LaunchFailed) => false,
+            Some(Fact::CommandFailed { .. }) => line.message != "Reconciler error",
+            Some(_) => true,
+        };
         (!is_judged && !routine::is_notice(it))
             .then(|| (line.controller.as_deref(), wording(&it.text)))
     });
