@@ -171,7 +171,7 @@ impl<'a, 'h> Group<'a, 'h> {
             if it.since.duration_since(last.at()) > RETRIED_WITHIN {
                 longest = longest.max(last.at().duration_since(*began));
                 *began = it.since;
-            } else if matches!(it.origin, Origin::Condition(..))
+            } else if is_a_state
                 && let Some(end) = ended(last).filter(|end| last.at() < *end && *end < it.at())
             {
                 // A watch showed it come right in between, as after each edit of a pool.

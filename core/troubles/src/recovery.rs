@@ -159,7 +159,8 @@ impl<'a, 'h> Recovery<'a, 'h> {
         self.came_right(pools, name, it, is_ready)
     }
 
-    /// The object is gone, or passes the test from some time to the end.
+    /// The object is gone, or passes the test from some time to the end. A watched condition that
+    /// fails again is a symptom of its own.
     fn came_right<T>(
         &self,
         objects: &ObjectHistories<T>,
@@ -168,6 +169,13 @@ impl<'a, 'h> Recovery<'a, 'h> {
         test: impl Fn(&T) -> bool,
     ) -> Option<Timestamp> {
         let object = objects.named(name).last()?;
+        let mut later = object.states.iter().filter(|state| state.record > it.moment.record);
+        if matches!(it.origin, Origin::Condition(..))
+            && self.history.is_live()
+            && let Some(right) = later.find(|state| test(state.value))
+        {
+            return Some(right.at);
+        }
         let right = object.states.iter().rev().take_while(|state| test(state.value));
         // A dump may be older than the complaint, while a watch would have shown a change.
         let is_current = self.history.is_live() || object.last()?.at > it.at();

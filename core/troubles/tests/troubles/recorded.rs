@@ -8,11 +8,13 @@ use crate::*;
 
 /// What these scenarios provoke. No other has a trouble, other than the note of a drift.
 const PROVOKED: &[(&str, &[TroubleKind])] = &[
+    ("api_faults.replacement_refused", &[UnknownError]),
     ("api_faults.status_writes_fail", &[ClusterSync, UnknownError]),
     ("claims.node_without_provider_id", &[UnknownError]),
     ("claims.node_without_taint", &[UnknownError]),
     ("cloud_faults.no_capacity_respelled", &[NoCapacity, Unschedulable]),
-    ("plan.core_3176", &[ClusterSync]),
+    ("known_issues.claim_deleted_during_create", &[ClusterSync]),
+    ("known_issues.pool_starves_another", &[Churn, UnknownError]),
     ("repair.not_ready", &[DisruptionBlocked]),
 ];
 
