@@ -10,6 +10,7 @@ pub const WORKLOADS_STAY_UP: Invariant = Invariant {
                 no pod whose successor then has to wait for a new node.",
     exceptions: &[
         "A workload that grows, or loses another node, at the same time may have to wait.",
+        "A replacement that has turned not Ready fails `replacement-ready-at-eviction` instead.",
     ],
     since: None,
     needs: &[],
@@ -170,7 +171,15 @@ fn other_cause(
         };
         !matches!(node.cause, Some((Cause::Command, _))) && node.workload_pods().any(stops)
     });
+    let turned_unready = |new: &NodeTimeline| {
+        new.reached(Milestone::Initialized).is_some_and(|it| it < removal.stopped)
+            && new.node.at(removal.stopped.at).is_some_and(|it| !it.is_ready())
+    };
+    let command = history.commands_of(removal.node).next_back();
     match () {
+        () if command.is_some_and(|it| history.replacements(it).any(turned_unready)) => Some(
+            "Its replacement had turned not Ready, which replacement-ready-at-eviction judges.",
+        ),
         () if live.after(successor.since.record) > before => Some("The workload was growing."),
         () if others_stopped => Some("The workload was losing other pods too."),
         () => None,

@@ -63,6 +63,10 @@ fn workloads_stay_up() -> Examples {
             "the deadline overrides the budget",
             replaced().at(0).keep_ready(1).at(55).force_delete("web", 1).end(70),
         )
+        .not_shown(
+            "the replacement has turned not Ready",
+            replaced().ready("b", Status::False).evict("web").unschedulable("next").end(100),
+        )
         .not_shown("the workload grows", growing.after(1).join("c").run("third", "c").end(70))
         .no_finding(
             "a user deletes the node",
