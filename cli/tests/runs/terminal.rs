@@ -54,7 +54,9 @@ fn a_closed_terminal_ends_the_run_with_a_report() {
         let never_ready = "[ $1 = --version ] && echo Kubernetes v1.34.3 || exec /bin/sleep 600";
         user.write(&format!("programs/{name}"), &format!("#!/bin/sh\n{never_ready}\n"));
     }
-    let mut command = user.command("script", "--quiet /dev/null --command");
+    // The tests themselves may be running under `nohup`.
+    let mut command =
+        user.command("env", "--default-signal=HUP script --quiet /dev/null --command");
     command.arg(r#"exec "$RUN" run join::one_node --out out"#).env("RUN", PLUMBLINE);
     command.envs([("TERM", "xterm"), ("SHELL", "/bin/sh"), ("PLUMBLINE_BINARIES", "programs")]);
     // `script` passes on the end of its input, so that stays open.

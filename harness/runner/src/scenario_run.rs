@@ -8,7 +8,6 @@ use plumbline_history::{Ending, Event, Header, Recorder, Script};
 use plumbline_invariants::{Judgement, Verdict, judge};
 use plumbline_reports::ScenarioFolder;
 use plumbline_world::{Environment, Observer, Sandbox, SandboxRequest, Stop, World};
-use tokio::time::timeout;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
@@ -17,9 +16,6 @@ use crate::{
     panics::catch_panic,
     watch,
 };
-
-/// How long after a child has died of a signal the run may hear of the same signal.
-const SIGNAL_DELAY: std::time::Duration = std::time::Duration::from_millis(500);
 
 pub struct ScenarioRun<'a> {
     pub environment: &'a dyn Environment,
@@ -53,11 +49,7 @@ impl ScenarioRun<'_> {
         });
         match self.interrupt.run_until_cancelled(start).await {
             None => end(Ending::Interrupted),
-            // A terminal's signal also ends a child that has yet to leave our process group.
-            Some(Err(error)) => match timeout(SIGNAL_DELAY, self.interrupt.cancelled()).await {
-                Ok(()) => end(Ending::Interrupted),
-                Err(_) => end(failure(error)),
-            },
+            Some(Err(error)) => end(failure(error)),
             Some(Ok(sandbox)) => {
                 let sandbox = Arc::<dyn Sandbox>::from(sandbox);
                 let recorded = catch_panic(async {
