@@ -64,7 +64,7 @@ impl Helm {
         let mut command = self.waiting("upgrade", installation.timeout);
         command.args(["--install", "--values"]).arg(values.path());
         // Helm 4 applies on the server, which refuses a variable that overrides one of the chart's.
-        if major_and_minor(&Self::check().await?).is_some_and(|(major, _)| major >= 4) {
+        if Self::is_v4_or_later().await? {
             command.arg("--server-side=false");
         }
         output(command.args(chart)).await.map(drop)
@@ -72,10 +72,19 @@ impl Helm {
 
     /// Does nothing if there is no release.
     pub async fn uninstall(&self, timeout: Duration) -> Result<()> {
-        match output(self.waiting("uninstall", timeout).arg("--cascade=foreground")).await {
+        let mut command = self.waiting("uninstall", timeout);
+        // Helm 4's own way to wait can give up at once on what is still terminating.
+        if Self::is_v4_or_later().await? {
+            command.arg("--wait=legacy");
+        }
+        match output(command.arg("--cascade=foreground")).await {
             Err(error) if error.to_string().contains("release: not found") => Ok(()),
             outcome => outcome.map(drop),
         }
+    }
+
+    async fn is_v4_or_later() -> Result<bool> {
+        Ok(major_and_minor(&Self::check().await?).is_some_and(|(major, _)| major >= 4))
     }
 
     fn waiting(&self, verb: &str, timeout: Duration) -> Command {
