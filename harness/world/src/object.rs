@@ -92,6 +92,15 @@ impl Object<'_> {
 
     /// An object that is already gone counts as deleted.
     pub async fn delete(&self) -> Result {
+        self.delete_with(&DeleteParams::background()).await
+    }
+
+    /// The object stays until all that it owns is gone.
+    pub async fn delete_in_foreground(&self) -> Result {
+        self.delete_with(&DeleteParams::foreground()).await
+    }
+
+    async fn delete_with(&self, params: &DeleteParams) -> Result {
         if let Some(kind) = self.resource.recorded_as {
             let name = match &self.resource.namespace {
                 Some(namespace) => format!("{namespace}/{}", self.name),
@@ -99,7 +108,7 @@ impl Object<'_> {
             };
             self.world.record(Script::Delete { kind, name });
         }
-        let request = self.resource.request().delete(&self.name, &DeleteParams::background())?;
+        let request = self.resource.request().delete(&self.name, params)?;
         match self.world.client.request::<Value>(request).await {
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
             answer => {

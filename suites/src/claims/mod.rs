@@ -1,6 +1,7 @@
 //! Claims and node classes, apart from any pool.
 
 mod class_leaves_nothing;
+mod class_made_again;
 mod class_missing;
 mod class_selects_nothing;
 mod custom_user_data;
@@ -13,3 +14,4 @@ mod malformed_objects;
 mod node_without_provider_id;
 mod node_without_taint;
 mod startup_taint;
+mod too_few_types;

@@ -2,23 +2,21 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     Core,
-    "One blocked pod among many, or a pod under two budgets, keeps a drifted node, and a budget with room, in another namespace or open to unready pods does not."
+    "One blocked pod among many keeps a drifted node, and a budget with room, in another namespace or open to unready pods does not."
 )
 .needs(&[WholeCluster]);
 
 async fn run(world: &World) -> Result {
     let strict = || json!({"maxUnavailable": 0});
-    let lenient = || json!({"maxUnavailable": 1});
     let open = || json!({"maxUnavailable": 0, "unhealthyPodEvictionPolicy": "AlwaysAllow"});
     let app = fixtures::workload;
-    let (one_strict, one_protected, doubled, unready, healthy, roomy, evictable) = futures::try_join!(
-        budgeted(world, app("one-strict"), vec![(strict(), 0)]),
-        budgeted(world, app("one-protected").protected(), vec![]),
-        budgeted(world, app("doubled"), vec![(lenient(), 1), (lenient(), 1)]),
-        budgeted(world, app("unready").never_ready(), vec![(strict(), 0)]),
-        budgeted(world, app("healthy"), vec![(open(), 0)]),
-        budgeted(world, app("roomy"), vec![(lenient(), 1)]),
-        budgeted(world, app("evictable").never_ready(), vec![(open(), 0)]),
+    let (one_strict, one_protected, unready, healthy, roomy, evictable) = futures::try_join!(
+        budgeted(world, app("one-strict"), Some((strict(), 0))),
+        budgeted(world, app("one-protected").protected(), None),
+        budgeted(world, app("unready").never_ready(), Some((strict(), 0))),
+        budgeted(world, app("healthy"), Some((open(), 0))),
+        budgeted(world, app("roomy"), Some((json!({"maxUnavailable": 1}), 1))),
+        budgeted(world, app("evictable").never_ready(), Some((open(), 0))),
     )?;
     for (name, (pool, _)) in [("crowd", &one_strict), ("throng", &one_protected)] {
         let crowd = app(name).replicas(4).cpu("10m").select(keys::NODE_POOL, pool.name());
@@ -29,15 +27,12 @@ async fn run(world: &World) -> Result {
     let mut foreign = app("roomy").pod_budget(&world.scoped("foreign"), strict());
     foreign["metadata"]["namespace"] = "default".into();
     let foreign = world.create(foreign).await?;
-    let mut held = vec![
+    let held = [
         (&one_strict, "while one of its pods has a strict budget"),
         (&one_protected, "while one of its pods is protected"),
         (&unready, "while a strict budget covers its unready pod"),
         (&healthy, "while its budget lets only unready pods go"),
     ];
-    if world.runs_at_least(1, 7) {
-        held.push((&doubled, "while the Eviction API would refuse its pod"));
-    }
     world.pause(NOMINATION, "until no node is nominated for a pod").await;
 
     let pools = held.iter().map(|(it, _)| &it.0).chain([&roomy.0, &evictable.0]);
@@ -52,18 +47,18 @@ async fn run(world: &World) -> Result {
     world.expect_exercised(PROTECTED_POD_SPARES_NODE)
 }
 
-/// A pool and a node for the workload, which gets these budgets, each allowing so many evictions.
+/// A pool and a node for the workload, which gets this budget, which allows so many evictions.
 async fn budgeted(
     world: &World,
     app: WorkloadSpec,
-    budgets: Vec<(serde_json::Value, i32)>,
+    budget: Option<(serde_json::Value, i32)>,
 ) -> Result<(Pool<'_>, Node<'_>)> {
     let pool = world.node_pool(fixtures::on_demand().named(app.name)).await?;
     let app = world.deploy(app.select(keys::NODE_POOL, pool.name())).await?;
     let node = pool.has_nodes(1).await?.only_node()?;
     app.must_be_scheduled().await?;
-    for (index, (spec, allows)) in budgets.into_iter().enumerate() {
-        app.pod_budget(&format!("{}-{index}", app.name()), spec, allows).await?;
+    if let Some((spec, allows)) = budget {
+        app.pod_budget(app.name(), spec, allows).await?;
     }
     Ok((pool, node))
 }

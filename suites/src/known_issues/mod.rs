@@ -3,14 +3,19 @@
 use plumbline_history::Version;
 
 mod claim_deleted_during_create;
+mod consolidation_abandoned;
 mod consolidation_stalls;
+mod daemon_term_dropped;
 mod eviction_conflict;
 mod impossible_zone;
 mod node_limit_overrun;
+mod occupied_node_is_empty;
 mod pool_starves_another;
 mod reclaimed_node_lingers;
 mod savings_overestimated;
 mod spot_warning_lost;
+mod static_drift_loses_room;
+mod static_pool_crash;
 mod static_replacement_deleted;
 
 /// The release on which every scenario of this suite is red.

@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     KnownIssues,
-    "A static pool keeps the replacement of a drifted node when the reply to its creation is slow."
+    "A static pool keeps the replacement of a drifted node when the reply to its creation is slow (core#3250)."
 )
 .needs(&[ApiProxy])
 .feature_gates(&["StaticCapacity"])

@@ -15,7 +15,6 @@ async fn run(world: &World) -> Result {
     // A range, since the pod and the cluster's own daemons add a little.
     let cpus = |count: u64| count * 1000..count * 1000 + 900;
     let bare = |name| fixtures::daemon(name).containers(json!({}), []);
-    let team = |name| expression(TEAM, "In", &[name]);
     let cases = [
         case("limits")
             .beside(bare("limited").limit("cpu", "1").another_container().limit("cpu", "1"))
@@ -35,7 +34,7 @@ async fn run(world: &World) -> Result {
             .asks_for(cpus(1)),
         case("selected")
             .pool(|it| it.label(TEAM, "a"))
-            .beside(bare("second-term").cpu("1").term([team("b")]).term([team("a")]))
+            .beside(bare("own-team").cpu("1").select(TEAM, "a"))
             .beside(bare("other-team").cpu("2").select(TEAM, "b"))
             .asks_for(cpus(1)),
     ];

@@ -1,9 +1,13 @@
 //! The node fits the pods and the pool.
 
 mod burst_against_limit;
+mod daemon_for_joined_nodes;
+mod daemon_host_port;
 mod daemon_overhead;
 mod daemon_selection;
+mod daemon_terms;
 mod exact_fit;
+mod host_port_burst;
 mod kubelet_settings;
 mod min_values;
 mod min_values_relaxed;
@@ -11,10 +15,14 @@ mod neighbours;
 mod no_node_needed;
 mod node_affinity;
 mod operators;
+mod overlay_beside_broken_pool;
 mod pod_affinity;
+mod preferred_host;
 mod price_overlay;
 mod selectors;
 mod sidecars;
+mod soft_eviction;
+mod starting_node;
 mod taints;
 mod template_metadata;
 mod weights_and_limits;

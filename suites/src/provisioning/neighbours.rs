@@ -20,11 +20,6 @@ async fn run(world: &World) -> Result {
         case("other-protocol")
             .beside(fixtures::workload("datagrams").host_port(8080, "UDP"))
             .pods(listening),
-        case("daemons-port")
-            .beside(listening(fixtures::daemon("agent")))
-            .pods(listening)
-            .no_node()
-            .since(4),
         case("shunned").after(fixtures::workload("loner").away_from("shunned", keys::HOSTNAME)),
         case("apart")
             .pool(|it| it.require(keys::ZONE, &[a, b]))

@@ -1,6 +1,7 @@
 //! Pools with a fixed number of nodes.
 
 mod beside_dynamic;
+mod deleted_in_foreground;
 mod drift_within_limit;
 mod follows_replicas;
 mod keeps_its_nodes;

@@ -2,6 +2,7 @@
 
 mod deadline_overrides;
 mod drain_tiers;
+mod no_room_for_blocked_pod;
 mod pod_already_stopping;
 mod pods_left_behind;
 mod protected_pod_waits;
