@@ -33,7 +33,7 @@ pub struct LogDetails {
     /// The claim or Node of a line that has no place on its timeline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub object: Option<String>,
-    /// The line had no time, and that of its record is only a place in the history.
+    /// Neither the line nor a neighbour had a time, so its record's is only a place in the history.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub timeless: bool,
 }

@@ -10,3 +10,4 @@ mod several;
 mod unavailable_nodes;
 mod window;
 mod zero;
+mod zero_delays_no_other;

@@ -52,4 +52,10 @@ impl<'h> NodeTimeline<'h> {
     pub fn workload_pods(&self) -> impl Iterator<Item = &BoundPod<'h>> {
         self.pods.iter().filter(|pod| !belongs_to_its_node(&pod.bound))
     }
+
+    /// While it had one of [those pods](Self::workload_pods).
+    pub(crate) fn occupied(&self) -> Spans {
+        let stay = |pod: &BoundPod| Span::until(pod.bound.at, pod.ended().map(|end| end.at));
+        self.workload_pods().map(stay).collect()
+    }
 }

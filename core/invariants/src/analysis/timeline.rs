@@ -149,6 +149,12 @@ impl<'h> NodeTimeline<'h> {
         self.node.spans(|node| node.has_taint(keys::DISRUPTED_TAINT))
     }
 
+    /// While it was picked by a command or being deleted.
+    pub(crate) fn leaving(&self) -> Spans {
+        let deleted = self.when(Milestone::Deleting).map(|from| Span::until(from, None));
+        self.tainted().into_iter().chain(deleted).collect()
+    }
+
     /// While a command could have wanted the node.
     pub fn eligible(&self) -> impl Iterator<Item = Span> {
         let eligible = self.claim.spans(|claim| {

@@ -52,16 +52,11 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
             }
         }
         let consolidatable = node.claim.spans(is(Conditions::CONSOLIDATABLE));
-        for span in occupied(node).complement().iter().flat_map(|it| consolidatable.within(it)) {
+        for span in node.occupied().complement().iter().flat_map(|it| consolidatable.within(it)) {
             wait.check(Empty, span, "empty", findings);
         }
         wait.check_consolidation(findings);
     }
-}
-
-fn occupied(node: &NodeTimeline) -> Spans {
-    let stay = |pod: &BoundPod| Span::until(pod.bound.at, pod.ended().map(|end| end.at));
-    node.workload_pods().map(stay).collect()
 }
 
 struct Wait<'a, 'h> {

@@ -36,9 +36,7 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
         let own =
             history.timelines_with(SOURCES).filter(|it| it.pool() == Some(&limited.meta.name));
         let members = own.filter_map(|node| {
-            let deleted = node.when(Milestone::Deleting).map(|from| Span::until(from, None));
-            let leaving = node.tainted().into_iter().chain(deleted).collect();
-            Some(Member { node, launched: node.launched()?, leaving })
+            Some(Member { node, launched: node.launched()?, leaving: node.leaving() })
         });
         let members: Vec<_> = members.collect();
         members.iter().for_each(|new| check_launch(history, pool, &members, new, findings));

@@ -60,11 +60,8 @@ struct Demand<'a, 'h> {
 }
 
 fn has_pods_to_move(node: &NodeTimeline) -> Vec<Span> {
-    let deleted = node.when(Milestone::Deleting).map(|from| Span::until(from, None));
-    let leaving: Spans = node.tainted().into_iter().chain(deleted).collect();
-    let stays =
-        node.workload_pods().map(|pod| Span::until(pod.bound.at, pod.ended().map(|it| it.at)));
-    stays.flat_map(|stay| leaving.within(stay)).collect()
+    let leaving = node.leaving();
+    node.occupied().iter().flat_map(|stay| leaving.within(stay)).collect()
 }
 
 struct Launch<'a, 'h> {
