@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::SignedDuration;
 use plumbline_history::{Action, CapacityType, InstanceId, InstanceState, Notice, keys};
 
-use crate::account::{Account, Host, InstanceType, Launch, StateReason, TemplateData, ZONES};
+use crate::account::{Account, Host, Launch, StateReason, TemplateData, ZONES};
 
 pub fn perform(account: &mut Account, action: &Action) -> Result<()> {
     match action {
@@ -73,7 +73,11 @@ fn launch_stray(account: &mut Account, pool: &str, class: &str, age: SignedDurat
     let launch = Launch {
         template: TemplateData::default().into(),
         image: account.images.default_image().context("the account has no image")?.clone(),
-        instance_type: InstanceType::named("m5.large").context("m5.large is not on offer")?,
+        instance_type: account
+            .settings
+            .instance_range
+            .named("m5.large")
+            .context("m5.large is not on offer")?,
         subnet: subnet.context("the account has no subnet")?.clone(),
         capacity_type: CapacityType::OnDemand,
         tags,

@@ -24,9 +24,9 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 
-pub use account::JoinFailure;
 #[doc(hidden)]
 pub use account::offered_types;
+pub use account::{InstanceRange, JoinFailure};
 use cloud::Cloud;
 pub use deprecated::*;
 pub use machine::{Architecture, Machine};

@@ -1,8 +1,11 @@
 use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, SocketAddr},
+    ops::RangeInclusive,
     time::Duration,
 };
+
+use crate::InstanceRange;
 
 pub const ACCOUNT_ID: &str = "000000000000";
 pub const REGION: &str = "us-east-1";
@@ -24,6 +27,11 @@ pub struct Settings {
     pub boot_time: Duration,
     /// How long an instance is `stopping` or `shutting-down`.
     pub stop_time: Duration,
+    /// Each instance takes up to this much longer than `stop_time`, by chance.
+    pub stop_jitter: Duration,
+    /// How long a kubelet takes from its instance's launch to a Ready Node, by chance.
+    pub ready_time: RangeInclusive<Duration>,
+    pub instance_range: InstanceRange,
     /// How long after its warning a spot instance is taken.
     pub spot_warning_time: Duration,
     /// Tags of the node class, and of stray instances.
@@ -70,6 +78,9 @@ impl Default for Settings {
             service_cidr: "10.100.0.0/16".into(),
             boot_time: Duration::from_secs(1),
             stop_time: Duration::from_secs(1),
+            stop_jitter: Duration::ZERO,
+            ready_time: Duration::ZERO..=Duration::ZERO,
+            instance_range: InstanceRange::Small,
             spot_warning_time: Duration::from_secs(120),
             extra_tags: BTreeMap::new(),
             has_obstacles: true,
@@ -85,6 +96,16 @@ impl Settings {
     /// The IAM role of the cluster's nodes.
     pub fn node_role(&self) -> String {
         format!("KarpenterNodeRole-{}", self.cluster_name)
+    }
+
+    #[doc(hidden)]
+    pub fn draw_ready_time(&self) -> Duration {
+        let (shortest, longest) = (*self.ready_time.start(), *self.ready_time.end());
+        shortest + longest.saturating_sub(shortest).mul_f64(fastrand::f64())
+    }
+
+    pub(crate) fn draw_stop_time(&self) -> Duration {
+        self.stop_time + self.stop_jitter.mul_f64(fastrand::f64())
     }
 
     pub(crate) fn minor_version(&self) -> String {

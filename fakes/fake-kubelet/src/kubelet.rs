@@ -1,6 +1,6 @@
 //! The life of one machine, from its launch until its Node is gone.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use futures::FutureExt;
@@ -13,7 +13,7 @@ use plumbline_diagnosis::KubeletConfig;
 use plumbline_fake_aws::{FakeAws, Machine};
 use plumbline_fault_board::TriggeredFault;
 use plumbline_history::{Boot, InstanceState, keys};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{
     Shared,
@@ -22,6 +22,9 @@ use crate::{
     retry::{is_conflict, until_answered},
 };
 
+/// The share of a boot that has passed when its Node registers. The network plugin takes the rest.
+const REGISTERS_AT: f64 = 0.7;
+
 pub async fn run(shared: Arc<Shared>, aws: FakeAws, machine: Machine) {
     let mut state = machine.state.clone();
     let host = shared.add(Host {
@@ -29,7 +32,9 @@ pub async fn run(shared: Arc<Shared>, aws: FakeAws, machine: Machine) {
         ..Host::new(machine.private_dns_name.clone(), machine.private_ip, shared.stop.child_token())
     });
     let nodes = Api::all(shared.client.clone());
-    let kubelet = Kubelet { shared: &shared, aws, machine, host: &host, nodes };
+    let (launched, ready_time) = (Instant::now(), aws.settings().draw_ready_time());
+    let kubelet =
+        Kubelet { shared: &shared, aws, machine, host: &host, nodes, launched, ready_time };
 
     let left_pending = state.wait_for(|state| *state != InstanceState::Pending).await;
     if left_pending.is_ok_and(|state| *state == InstanceState::Running) {
@@ -54,6 +59,8 @@ struct Kubelet<'a> {
     machine: Machine,
     host: &'a Host,
     nodes: Api<Node>,
+    launched: Instant,
+    ready_time: Duration,
 }
 
 impl Kubelet<'_> {
@@ -84,6 +91,11 @@ impl Kubelet<'_> {
 
     async fn boot(&self) -> Result<KubeletConfig> {
         let mut config = KubeletConfig::read(&self.machine.user_data)?;
+        // As systemd would, for user data that gives the unit a condition which never holds.
+        if self.machine.user_data.contains("ConditionPathExists=/plumbline-never-joins") {
+            bail!("kubelet.service: skipped because of an unmet condition check");
+        }
+        sleep_until(self.launched + self.ready_time.mul_f64(REGISTERS_AT)).await;
         match self.boot_fault().map(|fault| fault.effect) {
             Some(Boot::NeverJoins) => bail!("kubelet.service: not started (injected fault)"),
             Some(Boot::Delayed(delay)) => sleep(delay.try_into().unwrap_or_default()).await,
@@ -112,6 +124,7 @@ impl Kubelet<'_> {
     }
 
     async fn turn_ready(&self) {
+        sleep_until(self.launched + self.ready_time).await;
         if let Some(fault) = self.boot_fault() {
             match fault.effect {
                 Boot::ReadyAfter(delay) => sleep(delay.try_into().unwrap_or_default()).await,

@@ -101,7 +101,7 @@ impl Host {
             vcpus: instance_type.vcpus,
             memory_mib: instance_type.memory_mib,
             max_pods: instance_type.max_pods(),
-            gpus: instance_type.gpus,
+            gpus: instance_type.gpus(),
             disk_gib: disks.max().unwrap_or(DEFAULT_DISK_GIB),
             image_name: image.name.clone(),
             user_data: String::from_utf8_lossy(&template.user_data).into_owned(),

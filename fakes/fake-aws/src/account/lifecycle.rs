@@ -66,7 +66,7 @@ impl Account {
     pub fn stop(&mut self, id: &InstanceId) {
         self.enter(id, Stopping, Some(StateReason::USER));
         let id = id.clone();
-        self.after(self.settings.stop_time, move |account| {
+        self.after(self.settings.draw_stop_time(), move |account| {
             if account.state_of(&id) == Some(Stopping) {
                 account.enter(&id, Stopped, None);
             }
@@ -80,7 +80,7 @@ impl Account {
         }
         let hang = self.trigger(&id.0, &Fault::HangInShutdown);
         self.enter(id, ShuttingDown, Some(reason));
-        let (id, stop_time) = (id.clone(), self.settings.stop_time);
+        let (id, stop_time) = (id.clone(), self.settings.draw_stop_time());
         let has_shut_down = async move {
             tokio::time::sleep(stop_time).await;
             if let Some(hang) = hang {

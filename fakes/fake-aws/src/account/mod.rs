@@ -24,7 +24,7 @@ use plumbline_fault_board::{FaultBoard, TriggeredFault};
 use plumbline_history::{Event, Fault, InstanceId, Recorder};
 
 pub use boot::JoinFailure;
-pub use catalogue::{InstanceType, ZONES, Zone, offered_types};
+pub use catalogue::{Accelerator, InstanceRange, InstanceType, ZONES, Zone, offered_types};
 use clusters::Cluster;
 pub use instances::{Host, Instances, Launch, StateReason};
 pub use templates::{Template, TemplateData, Volume};

@@ -3,13 +3,13 @@ use serde_json::{Value, json};
 
 use super::{json_input, unknown_action};
 use crate::{
-    REGION,
+    InstanceRange, REGION,
     account::InstanceType,
     wire::{Answer, ApiError, Call},
 };
 
-/// Karpenter discards all prices unless a bare metal type has one. This type is not on offer.
-const BARE_METAL: (&str, f64) = ("m5.metal", 4.608);
+/// Karpenter discards all prices unless a bare metal type has one, and the small range sells none.
+const BARE_METAL: &str = "m5.metal";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -36,7 +36,7 @@ struct Product {
     price: f64,
 }
 
-pub fn answer(call: &Call) -> Answer {
+pub fn answer(range: InstanceRange, call: &Call) -> Answer {
     if call.action != "GetProducts" {
         return Err(unknown_action(call));
     }
@@ -46,16 +46,17 @@ pub fn answer(call: &Call) -> Answer {
         return Err(ApiError::unimplemented(format_args!("prices of {}", input.service_code)));
     }
     let mut found = Vec::new();
-    for product in products() {
+    for product in products(range) {
         let verdicts = input.filters.iter().map(|filter| product.matches(filter));
         if !verdicts.collect::<Result<Vec<_>, _>>()?.contains(&false) {
-            found.push(product.document().to_string());
+            found.push(product);
         }
     }
     let start = input.next_token.map_or(Ok(0), |token| token.parse::<usize>());
     let start = start.map_err(|error| ApiError::new("InvalidNextTokenException", error))?;
     let size = input.max_results.unwrap_or(100).max(1);
-    let page: Vec<_> = found.iter().skip(start).take(size).collect();
+    let page: Vec<_> =
+        found.iter().skip(start).take(size).map(|it| it.document().to_string()).collect();
     let mut reply = json!({"FormatVersion": "aws_v1", "PriceList": page});
     if start + page.len() < found.len() {
         reply["NextToken"] = (start + page.len()).to_string().into();
@@ -63,16 +64,15 @@ pub fn answer(call: &Call) -> Answer {
     Ok(reply.into())
 }
 
-fn products() -> impl Iterator<Item = Product> {
-    let shared = InstanceType::all().iter().map(|instance_type| Product {
-        instance_type: &instance_type.name,
-        family: "Compute Instance",
-        tenancy: "Shared",
-        price: instance_type.on_demand_price,
-    });
-    let (instance_type, price) = BARE_METAL;
-    let family = "Compute Instance (bare metal)";
-    shared.chain([Product { instance_type, family, tenancy: "Dedicated", price }])
+fn products(range: InstanceRange) -> impl Iterator<Item = Product> {
+    let unsold = InstanceRange::Full.named(BARE_METAL).filter(|_| range == InstanceRange::Small);
+    range.types().chain(unsold).map(|it: &'static InstanceType| {
+        let (family, tenancy) = match it.is_bare_metal() {
+            true => ("Compute Instance (bare metal)", "Dedicated"),
+            false => ("Compute Instance", "Shared"),
+        };
+        Product { instance_type: &it.name, family, tenancy, price: it.on_demand_price }
+    })
 }
 
 impl Product {

@@ -1,11 +1,12 @@
 use std::collections::BTreeSet;
 
+use plumbline_fake_aws::{InstanceRange, Settings};
 use plumbline_history::Action;
 use serde_json::{Value, json};
 
 use crate::{
-    client::Aws,
-    launch::{AL2, AL2023, BOTTLEROCKET, variant},
+    client::{Aws, settings},
+    launch::{AL2, AL2023, BOTTLEROCKET, LaunchSpec, usual, variant},
 };
 
 const AL2023_FOLDER: &str = "/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard";
@@ -26,6 +27,20 @@ async fn pages_hold_every_instance_type_once() {
         token = page.all("nextToken").concat();
     }
     assert_eq!((names.len(), BTreeSet::from_iter(&names).len(), token.as_str()), (42, 42, ""));
+}
+
+#[tokio::test]
+async fn only_the_full_range_sells_old_and_burstable_types() {
+    let full = Aws::with(Settings { instance_range: InstanceRange::Full, ..settings() }).await;
+    assert_eq!(full.ec2("DescribeInstanceTypes", "").await.all("instanceType").len(), 1322);
+    let old = full.ec2("DescribeInstanceTypes", "InstanceType.1=m4.large").await;
+    assert_eq!([old.one("hypervisor"), old.one("sizeInMiB")], ["xen", "8192"]);
+
+    let launch = LaunchSpec { types: &["m4.large", "t3a.nano", "m5.large"], ..usual() };
+    for (aws, cheapest) in [(full, "t3a.nano"), (Aws::start().await, "m5.large")] {
+        launch.launch(&aws).await;
+        assert_eq!(aws.fake.instances()[0].offering.instance_type, cheapest);
+    }
 }
 
 #[tokio::test]

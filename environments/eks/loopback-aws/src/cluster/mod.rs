@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::{StreamExt, future::ready};
 use plumbline_control_plane::{Binaries, ControlPlane, Setup};
-use plumbline_fake_aws::{FakeAws, Machine};
+use plumbline_fake_aws::FakeAws;
 use plumbline_fake_kubelet::Kubelets;
 
 use self::authenticator::Authenticator;
@@ -37,7 +37,7 @@ impl Cluster {
             vec![authenticator.flag.clone(), "--kubelet-preferred-address-types=InternalIP".into()];
         let setup = Setup { rbac: true, api_server_flags, ..Setup::default() };
         let plane = ControlPlane::start_with(&Binaries::ensure(&|_| ()).await?, &setup).await?;
-        let joining = aws.machines().filter(|machine| ready(starts_a_kubelet(machine)));
+        let joining = aws.machines().filter(|machine| ready(!machine.user_data.is_empty()));
         let kubelets = Kubelets::start_for(plane.client(), aws.clone(), joining.boxed());
         Ok(Self {
             name: name.to_owned(),
@@ -59,9 +59,4 @@ impl Cluster {
     pub fn kill(&mut self) {
         (self.system_nodes, self.running) = (None, None);
     }
-}
-
-/// User data starts the kubelet, unless it also gives the kubelet's unit a condition.
-fn starts_a_kubelet(machine: &Machine) -> bool {
-    !machine.user_data.is_empty() && !machine.user_data.contains("ConditionPathExists=")
 }

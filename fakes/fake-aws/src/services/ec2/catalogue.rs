@@ -2,7 +2,7 @@ use plumbline_history::CapacityType;
 
 use super::{Listing, Outcome, one};
 use crate::{
-    account::{Account, InstanceType, ZONES, Zone},
+    account::{Accelerator, Account, InstanceType, Zone},
     wire::{ApiError, Params, Xml},
 };
 
@@ -10,7 +10,7 @@ const SPOT_PRODUCT: &str = "Linux/UNIX";
 
 type Pool = (&'static InstanceType, Zone);
 
-pub fn describe_types(_: &mut Account, params: &Params) -> Outcome {
+pub fn describe_types(account: &mut Account, params: &Params) -> Outcome {
     let listing = Listing::<InstanceType> {
         set: "instanceTypeSet",
         id: |it| it.name.clone(),
@@ -22,14 +22,14 @@ pub fn describe_types(_: &mut Account, params: &Params) -> Outcome {
             ("processor-info.supported-architecture", |it| one(it.architecture.ec2_name())),
         ],
     };
-    listing.answer(params, InstanceType::all(), type_xml)
+    listing.answer(params, account.settings.instance_range.types(), type_xml)
 }
 
 fn type_xml(it: &InstanceType) -> Xml {
     let processor = Xml::new()
         .items("supportedArchitectures", [Xml::value(it.architecture.ec2_name())])
         .text("manufacturer", it.manufacturer)
-        .text("sustainedClockSpeedInGhz", 2.5);
+        .optional("sustainedClockSpeedInGhz", it.gigahertz);
     let card =
         Xml::new().text("networkCardIndex", 0).text("maximumNetworkInterfaces", it.interfaces);
     let network = Xml::new()
@@ -40,41 +40,55 @@ fn type_xml(it: &InstanceType) -> Xml {
         .text("ipv4AddressesPerInterface", it.addresses_per_interface)
         .text("ipv6AddressesPerInterface", it.addresses_per_interface)
         .text("ipv6Supported", true)
+        .text("encryptionInTransitSupported", it.encrypts_in_transit)
         .text("enaSupport", "required");
-    let ebs = Xml::new()
-        .text("ebsOptimizedSupport", "default")
-        .child("ebsOptimizedInfo", Xml::new().text("maximumBandwidthInMbps", 4750));
-    Xml::new()
+    let ebs = it.ebs_mbps.map(|mbps| {
+        Xml::new()
+            .text("ebsOptimizedSupport", "default")
+            .child("ebsOptimizedInfo", Xml::new().text("maximumBandwidthInMbps", mbps))
+    });
+    let storage = it
+        .nvme_gb
+        .map(|size| Xml::new().text("nvmeSupport", "required").text("totalSizeInGB", size));
+    let usage = ["on-demand"].into_iter().chain(it.has_spot.then_some("spot"));
+    let xml = Xml::new()
         .text("instanceType", &it.name)
-        .text("currentGeneration", true)
-        .text("bareMetal", false)
-        .text("burstablePerformanceSupported", it.name.starts_with('t'))
-        .text("hypervisor", "nitro")
-        .items("supportedUsageClasses", ["on-demand", "spot"].map(Xml::value))
+        .text("bareMetal", it.is_bare_metal())
+        .optional("hypervisor", it.hypervisor)
+        .items("supportedUsageClasses", usage.map(Xml::value))
         .items("supportedVirtualizationTypes", [Xml::value("hvm")])
         .child("processorInfo", processor)
         .child("vCpuInfo", Xml::new().text("defaultVCpus", it.vcpus))
         .child("memoryInfo", Xml::new().text("sizeInMiB", it.memory_mib))
         .child("networkInfo", network)
-        .child("ebsInfo", ebs)
-        .optional_child("gpuInfo", (it.gpus > 0).then(|| gpu_xml(it.gpus)))
+        .optional_child("ebsInfo", ebs)
+        .optional_child("instanceStorageInfo", storage);
+    it.accelerator.into_iter().fold(xml, with_accelerator)
 }
 
-fn gpu_xml(count: u32) -> Xml {
-    let gpu = Xml::new()
-        .text("name", "T4")
-        .text("manufacturer", "NVIDIA")
-        .text("count", count)
-        .child("memoryInfo", Xml::new().text("sizeInMiB", 16384));
-    Xml::new().items("gpus", [gpu])
+fn with_accelerator(xml: Xml, accelerator: Accelerator) -> Xml {
+    let device = |name, count| Xml::new().text("name", name).text("count", count);
+    match accelerator {
+        Accelerator::Gpu { count, memory_mib, name } => {
+            let gpu = device(name, count)
+                .text("manufacturer", "NVIDIA")
+                .child("memoryInfo", Xml::new().text("sizeInMiB", memory_mib));
+            xml.child("gpuInfo", Xml::new().items("gpus", [gpu]))
+        }
+        Accelerator::Neuron { count, cores, name } => {
+            let device = device(name, count).child("coreInfo", Xml::new().text("count", cores));
+            xml.child("neuronInfo", Xml::new().items("neuronDevices", [device]))
+        }
+    }
 }
 
-pub fn describe_offerings(_: &mut Account, params: &Params) -> Outcome {
+pub fn describe_offerings(account: &mut Account, params: &Params) -> Outcome {
     const BY_ZONE: &str = "availability-zone";
     if params.text("LocationType") != Some(BY_ZONE) {
         return Err(ApiError::unimplemented("offerings by anything but availability zone"));
     }
-    pool_listing("instanceTypeOfferingSet").answer(params, &pools(), |(instance_type, zone)| {
+    let pools = pools(account, CapacityType::OnDemand);
+    pool_listing("instanceTypeOfferingSet").answer(params, &pools, |(instance_type, zone)| {
         Xml::new()
             .text("instanceType", &instance_type.name)
             .text("locationType", BY_ZONE)
@@ -88,7 +102,8 @@ pub fn describe_spot_prices(account: &mut Account, params: &Params) -> Outcome {
     if !products.is_empty() && !products.contains(&SPOT_PRODUCT) {
         return Err(ApiError::unimplemented(format_args!("spot prices of {products:?}")));
     }
-    pool_listing("spotPriceHistorySet").answer(params, &pools(), |(instance_type, zone)| {
+    let pools = pools(account, CapacityType::Spot);
+    pool_listing("spotPriceHistorySet").answer(params, &pools, |(instance_type, zone)| {
         Xml::new()
             .text("instanceType", &instance_type.name)
             .text("availabilityZone", zone.name)
@@ -98,8 +113,10 @@ pub fn describe_spot_prices(account: &mut Account, params: &Params) -> Outcome {
     })
 }
 
-fn pools() -> Vec<Pool> {
-    InstanceType::all().iter().flat_map(|it| ZONES.map(|zone| (it, zone))).collect()
+fn pools(account: &Account, capacity_type: CapacityType) -> Vec<Pool> {
+    let types = account.settings.instance_range.types();
+    let pools = types.flat_map(|it| it.zones().map(move |zone| (it, zone)));
+    pools.filter(|(it, zone)| it.is_sold(capacity_type, *zone)).collect()
 }
 
 fn pool_listing(set: &str) -> Listing<'_, Pool> {

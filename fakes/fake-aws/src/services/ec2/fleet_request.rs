@@ -6,7 +6,7 @@ use plumbline_history::{CapacityType, Offering};
 
 use super::{describe::not_found, firewalls, images, specified_tags, subnets, templates};
 use crate::{
-    account::{Account, InstanceType, Launch, Tags, Template, TemplateData},
+    account::{Account, Launch, Tags, Template, TemplateData},
     wire::{ApiError, Params, Xml},
 };
 
@@ -171,13 +171,18 @@ impl Candidate {
             check_architecture(Launch {
                 template: data.clone(),
                 image: image.ok_or_else(|| not_found(images::NOT_FOUND, image_id))?.clone(),
-                instance_type: InstanceType::named(type_name).ok_or_else(unknown_type)?,
+                instance_type: account
+                    .settings
+                    .instance_range
+                    .named(type_name)
+                    .ok_or_else(unknown_type)?,
                 subnet: subnet
                     .ok_or_else(|| not_found(subnets::SUBNET_NOT_FOUND, subnet_id))?
                     .clone(),
                 capacity_type,
                 tags,
             })
+            .and_then(check_offering)
         });
         let specification = Xml::new().text("launchTemplateId", &template.id).text("version", 1);
         let echoed = Xml::new()
@@ -206,4 +211,13 @@ fn check_architecture(launch: Launch) -> Result<Launch, ApiError> {
         of_image.ec2_name()
     );
     Err(ApiError::new("InvalidParameterValue", message))
+}
+
+fn check_offering(launch: Launch) -> Result<Launch, ApiError> {
+    if launch.instance_type.is_sold(launch.capacity_type, launch.subnet.zone) {
+        return Ok(launch);
+    }
+    let Offering { instance_type, zone, capacity_type } = launch.offering();
+    let message = format!("{instance_type} is not sold as {} in {zone}", capacity_type.name());
+    Err(ApiError::new("InvalidFleetConfiguration", message))
 }
