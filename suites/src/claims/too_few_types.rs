@@ -14,7 +14,9 @@ async fn run(world: &World) -> Result {
     let narrow = world.claim(like, json!({"cpu": "3"})).await?;
     narrow.claim().await?;
 
-    world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
+    world.node_pool(fixtures::on_demand()).await?;
+    let app = world.deploy(fixtures::web()).await?;
 
+    app.must_be_scheduled().await?;
     narrow.must("is removed", narrow.gone()).await
 }
