@@ -19,6 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const EXAMPLES: &str = "Examples:
   plumbline run                                      the self-test
   plumbline run --karpenter 1.14.0 --profile smoke   a released Karpenter, on this machine
+  plumbline rehearse cluster.yaml --karpenter 1.14.0 your own configuration
   plumbline check karpenter.log nodeclaims.yaml      the evidence of an incident
 
 Exit codes: 0 held, 1 violated, 2 wrong usage or a fault of the harness, 3 inconclusive.";

@@ -1,14 +1,16 @@
 //! Each scenario as a test, for `cargo test` and `cargo nextest run`. `PLUMBLINE_ENV`,
 //! `PLUMBLINE_KARPENTER` and the other variables of `plumbline run` choose what is tested, and
-//! `PLUMBLINE_OUT` names a folder that gathers the results.
+//! `PLUMBLINE_OUT` names a folder that gathers the results. `PLUMBLINE_PLAN` names a scenario file or
+//! a folder of them, in place of the examples in `plans/`.
 
 use std::{env, path::PathBuf, process::ExitCode, sync::Arc};
 
 use anyhow::{Result, bail};
 use libtest_mimic::{Arguments, Trial};
+use plumbline_explore::PlanFile;
 use plumbline_invariants::Verdict;
 use plumbline_reports::{Report, RunWriter, terminal};
-use plumbline_runner::{Run, interrupt_on_signal};
+use plumbline_runner::{Run, Runnable, interrupt_on_signal};
 use plumbline_selection::Selection;
 use plumbline_world::{Profile, Scenario};
 
@@ -17,31 +19,48 @@ fn main() -> Result<ExitCode> {
     let selection = Selection::from_variables()?;
     let environment = selection.open()?;
     let description = environment.description();
-    let trial = |scenario: Scenario| {
-        let selection = selection.clone();
+    let trial = |runnable: Runnable| {
+        let (selection, scenario) = (selection.clone(), runnable.scenario);
         // nextest shows a skip that is decided while running as a pass.
         let is_ignored = scenario.skip_reason(description).is_some()
             || scenario.profiles().any(Profile::is_opt_in);
-        Trial::test(scenario.name(), move || {
-            Ok(test(scenario, &selection).map_err(|it| format!("{it:#}"))?)
+        Trial::test(runnable.info.name.clone(), move || {
+            Ok(test(runnable, &selection).map_err(|it| format!("{it:#}"))?)
         })
         .with_ignored_flag(is_ignored)
     };
-    let trials = plumbline_suites::catalogue().into_iter().map(trial).collect();
+    let catalogue = plumbline_suites::catalogue();
+    let files = plan_files(&catalogue)?.into_iter().map(|file| file.runnable);
+    let trials = catalogue.into_iter().map(Runnable::from).chain(files).map(trial).collect();
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(description.parallelism);
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }
 
+fn plan_files(catalogue: &[Scenario]) -> Result<Vec<PlanFile>> {
+    // Tests run in the crate's folder, so a relative path is taken from the workspace's.
+    let workspace = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..");
+    match env::var_os("PLUMBLINE_PLAN") {
+        Some(path) => PlanFile::read_all(&workspace.join(path), catalogue),
+        None => {
+            // The plans of faults there are meant to fail.
+            let mut examples = PlanFile::read_all(&workspace.join("plans"), catalogue)?;
+            examples.retain(|file| file.version > 1);
+            Ok(examples)
+        }
+    }
+}
+
 #[tokio::main(worker_threads = 2)]
-async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
-    let writer = RunWriter::join(&run_folder(), scenario.name())?;
+async fn test(runnable: Runnable, selection: &Selection) -> Result<()> {
+    let name = runnable.info.name.clone();
+    let writer = RunWriter::join(&run_folder(), &name)?;
     let folder = writer.folder();
     folder.record_catalogue(
         &plumbline_suites::catalogue().iter().map(Scenario::info).collect::<Vec<_>>(),
     )?;
     let run = Run {
-        parts: vec![scenario.into()],
+        parts: vec![runnable],
         repeat: 1,
         folder,
         rerun_flags: selection.rerun_flags(),
@@ -50,7 +69,7 @@ async fn test(scenario: Scenario, selection: &Selection) -> Result<()> {
     };
     run.on(selection.open()?).await?;
     writer.complete()?;
-    let report = Report::of_scenario(folder, scenario.name())?;
+    let report = Report::of_scenario(folder, &name)?;
     if report.verdict != Verdict::Held {
         bail!("{}", terminal::unstyled(&terminal::brief(&report)));
     }

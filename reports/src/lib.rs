@@ -19,6 +19,7 @@ pub use comparison::{Comparison, NamedRun};
 pub use error::RunError;
 pub use folder::{FolderLock, Planned, RunFolder, RunWriter, ScenarioFolder};
 pub use formats::{Format, terminal};
+pub use report::rehearsal;
 pub use report::{Host, ProfileReport, ProfileResult, Report, ScenarioReport, Setup};
 pub use timings::{
     Basis, ControllerUsage, NodeTimings, Owner, Phase, PhaseSummary, Removal, Span, Timings,

@@ -6,6 +6,7 @@ mod down;
 mod explore;
 mod gate;
 mod list;
+mod rehearse;
 mod report;
 mod run;
 mod sweep;
@@ -19,6 +20,7 @@ use crate::exit::Exit;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Args),
+    Rehearse(rehearse::Args),
     List(list::Args),
     Collect(collect::Args),
     Check(check::Args),
@@ -37,6 +39,7 @@ impl Command {
     pub async fn run(self) -> anyhow::Result<Exit> {
         match self {
             Self::Run(args) => run::run(args).await,
+            Self::Rehearse(args) => rehearse::run(args).await,
             Self::List(args) => list::run(args).await,
             Self::Collect(args) => collect::run(args).await,
             Self::Check(args) => check::run(args).await,

@@ -1,7 +1,7 @@
 use std::{ffi::OsString, num::NonZeroU32, path::PathBuf};
 
 use anyhow::{Result, bail};
-use plumbline_explore::Plan;
+use plumbline_explore::PlanFile;
 use plumbline_history::Autoscaler;
 use plumbline_reports::{Format, RunFolder, RunWriter};
 use plumbline_runner::{Run, Runnable, ScenarioFilter, interrupt_on_signal};
@@ -19,6 +19,7 @@ const EXAMPLES: &str = "Examples:
   plumbline run                                    the self-test, with the built-in autoscaler
   plumbline run --karpenter 1.14.1 --profile smoke a released Karpenter, on this machine
   plumbline run drift --karpenter ./build          your own build, on the drift scenarios
+  plumbline run --plan my-bug.yaml                 a scenario file, or a folder of them
   plumbline run --env eks --karpenter 1.14.1       on a new EKS cluster";
 
 /// Runs scenarios and judges them.
@@ -31,9 +32,12 @@ pub struct Args {
     /// smoke, core, aws, faults, slow, scale or known-issues [default: the first four]
     #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
     profiles: Vec<Profile>,
-    /// Replay a plan that `plumbline explore` saved
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["filters", "profiles"])]
+    /// Run a scenario file, a plan that `plumbline explore` saved, or a folder of them
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["filters", "profiles"])]
     plan: Option<PathBuf>,
+    /// Print the JSON Schema of scenario files
+    #[arg(long, conflicts_with_all = ["filters", "profiles", "plan", "out"])]
+    plan_schema: bool,
     /// Run each scenario this many times, to gather timings or to find flakes
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
@@ -47,14 +51,19 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
+    if args.plan_schema {
+        return print(&plumbline_steps::ScenarioFile::schema()).map(|()| Exit::Success);
+    }
     // First, so that an earlier run's result cannot pass for that of one which fails to start.
     let given = args.out.as_deref().filter(|_| !args.selection.is_dry_run());
     let writer = given.map(RunWriter::take_over).transpose()?;
     let is_default = args.filters.is_empty() && args.profiles.is_empty() && args.plan.is_none();
     let filter = ScenarioFilter { filters: args.filters, profiles: args.profiles };
     let catalogue = plumbline_suites::catalogue();
-    let parts = match &args.plan {
-        Some(path) => vec![Plan::read(path, &catalogue)?.runnable(path, &catalogue)?],
+    let parts: Vec<_> = match &args.plan {
+        Some(path) => {
+            PlanFile::read_all(path, &catalogue)?.into_iter().map(|it| it.runnable).collect()
+        }
         None => filter.select(&catalogue)?.into_iter().map(Runnable::from).collect(),
     };
     let mut environment = args.selection.open()?;
@@ -137,9 +146,10 @@ pub fn supersede_earlier_run(cli: clap::Command) {
         true => flag.value_parser(clap::value_parser!(OsString)),
         false => flag,
     };
-    let matches = cli.mut_subcommand("run", |run| run.mut_args(any_value)).try_get_matches();
-    if let Ok(matches) = matches
-        && let Some(run) = matches.subcommand_matches("run").filter(|it| !it.get_flag("dry_run"))
+    let lenient = |cli: clap::Command, name| cli.mut_subcommand(name, |it| it.mut_args(any_value));
+    if let Ok(matches) = ["run", "rehearse"].into_iter().fold(cli, lenient).try_get_matches()
+        && let Some(("run" | "rehearse", run)) = matches.subcommand()
+        && !run.get_flag("dry_run")
         && let Some(out) = run.get_one::<OsString>("out")
         && RunFolder::open(out).is_ok()
     {

@@ -4,7 +4,7 @@ use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
 use crate::{Place, SettingsError, suggestion};
 
-pub(crate) fn mistake(error: &Error, text: &str, name: &str) -> SettingsError {
+pub fn mistake(error: &Error, text: &str, name: &str) -> SettingsError {
     let place = error.location().and_then(|location| Place::of(location, text));
     let problem = match &place {
         Some(place) if is_indented_with_tabs(&place.line_text) => {

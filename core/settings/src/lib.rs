@@ -16,6 +16,8 @@ use serde::de::DeserializeOwned;
 
 pub use duration::Duration;
 pub use error::{Place, SettingsError};
+#[doc(hidden)]
+pub use explain::mistake;
 /// A value and its place in the file, for checks that come after parsing.
 pub use serde_saphyr::Spanned;
 pub use suggest::{closest, suggestion};
@@ -32,7 +34,13 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String, SettingsError> {
     let file = path.display().to_string();
     let bytes = std::fs::read(path)
         .map_err(|cause| SettingsError::Unreadable { file: file.clone(), cause })?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    decode(&bytes, file)
+}
+
+/// As [`read_text`], for what has been read already.
+#[doc(hidden)]
+pub fn decode(bytes: &[u8], file: String) -> Result<String, SettingsError> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed || text.contains('\0') {
         return Err(SettingsError::NotText { file });
     }
@@ -43,5 +51,11 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String, SettingsError> {
 pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, SettingsError> {
     let text = text.trim_start_matches('\u{feff}');
     version::refuse_newer(text, name)?;
-    serde_saphyr::from_str(text).map_err(|error| explain::mistake(&error, text, name))
+    parse_any_version(text, name)
+}
+
+/// As [`parse`], for a format whose versions are its own.
+#[doc(hidden)]
+pub fn parse_any_version<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, SettingsError> {
+    serde_saphyr::from_str(text).map_err(|error| mistake(&error, text, name))
 }

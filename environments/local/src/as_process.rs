@@ -69,6 +69,15 @@ impl RunningController for Mutex<Controller> {
         }
     }
 
+    async fn prepare(&self, start: crate::NextStart) -> Result<()> {
+        self.lock().await.prepare(start);
+        Ok(())
+    }
+
+    async fn metrics(&self) -> Result<Option<String>> {
+        self.lock().await.metrics().await
+    }
+
     async fn last_records(&self) {
         self.lock().await.record_usage();
     }

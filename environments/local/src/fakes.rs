@@ -78,7 +78,7 @@ impl Fakes {
         self.aws.shutdown();
     }
 
-    fn kubelets(&self) -> MutexGuard<'_, Option<Kubelets>> {
+    pub(crate) fn kubelets(&self) -> MutexGuard<'_, Option<Kubelets>> {
         self.kubelets.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

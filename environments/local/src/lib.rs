@@ -14,6 +14,7 @@ mod parallelism;
 mod program;
 mod release;
 mod sandbox;
+mod simulation;
 mod version_probe;
 
 pub use as_process::{Cluster, start_as_process};
@@ -25,3 +26,4 @@ pub use options::{AutoscalerChoice, Options, Provider};
 pub use program::run_if_helper;
 pub use release::Release;
 pub use sandbox::{FakeSandbox, RunningController, TargetCluster};
+pub use simulation::NextStart;

@@ -21,6 +21,16 @@ pub trait RunningController: Send + Sync {
     async fn last_records(&self) {}
 
     async fn stop(&self) -> Result<()>;
+
+    #[doc(hidden)]
+    async fn prepare(&self, start: crate::NextStart) -> Result<()> {
+        anyhow::bail!("only a controller that runs as a process can start {start:?}")
+    }
+
+    #[doc(hidden)]
+    async fn metrics(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
 }
 
 /// A control plane of the scenario's own, or a lease on a shared one. See [`Sandbox`].
@@ -69,6 +79,10 @@ impl Sandbox for FakeSandbox {
             failure = self.venue.broken() => failure,
             failure = self.fakes.unimplemented_call() => failure,
         }
+    }
+
+    fn simulation(&self) -> Option<&dyn plumbline_world::Simulation> {
+        Some(self)
     }
 
     fn examiner(&self) -> Option<FactCollector> {

@@ -19,14 +19,15 @@ use std::{collections::BTreeMap, net::SocketAddr, path::Path, sync::Arc};
 use anyhow::{Context, Result};
 use futures::{StreamExt, stream::BoxStream};
 use plumbline_fault_board::FaultBoard;
-use plumbline_history::{Action, Instance, InstanceId, Recorder, keys};
+use plumbline_fixtures::inventory::{Inventory, RunningInstance};
+use plumbline_history::{Action, Instance, InstanceId, Offering, Recorder, keys};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 
-#[doc(hidden)]
-pub use account::offered_types;
 pub use account::{InstanceRange, JoinFailure};
+#[doc(hidden)]
+pub use account::{PRICE_SOURCE, offered_types};
 use cloud::Cloud;
 pub use deprecated::*;
 pub use machine::{Architecture, Machine};
@@ -206,6 +207,26 @@ impl FakeAws {
     /// Replaces [`Settings::extra_tags`].
     pub fn set_extra_tags(&self, tags: BTreeMap<String, String>) {
         self.0.cloud.change(|account| account.extra_tags = tags);
+    }
+
+    /// From now on it stands in for a user's account, in which every instance joins.
+    #[doc(hidden)]
+    pub fn furnish(&self, inventory: &Inventory) -> Result<()> {
+        self.0.cloud.change(|account| account.furnish(inventory))
+    }
+
+    #[doc(hidden)]
+    pub fn restore(&self, instance: &RunningInstance) -> Result<()> {
+        self.0.cloud.change(|account| account.restore(instance))
+    }
+
+    /// In US dollars an hour.
+    #[doc(hidden)]
+    pub fn price(&self, offering: &Offering) -> Option<f64> {
+        let account = self.0.cloud.read();
+        let zone = account.zones().iter().find(|zone| zone.name == offering.zone)?;
+        let instance_type = account.settings.instance_range.named(&offering.instance_type)?;
+        Some(instance_type.price(offering.capacity_type, *zone))
     }
 
     pub fn extend(&self, extension: Arc<dyn Extension>) {

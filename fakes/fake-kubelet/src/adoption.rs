@@ -10,7 +10,8 @@ use kube::{
 use serde_json::json;
 
 use crate::{
-    Shared, conditions::Conditions, host::Host, node::ATTACH_DETACH, retry::until_answered,
+    Kubelets, Shared, conditions::Conditions, host::Host, node::ATTACH_DETACH,
+    retry::until_answered,
 };
 
 /// From the range for documentation, since such a Node has no machine.
@@ -31,4 +32,13 @@ pub fn adopt(shared: &Arc<Shared>, node: OwnerReference) -> Arc<Host> {
         owner.hosts().remove(&adopted.node_name);
     });
     host
+}
+
+impl Kubelets {
+    /// Plays the kubelet of a Node that has just been created, and has no pods yet.
+    #[doc(hidden)]
+    pub fn adopt(&self, name: &str, uid: &str) {
+        let (api_version, kind, name, uid) = ("v1".into(), "Node".into(), name.into(), uid.into());
+        adopt(&self.shared, OwnerReference { api_version, kind, name, uid, ..Default::default() });
+    }
 }

@@ -5,6 +5,7 @@ mod checkpoint;
 mod deprecated;
 mod every_step;
 mod fault;
+mod files;
 mod partition;
 mod plan;
 mod random;
@@ -15,6 +16,8 @@ mod step;
 pub use checkpoint::FailingPlan;
 pub use deprecated::*;
 pub use fault::FaultKind;
+#[doc(hidden)]
+pub use files::PlanFile;
 pub use partition::Partition;
 pub use plan::Plan;
 pub use search::{Search, SearchSummary, Strategy};

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     actions::{self, PlanAction},
     fault::PlannedFault,
+    files::scenario_name,
 };
 
 const NEEDS: &[Capability] =
@@ -61,8 +62,7 @@ impl Plan {
         let script = Scenario::new("", Profile::Faults, "", |_| Box::pin(async { Ok(()) }))
             .also_on_reference();
         let scenario = base.unwrap_or(script).needs(NEEDS);
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let name = format!("plan::{}", stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+        let name = scenario_name(&path.file_stem().unwrap_or_default().to_string_lossy());
         let plan = Arc::new(self.clone());
         Ok(Runnable {
             scenario,

@@ -19,5 +19,5 @@ pub use signals::interrupt_on_signal;
 #[doc(hidden)]
 pub use {
     monitors::record_stalls,
-    watch::{Watched, record_cluster},
+    watch::{Watched, record_cluster, record_other_namespaces},
 };

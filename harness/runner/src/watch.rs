@@ -1,6 +1,7 @@
 //! Records Kubernetes objects. It lists, then watches from the list's version, because the local etcd
 //! cannot serve a watch from no version.
 
+mod namespaces;
 mod requests;
 
 use std::{
@@ -20,7 +21,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::{task::JoinSet, time::timeout};
 
-pub use self::requests::Watched;
+pub use self::{namespaces::record_other_namespaces, requests::Watched};
 
 /// The server ends each watch after this long, so one that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 30;

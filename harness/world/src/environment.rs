@@ -60,6 +60,11 @@ pub trait Sandbox: Send + Sync {
         None
     }
 
+    #[doc(hidden)]
+    fn simulation(&self) -> Option<&dyn crate::Simulation> {
+        None
+    }
+
     /// The history is about to end, so this is the time for totals and for what is only polled.
     async fn last_records(&self) {}
 

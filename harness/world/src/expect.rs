@@ -23,6 +23,12 @@ impl World {
         self.expect(Script::ExpectFailure { invariant: outcome.name.to_owned(), subjects });
     }
 
+    /// As [`World::expect_failure`], for any subject.
+    #[doc(hidden)]
+    pub fn expect_any_failure(&self, outcome: Invariant) {
+        self.expect(Script::ExpectFailure { invariant: outcome.name.to_owned(), subjects: vec![] });
+    }
+
     pub fn check(&self, what: &str, met: bool, seen: impl Debug) {
         self.check_of(&[], what, met, seen);
     }

@@ -14,6 +14,7 @@ mod object;
 mod pool;
 mod scenario;
 mod settle;
+mod simulation;
 mod view;
 mod wait;
 
@@ -32,6 +33,7 @@ pub use plumbline_diagnosis::{Cause, Diagnosis, FactCollector};
 use plumbline_history::{Event, Header, History, Recorder, Script, Source, Version};
 pub use pool::Pool;
 pub use scenario::{Profile, Scenario};
+pub use simulation::Simulation;
 use tokio::sync::watch;
 pub use view::View;
 pub use wait::{Result, Stop};

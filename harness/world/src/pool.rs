@@ -54,11 +54,16 @@ impl World {
     }
 
     pub fn pool_manifest(&self, pool: &PoolSpec) -> Value {
+        self.scoped_pool(pool.name, pool.class, pool.spec_over(self.scope().node_pool.as_ref()))
+    }
+
+    /// A pool whose nodes belong to this scenario alone.
+    #[doc(hidden)]
+    pub fn scoped_pool(&self, name: &str, class: &str, mut spec: Value) -> Value {
         let scope = self.scope();
-        let mut spec = pool.spec_over(scope.node_pool.as_ref());
         spec["template"]["metadata"]["labels"][keys::SCOPE] = scope.name.as_str().into();
         let claims = &mut spec["template"]["spec"];
-        claims["nodeClassRef"] = self.class_reference(pool.class);
+        claims["nodeClassRef"] = self.class_reference(class);
         if scope.shared {
             let mut taints = claims["taints"].as_array().cloned().unwrap_or_default();
             taints.push(json!({"key": keys::SCOPE, "value": scope.name, "effect": "NoSchedule"}));
@@ -66,13 +71,13 @@ impl World {
         }
         // A static pool takes no limit on CPUs; its replicas bound it.
         if let Some(cap) = scope.cpu_limit.filter(|_| spec["replicas"].is_null()) {
-            let own = spec["limits"]["cpu"].as_str().and_then(|limit| limit.parse().ok());
+            let own = spec["limits"]["cpu"].to_string().trim_matches('"').parse().ok();
             spec["limits"]["cpu"] = cap.min(own.unwrap_or(cap)).to_string().into();
         }
         json!({
             "apiVersion": "karpenter.sh/v1",
             "kind": "NodePool",
-            "metadata": {"name": self.scoped(pool.name)},
+            "metadata": {"name": self.scoped(name)},
             "spec": spec,
         })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use plumbline_invariants::Finding;
 
-use super::{tables, terminal, troubles};
+use super::{rehearsal, tables, terminal, troubles};
 use crate::{
     Report, ScenarioReport,
     table::{Align, Table},
@@ -23,6 +23,7 @@ pub(super) fn render(report: &Report) -> String {
         escaped(&format!("{}: {}.", tables::title(report), report.tally())),
     ];
     blocks.extend(report.setup.self_test.then(|| format!("> {}", text::SELF_TEST)));
+    blocks.extend(report.rehearsal.iter().flat_map(plan));
     blocks.extend(opening_troubles(report));
     blocks.extend(
         report.errors.iter().map(|error| format!("### The run: error\n\n{}", fenced(error))),
@@ -46,6 +47,15 @@ pub(super) fn render(report: &Report) -> String {
         tables::spot_margin(report).unwrap_or_default(),
     ]);
     terminal::paragraphs(blocks)
+}
+
+fn plan(of: &crate::rehearsal::Rehearsal) -> Vec<String> {
+    let section = |it: &rehearsal::Section| list(&it.title, it.first_lines().into_iter());
+    let mut blocks = vec![format!("**{}**", escaped(&rehearsal::plan(of)))];
+    blocks.extend(rehearsal::results(of).iter().map(section));
+    blocks.push(folded("Fleet", &rehearsal::fleet(of)));
+    blocks.extend(rehearsal::background(of).iter().map(section));
+    blocks
 }
 
 fn opening_troubles(report: &Report) -> Vec<String> {

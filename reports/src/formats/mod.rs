@@ -5,6 +5,7 @@ mod junit;
 pub(crate) mod markdown;
 mod openmetrics;
 mod perfdata;
+mod rehearsal;
 mod tables;
 pub mod terminal;
 mod troubles;

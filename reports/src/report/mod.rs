@@ -1,6 +1,7 @@
 //! A run's result as data, which every format renders and `report.json` holds.
 
 mod profile;
+pub mod rehearsal;
 mod scenario;
 mod schema;
 mod setup;
@@ -17,6 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use profile::{ProfileReport, ProfileResult};
+use rehearsal::Rehearsal;
 pub use scenario::ScenarioReport;
 pub use setup::{Host, Setup};
 
@@ -46,6 +48,9 @@ pub struct Report {
     pub scenarios: Vec<ScenarioReport>,
     /// Scenarios that exist, but that the run did not choose. Absent if it did not list them.
     pub not_run: Option<Vec<String>>,
+    /// Only `plumbline rehearse` gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rehearsal: Option<Rehearsal>,
 }
 
 impl Stored for Report {
@@ -68,14 +73,17 @@ impl Report {
         let unfinished = contents.unfinished();
         let mut errors = contents.errors;
         let mut setup = Setup::default();
-        let mut scenarios = Vec::new();
+        let (mut scenarios, mut rehearsal) = (Vec::new(), None);
         for execution in contents.executions {
-            let (report, own) = ScenarioReport::with_setup(execution)?;
+            let place = execution.folder.clone();
+            let (mut report, own) = ScenarioReport::with_setup(execution)?;
+            rehearsal = Rehearsal::judge(&place, &mut report)?.or(rehearsal);
             errors.extend(setup.conflict(&own).filter(|conflict| !errors.contains(conflict)));
             setup = setup.or(own);
             scenarios.push(report);
         }
         let mut report = Self::assemble(setup, scenarios, errors, contents.catalogue.as_deref());
+        report.rehearsal = rehearsal;
         // As with a history that stops early, nothing is known to have gone wrong.
         if let Some(unfinished) = unfinished {
             report.verdict = report.verdict.max(Verdict::Inconclusive);
@@ -138,6 +146,7 @@ impl Report {
             profiles: ProfileReport::all(&scenarios, catalogue),
             phases: PhaseSummary::all(scenarios.iter().flat_map(|each| each.timings.spans())),
             not_run,
+            rehearsal: None,
             scenarios,
         }
     }
@@ -198,6 +207,14 @@ impl Report {
                     text::count(lone.findings.len(), "finding"),
                     in_words(counted(verdicts))
                 )
+            }
+            (None, Some(seconds)) if let Some(rehearsal) = &self.rehearsal => {
+                let found = match rehearsal.harms().join(", ") {
+                    harms if !harms.is_empty() => harms,
+                    _ if self.verdict == Verdict::Held => "no harm found".into(),
+                    _ => "not all is shown".into(),
+                };
+                format!("{found}, in {}", text::duration(seconds))
             }
             _ if self.scenarios.is_empty() => "no scenarios".into(),
             (None, Some(seconds)) => {

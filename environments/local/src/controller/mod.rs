@@ -1,6 +1,7 @@
 //! The controller's replicas, and what a scenario can do to them.
 
 mod config;
+mod metrics;
 mod replica;
 mod variables;
 
@@ -17,7 +18,7 @@ use plumbline_world::SandboxRequest;
 
 use self::replica::{Replica, Start};
 pub(crate) use self::variables::{BASE_VARIABLES, check_variable};
-use crate::{LoadedOptions, program::Program};
+use crate::{LoadedOptions, NextStart, program::Program};
 
 /// Karpenter's lease lasts 15 s.
 const ELECTION_LIMIT: Duration = Duration::from_secs(90);
@@ -28,6 +29,7 @@ pub(crate) struct Controller {
     program: Arc<Program>,
     /// What an upgrade would change to.
     newer: Option<Arc<Program>>,
+    keeps_crds: bool,
     shared: Shared,
 }
 
@@ -78,7 +80,7 @@ impl Controller {
             }
         }
         let newer = settings.starts_older.then(|| loaded.under_test.clone());
-        let controller = Self { replicas, program, newer, shared };
+        let controller = Self { replicas, program, newer, keeps_crds: false, shared };
         controller.leader().await?;
         Ok(controller)
     }
@@ -102,9 +104,27 @@ impl Controller {
     pub async fn upgrade(&mut self) -> Result<()> {
         self.program =
             self.newer.take().context("no older release runs, so there is none to upgrade")?;
-        install_crds(&self.shared.client, &self.program.crds).await?;
+        if !self.keeps_crds {
+            install_crds(&self.shared.client, &self.program.crds).await?;
+        }
         self.stop_all().await;
         self.start_missing().await
+    }
+
+    pub fn prepare(&mut self, start: NextStart) {
+        match start {
+            NextStart::InRegion(region) => {
+                self.shared.variables.push(("AWS_REGION".into(), region))
+            }
+            NextStart::WithOldCrds => self.keeps_crds = true,
+        }
+    }
+
+    pub async fn metrics(&self) -> Result<Option<String>> {
+        match self.replicas.iter().any(Replica::is_running) {
+            true => metrics::read(self.leader().await?.child()).await,
+            false => Ok(None),
+        }
     }
 
     pub fn record_usage(&self) {

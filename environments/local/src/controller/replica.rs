@@ -83,6 +83,10 @@ impl Replica {
         }
     }
 
+    pub fn child(&self) -> &Child {
+        &self.process.child
+    }
+
     pub fn is_running(&self) -> bool {
         !self.process.over.load(Ordering::SeqCst)
     }

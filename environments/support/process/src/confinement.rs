@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use nix::{
-    sched::{CloneFlags, unshare},
+    sched::{CloneFlags, setns, unshare},
     unistd::{getegid, geteuid},
 };
 use rustix::net::{
@@ -27,6 +27,17 @@ pub(crate) fn enter(ports: &[u16]) -> Result<()> {
     raise_loopback().context("the system allows this user no loopback in a network namespace")?;
     for &port in ports {
         send_listener(&TcpListener::bind((Ipv4Addr::LOCALHOST, port))?)?;
+    }
+    Ok(())
+}
+
+/// Moves this process into the namespaces of a child, where it has its own.
+pub(crate) fn join(child: u32) -> Result<()> {
+    for (kind, flag) in [("user", CloneFlags::CLONE_NEWUSER), ("net", CloneFlags::CLONE_NEWNET)] {
+        let theirs = format!("/proc/{child}/ns/{kind}");
+        if fs::read_link(&theirs)? != fs::read_link(format!("/proc/self/ns/{kind}"))? {
+            setns(fs::File::open(theirs)?, flag)?;
+        }
     }
     Ok(())
 }

@@ -11,3 +11,7 @@ pub(crate) fn enter(_ports: &[u16]) -> Result<()> {
 pub(crate) fn receive_listener(_channel: &UnixStream) -> Result<Option<TcpListener>> {
     Ok(None)
 }
+
+pub(crate) fn join(_: u32) -> Result<()> {
+    Ok(())
+}

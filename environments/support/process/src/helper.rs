@@ -13,7 +13,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::confinement;
+use crate::{confinement, fetch};
 
 const MARKER: &str = "--become-child";
 const UNCONFINED: &str = "unconfined";
@@ -28,7 +28,12 @@ static AVAILABLE: AtomicBool = AtomicBool::new(false);
 /// parent-death signal and cannot be confined.
 pub fn run_if_helper() {
     let mut arguments = env::args_os().skip(1);
-    if arguments.next().is_none_or(|first| first != MARKER) {
+    let first = arguments.next().unwrap_or_default();
+    if first == fetch::MARKER {
+        let printed = fetch::print_page(arguments).inspect_err(|error| eprintln!("{error:#}"));
+        process::exit(printed.is_err().into());
+    }
+    if first != MARKER {
         AVAILABLE.store(true, Ordering::Relaxed);
         return;
     }

@@ -8,6 +8,7 @@ mod child;
 #[cfg_attr(not(target_os = "linux"), path = "confinement_unavailable.rs")]
 mod confinement;
 mod deprecated;
+mod fetch;
 mod helper;
 mod launch;
 mod limits;

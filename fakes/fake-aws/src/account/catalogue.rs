@@ -8,6 +8,10 @@ use crate::Architecture::{self, Amd64, Arm64};
 
 const DATA: &str = include_str!("../../data/instance-types.csv");
 
+/// Where the prices come from, for a report that shows them.
+pub const PRICE_SOURCE: &str = "On-demand prices are the list prices of us-east-1 on 2026-07-06, \
+    from the price table of Karpenter v1.14.0. Spot prices are made up, at 36% to 40% of those.";
+
 const SMALL_FAMILIES: [&str; 11] =
     ["c5", "c6a", "c6g", "m5", "m6a", "m6g", "r5", "r6a", "r6g", "t3", "g4dn"];
 const SMALL_SIZES: [&str; 4] = ["large", "xlarge", "2xlarge", "4xlarge"];
@@ -29,12 +33,31 @@ pub struct Zone {
     pub id: &'static str,
     /// The spot price as a share of the on-demand price.
     spot_share: f64,
+    /// It is one of a user's, whose offerings are not known.
+    sells_all: bool,
+}
+
+impl Zone {
+    const fn new(name: &'static str, id: &'static str, spot_share: f64) -> Self {
+        Self { name, id, spot_share, sells_all: false }
+    }
+
+    /// Zones are `Copy`, and an account is furnished once, so their names are leaked.
+    pub fn mirrored(name: &str, id: &str) -> Self {
+        let like = ZONES.into_iter().find(|zone| zone.name == name).unwrap_or(ZONES[0]);
+        Self {
+            name: String::from(name).leak(),
+            id: String::from(id).leak(),
+            sells_all: true,
+            ..like
+        }
+    }
 }
 
 pub const ZONES: [Zone; 3] = [
-    Zone { name: "us-east-1a", id: "use1-az1", spot_share: 0.36 },
-    Zone { name: "us-east-1b", id: "use1-az2", spot_share: 0.38 },
-    Zone { name: "us-east-1c", id: "use1-az4", spot_share: 0.40 },
+    Zone::new("us-east-1a", "use1-az1", 0.36),
+    Zone::new("us-east-1b", "use1-az2", 0.38),
+    Zone::new("us-east-1c", "use1-az4", 0.40),
 ];
 
 #[derive(Debug)]
@@ -139,7 +162,7 @@ impl InstanceType {
 
     pub fn is_sold(&self, capacity_type: CapacityType, zone: Zone) -> bool {
         (self.has_spot || capacity_type == CapacityType::OnDemand)
-            && self.zones().any(|own| own == zone)
+            && (zone.sells_all || self.zones().any(|own| own == zone))
     }
 
     pub fn is_bare_metal(&self) -> bool {

@@ -48,6 +48,20 @@ pub struct Image {
 }
 
 impl Image {
+    /// One of a user's, of which nothing more is known.
+    pub fn foreign(id: &str, name: &str, architecture: Architecture) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            os: Os::Al2023,
+            architecture,
+            created: Timestamp::constant(FIRST_RELEASES[0], 0),
+            deprecated: None,
+            tags: Tags::new(),
+            is_outdated: false,
+        }
+    }
+
     /// An outdated image's table of pod limits ends with the fifth generation.
     pub fn knows(&self, instance_type: &InstanceType) -> bool {
         !self.is_outdated || instance_type.name.chars().find(char::is_ascii_digit) <= Some('5')
@@ -199,7 +213,7 @@ impl Images {
         }
     }
 
-    fn add(&mut self, image: Image) {
+    pub fn add(&mut self, image: Image) {
         self.by_id.insert(image.id.clone(), image.into());
     }
 

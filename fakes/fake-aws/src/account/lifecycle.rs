@@ -43,7 +43,10 @@ impl Account {
             _ => None,
         });
         let dies = boot.as_ref().is_some_and(|boot| boot.effect == Boot::Dies);
-        self.outbox.machines.push(host.machine(boot));
+        let mut machine = host.machine(boot);
+        machine.region = self.region().into();
+        machine.user_data = self.bootable(machine.user_data);
+        self.outbox.machines.push(machine);
         dies.then_some(StateReason::INTERNAL_ERROR)
     }
 
@@ -105,7 +108,12 @@ impl Account {
         self.instances.get(id).map(|host| host.instance.state)
     }
 
-    fn enter(&mut self, id: &InstanceId, state: InstanceState, reason: Option<StateReason>) {
+    pub(super) fn enter(
+        &mut self,
+        id: &InstanceId,
+        state: InstanceState,
+        reason: Option<StateReason>,
+    ) {
         let Some(host) = self.instances.get_mut(id) else { return };
         host.state_reason = reason.or(host.state_reason);
         let instance = Arc::make_mut(&mut host.instance);
@@ -115,7 +123,11 @@ impl Account {
         self.notify(Notice::StateChange { instance: id.clone(), state });
     }
 
-    fn new_host(&mut self, mut launch: Launch, launched: Timestamp) -> Result<Host, ApiError> {
+    pub(super) fn new_host(
+        &mut self,
+        mut launch: Launch,
+        launched: Timestamp,
+    ) -> Result<Host, ApiError> {
         let private_ip = self.instances.lease_address(&launch.subnet).ok_or_else(|| {
             let message = format!("There are no free addresses in subnet '{}'", launch.subnet.id);
             ApiError::new("InsufficientFreeAddressesInSubnet", message)

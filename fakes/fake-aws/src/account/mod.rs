@@ -8,6 +8,7 @@ pub mod images;
 mod instances;
 pub mod keys;
 mod lifecycle;
+mod mirror;
 pub mod network;
 mod queue;
 mod templates;
@@ -24,7 +25,9 @@ use plumbline_fault_board::{FaultBoard, TriggeredFault};
 use plumbline_history::{Event, Fault, InstanceId, Recorder};
 
 pub use boot::JoinFailure;
-pub use catalogue::{Accelerator, InstanceRange, InstanceType, ZONES, Zone, offered_types};
+pub use catalogue::{
+    Accelerator, InstanceRange, InstanceType, PRICE_SOURCE, ZONES, Zone, offered_types,
+};
 use clusters::Cluster;
 pub use instances::{Host, Instances, Launch, StateReason};
 pub use templates::{Template, TemplateData, Volume};
@@ -54,6 +57,8 @@ pub struct Account {
     /// By client token.
     pub replies_by_token: HashMap<String, CachedReply>,
     pub outbox: Outbox,
+    /// Set once it stands in for a user's account.
+    pub mirror: Option<mirror::Mirror>,
 }
 
 /// What a change leaves to be done, so that the call that caused it can be recorded first.
@@ -102,6 +107,7 @@ impl Account {
             zonal_shift: None,
             replies_by_token: HashMap::new(),
             outbox: Outbox::default(),
+            mirror: None,
             settings,
         }
     }

@@ -23,7 +23,7 @@ pub fn answer(account: &mut Account, call: &Call) -> Answer {
         "eks" => eks::answer(account, call),
         "iam" => iam::answer(account, call),
         "kms" => kms::answer(call),
-        "pricing" => pricing::answer(account.settings.instance_range, call),
+        "pricing" => pricing::answer(account, call),
         "sqs" => sqs::answer(account, call),
         "ssm" => ssm::answer(account, call),
         "" => {

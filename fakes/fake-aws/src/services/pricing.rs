@@ -3,8 +3,8 @@ use serde_json::{Value, json};
 
 use super::{json_input, unknown_action};
 use crate::{
-    InstanceRange, REGION,
-    account::InstanceType,
+    InstanceRange,
+    account::{Account, InstanceType},
     wire::{Answer, ApiError, Call},
 };
 
@@ -36,7 +36,7 @@ struct Product {
     price: f64,
 }
 
-pub fn answer(range: InstanceRange, call: &Call) -> Answer {
+pub fn answer(account: &Account, call: &Call) -> Answer {
     if call.action != "GetProducts" {
         return Err(unknown_action(call));
     }
@@ -46,8 +46,8 @@ pub fn answer(range: InstanceRange, call: &Call) -> Answer {
         return Err(ApiError::unimplemented(format_args!("prices of {}", input.service_code)));
     }
     let mut found = Vec::new();
-    for product in products(range) {
-        let verdicts = input.filters.iter().map(|filter| product.matches(filter));
+    for product in products(account.settings.instance_range) {
+        let verdicts = input.filters.iter().map(|filter| product.matches(filter, account.region()));
         if !verdicts.collect::<Result<Vec<_>, _>>()?.contains(&false) {
             found.push(product);
         }
@@ -76,13 +76,13 @@ fn products(range: InstanceRange) -> impl Iterator<Item = Product> {
 }
 
 impl Product {
-    fn matches(&self, filter: &Filter) -> Result<bool, ApiError> {
+    fn matches(&self, filter: &Filter, region: &str) -> Result<bool, ApiError> {
         let Filter { r#type, field, value } = filter;
         let own = match (r#type.as_str(), field.to_lowercase().as_str()) {
             ("TERM_MATCH", "instancetype") => self.instance_type,
             ("TERM_MATCH", "productfamily") => self.family,
             ("TERM_MATCH", "tenancy") => self.tenancy,
-            ("TERM_MATCH", "regioncode") => REGION,
+            ("TERM_MATCH", "regioncode") => region,
             ("TERM_MATCH", "servicecode") => "AmazonEC2",
             ("TERM_MATCH", "preinstalledsw") => "NA",
             ("TERM_MATCH", "operatingsystem") => "Linux",

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::step::Step;
 use crate::model::{Labels, Object, POOL_HASH, POOL_HASH_VERSION, Pool, conditions::READY};
 
+pub const HASH_VERSION: &str = "v3";
 const CLASS_READY: &str = "NodeClassReady";
 
 pub async fn reconcile(step: Step, pool: Arc<Pool>) -> Result<()> {
@@ -35,5 +36,5 @@ pub async fn reconcile(step: Step, pool: Arc<Pool>) -> Result<()> {
 }
 
 pub fn hash_annotations(pool: &Pool) -> Labels {
-    [(POOL_HASH.into(), pool.hash()), (POOL_HASH_VERSION.into(), "v3".into())].into()
+    [(POOL_HASH.into(), pool.hash()), (POOL_HASH_VERSION.into(), HASH_VERSION.into())].into()
 }

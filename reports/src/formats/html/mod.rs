@@ -5,6 +5,7 @@ mod failures;
 mod matrix;
 mod parts;
 mod phases;
+mod rehearsal;
 mod scenarios;
 mod troubles;
 
@@ -20,6 +21,7 @@ const NO_FETCHING: &str = "default-src 'none'; style-src 'unsafe-inline'";
 pub(super) fn render(report: &Report) -> String {
     let failed = !report.failures().is_empty() || !report.errors.is_empty();
     let sections = [
+        ("rehearsal", "Rehearsal", rehearsal::section(report)),
         ("troubles", "Troubles", troubles::section(report)),
         ("failures", "What failed", failed.then(|| failures::section(report))),
         ("not-shown", "Not shown", not_shown(report)),

@@ -15,7 +15,12 @@ pub fn brief(report: &Report) -> String {
         listed("Not shown (--verbose lists each)", not_shown(report)),
         titled("Flaky scenarios", &crate::comparison::flaky_within(report)),
     ];
-    blocks.extend(failures(report));
+    match report.rehearsal {
+        Some(_) => {
+            blocks.extend(super::rehearsal::details(report).chain(super::rehearsal::blocks(report)))
+        }
+        None => blocks.extend(failures(report)),
+    }
     blocks.extend(run_errors(report));
     blocks.push(verdict(report));
     paragraphs(blocks)

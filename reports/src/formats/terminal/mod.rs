@@ -1,6 +1,7 @@
 //! Text for a terminal. It is styled, so print it through `anstream`.
 
 mod brief;
+mod rehearsal;
 mod troubles;
 
 use std::collections::BTreeMap;
@@ -59,6 +60,7 @@ pub fn summary_with(report: &Report, context: Vec<String>) -> String {
         titled("Not shown", &tables::not_shown(report)),
     ]);
     blocks.extend(report.failures().into_iter().rev().map(failure));
+    blocks.extend(rehearsal::blocks(report));
     blocks.extend(run_errors(report));
     blocks.push(verdict(report));
     paragraphs(blocks)

@@ -115,7 +115,7 @@ pub fn describe_spot_prices(account: &mut Account, params: &Params) -> Outcome {
 
 fn pools(account: &Account, capacity_type: CapacityType) -> Vec<Pool> {
     let types = account.settings.instance_range.types();
-    let pools = types.flat_map(|it| it.zones().map(move |zone| (it, zone)));
+    let pools = types.flat_map(|it| account.zones().iter().map(move |zone| (it, *zone)));
     pools.filter(|(it, zone)| it.is_sold(capacity_type, *zone)).collect()
 }
 

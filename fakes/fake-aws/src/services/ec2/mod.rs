@@ -7,6 +7,7 @@ mod fleet_request;
 mod images;
 mod instances;
 mod routes;
+mod selections;
 mod status;
 mod subnets;
 mod templates;
@@ -92,6 +93,9 @@ pub fn answer(account: &mut Account, call: &Call) -> Answer {
         return Err(dry_run_passed());
     }
     check_form(call, &known)?;
+    if let Some(params) = selections::by_ids(account, call) {
+        return Ok(handler(account, &params)?.into());
+    }
     match call.params.text("ClientToken") {
         Some(token) => idempotently(account, call, token, handler),
         None => Ok(handler(account, &call.params)?.into()),

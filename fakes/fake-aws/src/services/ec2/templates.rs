@@ -15,6 +15,10 @@ pub fn create(account: &mut Account, params: &Params) -> Outcome {
         let code = "InvalidLaunchTemplateName.AlreadyExistsException";
         return Err(ApiError::new(code, "Launch template name already in use."));
     }
+    // What a user's class asks of the hardware bears on no fake instance.
+    if account.mirror.is_none() {
+        check_is_modelled(params.at("LaunchTemplateData"))?;
+    }
     let template = Template {
         id: random_id("lt"),
         name: name.into(),
@@ -75,7 +79,6 @@ fn template_xml(template: &Template) -> Xml {
 }
 
 fn template_data(data: &Params) -> Result<TemplateData, ApiError> {
-    check_is_modelled(data)?;
     let text = |path| data.text(path).map(str::to_owned);
     let interface = data.at("NetworkInterface.1");
     let group_ids = [data, interface].into_iter().flat_map(|it| it.texts("SecurityGroupId"));

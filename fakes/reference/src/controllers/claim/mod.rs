@@ -12,10 +12,16 @@ use kube::{Resource, ResourceExt};
 use plumbline_history::{Status, keys};
 use serde_json::json;
 
-use super::{step::Step, termination};
+use super::{
+    pool::{HASH_VERSION, hash_annotations},
+    step::Step,
+    termination,
+};
 use crate::{
     defect::KEPT_UNJOINED_CLAIM,
-    model::{Claim, Conditions, Object, POOL_HASH, all_met, conditions::*, nodes},
+    model::{
+        Claim, Conditions, Object, POOL_HASH, POOL_HASH_VERSION, all_met, conditions::*, nodes,
+    },
 };
 
 const LAUNCH_TIMEOUT: SignedDuration = SignedDuration::from_mins(5);
@@ -151,6 +157,13 @@ async fn tag_instance(step: &Step, claim: &Claim) -> Result<()> {
 }
 
 async fn mark_drift(step: &Step, claim: &Arc<Claim>) -> Result<Arc<Claim>> {
+    // A hash of another version cannot be compared, so the claim is taken to match its pool.
+    if let Some(pool) = step.view.pool_of(claim)
+        && claim.annotation(POOL_HASH_VERSION) != Some(HASH_VERSION)
+    {
+        let patch = json!({"metadata": {"annotations": hash_annotations(pool)}});
+        return step.autoscaler.cluster.claims.patch(claim, patch).await;
+    }
     let reason = step.view.pool_of(claim).and_then(|pool| {
         if claim.annotation(POOL_HASH).is_some_and(|hash| hash != pool.hash()) {
             return Some("NodePoolDrifted");
