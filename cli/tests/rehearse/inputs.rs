@@ -34,6 +34,32 @@ fn every_form_of_the_same_cluster_reads_the_same() {
 }
 
 #[test]
+fn a_collection_is_read_and_its_pods_get_a_workload() {
+    let mut user = User::new();
+    let pod = |name: &str| {
+        let owner = json!({"kind": "ReplicaSet", "name": "cart-5d4f"});
+        let labels = json!({"pod-template-hash": "5d4f"});
+        let metadata = json!({"name": name, "namespace": "shop", "labels": labels, "ownerReferences": [owner]});
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [{}]}})
+    };
+    let objects = [class(), pool("web"), claim("web"), pod("cart-5d4f-a"), pod("cart-5d4f-b")];
+    user.write("incident/objects.jsonl", &objects.map(|it| it.to_string()).join("\n"));
+    let collection = json!({
+        "format": "plumbline-collection", "version": 1, "captured": "2026-01-01T00:00:00Z", "since": "PT2H",
+        "kubernetes": "v1.34.0", "anonymized": false, "unread": [], "files": ["objects.jsonl"],
+    });
+    user.write("incident/collection.json", &collection.to_string());
+
+    let output = user.expect("rehearse incident --dry-run", 0);
+
+    for words in
+        ["read 2 Pod", "Only pods were given of Deployment/shop/cart,", "A collection lacks"]
+    {
+        assert!(output.contains(words), "{output}");
+    }
+}
+
+#[test]
 fn what_cannot_be_simulated_is_named() {
     let mut user = User::new();
     let mut items = teams(&["web"]);

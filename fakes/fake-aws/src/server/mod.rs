@@ -15,9 +15,12 @@ use tokio::net::{TcpListener, TcpStream};
 use crate::{Running, cloud::Cloud, wire::Call};
 
 const MAX_BODY_BYTES: usize = 8 << 20;
-/// The certificate covers every name directly under these.
-const DOMAINS: [&str; 3] =
-    ["amazonaws.com", "us-east-1.amazonaws.com", "pricing.us-east-1.amazonaws.com"];
+/// Only Karpenter v1.0 comes through a tunnel, so these are the regions of its time.
+const REGIONS: &str = "af-south-1 ap-east-1 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 \
+    ap-south-2 ap-southeast-1 ap-southeast-2 ap-southeast-3 ap-southeast-4 ap-southeast-5 \
+    ca-central-1 ca-west-1 eu-central-1 eu-central-2 eu-north-1 eu-south-1 eu-south-2 eu-west-1 \
+    eu-west-2 eu-west-3 il-central-1 me-central-1 me-south-1 sa-east-1 us-east-1 us-east-2 us-west-1 \
+    us-west-2 pricing.ap-south-1 pricing.eu-central-1 pricing.us-east-1";
 
 /// An error breaks the connection.
 type Served = io::Result<Response<Full<Bytes>>>;
@@ -56,7 +59,7 @@ impl Server {
 
     fn connect(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
         let host = request.uri().host().unwrap_or_default();
-        if !host.split_once('.').is_some_and(|(_, domain)| DOMAINS.contains(&domain)) {
+        if !host.split_once('.').is_some_and(|(_, domain)| domains().any(|it| it == domain)) {
             self.cloud.report_unimplemented(&format!("the fake AWS does not stand in for {host}"));
             return empty_response(StatusCode::FORBIDDEN);
         }
@@ -84,7 +87,16 @@ impl Server {
 }
 
 pub fn certificate() -> anyhow::Result<ServerCertificate> {
-    ServerCertificate::generate("fake AWS", &DOMAINS.map(|domain| format!("*.{domain}")))
+    ServerCertificate::generate(
+        "fake AWS",
+        &Vec::from_iter(domains().map(|domain| format!("*.{domain}"))),
+    )
+}
+
+/// The certificate covers every name directly under these.
+fn domains() -> impl Iterator<Item = String> {
+    let regional = REGIONS.split_whitespace().map(|region| format!("{region}.amazonaws.com"));
+    regional.chain(["amazonaws.com".into()])
 }
 
 fn empty_response(status: StatusCode) -> Response<Full<Bytes>> {

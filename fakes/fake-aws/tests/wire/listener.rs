@@ -22,7 +22,7 @@ fn proxied(aws: &Aws) -> Client {
 #[tokio::test]
 async fn the_proxy_answers_for_the_hosts_of_aws() {
     let aws = Aws::start().await;
-    for host in ["ec2.us-east-1", "iam", "api.pricing.us-east-1"] {
+    for host in ["ec2.us-east-1", "ec2.eu-west-1", "iam", "api.pricing.us-east-1"] {
         let request = signed(proxied(&aws).post(format!("https://{host}.amazonaws.com/")), "ec2");
         let reply = send(with_form(request, "DescribeVpcs", "")).await;
         assert_eq!(reply.one("vpcId"), "vpc-00000000000000001");

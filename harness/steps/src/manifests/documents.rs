@@ -24,7 +24,7 @@ const READ_KEYS: [&str; 8] = [
 const MOST_VALUES: usize = 20_000_000;
 
 /// Room for the dump of a large cluster. As for kubectl, the last of two equal keys counts.
-pub fn options() -> Options {
+fn options() -> Options {
     serde_saphyr::options! {
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         budget: serde_saphyr::budget! {

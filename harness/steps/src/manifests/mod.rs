@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde_json::Value;
 
-pub use self::{documents::options as yaml_options, kind::Kind, read::Manifests};
+pub use self::{kind::Kind, read::Manifests};
 pub(crate) use self::{read::yaml_files, reduce::only};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -58,7 +58,7 @@ impl Manifests {
         self.objects.get(&ObjectId::new(kind, None, name))
     }
 
-    pub fn add_text(&mut self, text: &str, name: &str) -> Result<()> {
+    fn add_text(&mut self, text: &str, name: &str) -> Result<()> {
         let objects =
             documents::objects(text, name).map_err(|error| match text.contains("{{") {
                 true => anyhow::anyhow!(
@@ -98,9 +98,9 @@ impl Manifests {
         }
         if !path.is_dir() {
             let (name, text) = file_text(path)?;
-            return self.add_text(&text, &name);
+            return self.add_file(&text, &name);
         }
-        for file in files(path, &["yaml", "yml", "json"])? {
+        for file in files(path, &["yaml", "yml", "json", "jsonl"])? {
             if is_chart_template(&file) {
                 self.pass_over(TEMPLATE);
                 continue;
@@ -110,8 +110,24 @@ impl Manifests {
                 self.collected = Some(Collection::read(&name, text.as_bytes())?.captured);
             } else if text.contains("kind") {
                 // A repository also holds files that are not for Kubernetes, or not even YAML.
-                self.add_text(&text, &name)?;
+                self.add_file(&text, &name)?;
             }
+        }
+        Ok(())
+    }
+
+    /// `collect` writes an object on each line.
+    fn add_file(&mut self, text: &str, name: &str) -> Result<()> {
+        if !name.ends_with(".jsonl") {
+            return self.add_text(text, name);
+        }
+        for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+            let origin = format!("{name}, line {number}");
+            let body = serde_json::from_str(line);
+            self.add(
+                body.with_context(|| format!("{origin}: it is not whole; collect again"))?,
+                origin,
+            )?;
         }
         Ok(())
     }
