@@ -38,13 +38,12 @@ fn main() -> Result<ExitCode> {
 }
 
 fn plan_files(catalogue: &[Scenario]) -> Result<Vec<PlanFile>> {
-    // Tests run in the crate's folder, so a relative path is taken from the workspace's.
-    let workspace = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..");
     match env::var_os("PLUMBLINE_PLAN") {
-        Some(path) => PlanFile::read_all(&workspace.join(path), catalogue),
+        Some(path) => PlanFile::read_all(path.as_ref(), catalogue),
         None => {
             // The plans of faults there are meant to fail.
-            let mut examples = PlanFile::read_all(&workspace.join("plans"), catalogue)?;
+            let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../plans");
+            let mut examples = PlanFile::read_all(folder.as_ref(), catalogue)?;
             examples.retain(|file| file.version > 1);
             Ok(examples)
         }
