@@ -10,6 +10,8 @@ use crate::manifests::{Kind, Manifest, Manifests, ObjectId, only};
 
 const CLASS_HASH: &str = "karpenter.k8s.aws/ec2nodeclass-hash";
 const POOL_HASH: &str = "karpenter.sh/nodepool-hash";
+const TAGGED: [&str; 2] =
+    ["karpenter.k8s.aws/tagged", "compatibility.karpenter.k8s.aws/cluster-name-tagged"];
 /// Taints that tell of a passing state, which the restored Node is not in.
 const PASSING_TAINTS: [&str; 4] = [
     "node.kubernetes.io/",
@@ -186,6 +188,11 @@ fn restored_claim(
     let lifetime = claim.text("/spec/expireAfter").and_then(|it| it.parse::<SignedDuration>().ok());
     if let Some(left) = lifetime.map(|lifetime| lifetime.saturating_sub(age).as_secs().max(1)) {
         claim.merge(&json!({"spec": {"expireAfter": format!("{left}s")}}));
+    }
+
+    // Its instance has its tags, and the controller would add them to only one a second.
+    for tagged in TAGGED {
+        claim.merge(&json!({"metadata": {"annotations": {tagged: "true"}}}));
     }
 
     // A claim with no hash version is given its owner's hash, as after an upgrade. A collection
