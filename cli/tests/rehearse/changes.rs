@@ -43,8 +43,8 @@ fn a_harmful_change_gets_each_harm_with_its_cause() {
         json!([["guarded-1", "pdb"], ["pinned-1", "do-not-disrupt"], ["zero-1", "zero-budget"]]);
     assert_eq!(columns(&found["blocked"], &["claim", "cause"]), blocked);
     assert_eq!(
-        columns(&found["rejected"], &["object"]),
-        json!([["Deployment/shop/typo"], ["NodePool/orphan"]])
+        columns(&found["rejected"], &["object", "refused"]),
+        json!([["Deployment/shop/typo", true], ["NodePool/orphan", false]])
     );
     assert_eq!(columns(&found["pending"], &["workload"]), json!([["shop/homeless"]]));
     assert_eq!(columns(&found["unavailable"], &["workload", "pdb"]), json!([["shop/free", null]]));

@@ -48,6 +48,11 @@ impl Prepared {
 
         if self.upgrade.is_some() {
             rehearsal.new_actions = new_actions.difference(&old_actions).cloned().collect();
+            if trials.first().is_some_and(|it| it.nodes == 0) {
+                let caveat =
+                    "The old release launched no node, so some new actions may not be new.";
+                rehearsal.assumptions.push(caveat.into());
+            }
             let page =
                 |index: usize| trials.get(index).filter(|it| it.nodes > 0)?.metrics.as_deref();
             match page(0).zip(page(1)) {
@@ -74,7 +79,8 @@ impl Prepared {
         let is_changed = |object: &str| self.changed.iter().any(|id| id.to_string() == object);
         effects.rejected.retain(|it| {
             !old.rejected.iter().any(|old| {
-                old.object == it.object && (old.reason == it.reason || !is_changed(&it.object))
+                (&old.object, old.refused) == (&it.object, it.refused)
+                    && (old.reason == it.reason || !is_changed(&it.object))
             })
         });
         effects.blocked.retain(|it| {

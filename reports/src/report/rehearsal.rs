@@ -63,6 +63,8 @@ pub struct Rejected {
     pub object: String,
     /// The file and the line.
     pub origin: Option<String>,
+    /// Otherwise it is stored, and not Ready.
+    pub refused: bool,
     pub reason: String,
 }
 

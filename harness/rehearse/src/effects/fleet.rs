@@ -12,6 +12,9 @@ impl Phase<'_> {
             else {
                 continue;
             };
+            if instance.state.is_terminating() {
+                continue;
+            }
             let offering = &instance.offering;
             let key = (
                 claim.meta.pool().unwrap_or_default(),

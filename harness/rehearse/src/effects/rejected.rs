@@ -22,18 +22,21 @@ impl Phase<'_> {
             let id = ObjectId::new(kind, None, name);
             // A trial's copy has no origin.
             if let Some(origin) = self.prepared.origins.get(&id) {
-                all.insert(id.to_string(), (Some(origin.clone()), why_not_ready(conditions)));
+                all.insert(
+                    id.to_string(),
+                    (Some(origin.clone()), false, why_not_ready(conditions)),
+                );
             }
         }
         for it in &self.end.refusals {
-            all.insert(it.id.to_string(), (Some(it.origin.clone()), it.reason.clone()));
+            all.insert(it.id.to_string(), (Some(it.origin.clone()), true, it.reason.clone()));
         }
         all.extend(
             self.refused_claim()
-                .map(|reason| ("the controller's new NodeClaims".into(), (None, reason))),
+                .map(|reason| ("the controller's new NodeClaims".into(), (None, true, reason))),
         );
         all.into_iter()
-            .map(|(object, (origin, reason))| Rejected { object, origin, reason })
+            .map(|(object, (origin, refused, reason))| Rejected { object, origin, refused, reason })
             .collect()
     }
 
