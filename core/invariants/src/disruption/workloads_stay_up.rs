@@ -1,4 +1,4 @@
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::prelude::*;
 
@@ -26,14 +26,24 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     if nodes.is_empty() {
         return;
     }
-    let removals = nodes
-        .iter()
-        .flat_map(|node| node.workload_pods().filter_map(|pod| Removal::of(history, node, pod)));
+    let forced = said_to_be_deleted(history);
+    let removals = nodes.iter().flat_map(|node| {
+        node.workload_pods().filter_map(|pod| Removal::of(history, node, pod, &forced))
+    });
     let removals: Vec<_> = removals.collect();
     for budget in history.all.pod_budgets.iter() {
         check_budget(history, budget, &removals, findings);
     }
     check_successors(history, &removals, findings);
+}
+
+/// Where its requests are not recorded, only an event shows that Karpenter deleted a pod.
+fn said_to_be_deleted<'h>(history: &IndexedHistory<'h>) -> HashSet<&'h str> {
+    if history.covers(&[Source::ApiWrites]) {
+        return HashSet::default();
+    }
+    let events = history.all.events.iter().map(|it| it.value);
+    events.filter(|it| it.reason == "Disrupted").map(|it| it.object.as_str()).collect()
 }
 
 /// A pod that the controller took off a node that it had picked.
@@ -49,8 +59,12 @@ impl<'a, 'h> Removal<'a, 'h> {
         history: &IndexedHistory,
         node: &'a NodeTimeline<'h>,
         pod: &'a BoundPod<'h>,
+        forced: &HashSet<&str>,
     ) -> Option<Self> {
-        let deleted = pod.deletes().find(|it| it.succeeded()).map(sent);
+        let deleted = match forced.contains(pod.name()) {
+            true => pod.object.turned(|it| it.meta.deleting.is_some()).map(|it| it.moment()),
+            false => pod.deletes().find(|it| it.succeeded()).map(sent),
+        };
         let request = pod.eviction(history).into_iter().chain(deleted).min()?;
         let is_of_the_drain = node.when(Milestone::Deleting)? <= request.at.plus(SKEW);
         is_of_the_drain.then(|| Self { node, pod, stopped: pod.effect_of(request) })

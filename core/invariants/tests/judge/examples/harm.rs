@@ -48,6 +48,12 @@ fn workloads_stay_up() -> Examples {
         builder.evict("web").unschedulable("next").after(1).join("b").run("next", "b")
     };
     let growing = replaced().evict("web").replica("next").run("next", "b").unschedulable("third");
+    let unrecorded = || {
+        let builder = replaced().without(Source::ApiWrites).at(0).keep_ready(1).at(55);
+        builder.pod("web", |pod, now| pod.meta.deleting = Some(now))
+    };
+    let said =
+        KubeEvent { object: "ns/web".into(), reason: "Disrupted".into(), ..Default::default() };
     of(WORKLOADS_STAY_UP)
         .holds(
             "the replacement is ready",
@@ -63,6 +69,11 @@ fn workloads_stay_up() -> Examples {
             "the deadline overrides the budget",
             replaced().at(0).keep_ready(1).at(55).force_delete("web", 1).end(70),
         )
+        .breaks(
+            "only an event shows that",
+            unrecorded().event(Event::KubeEvent(said.into())).end(70),
+        )
+        .no_finding("anyone may have deleted the pod", unrecorded().end(70))
         .not_shown(
             "the replacement has turned not Ready",
             replaced().ready("b", Status::False).evict("web").unschedulable("next").end(100),
