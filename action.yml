@@ -7,13 +7,17 @@ inputs:
     description: install, run, gate or run-and-gate
     default: run
   env:
-    description: local, kind, eks, existing, or an environment file
+    description: local, local-eks, kind, eks, existing, or an environment file
   karpenter:
     description: A release, a built controller, or a folder that holds one
   profile:
     description: The profiles to run, joined by commas
   scenarios:
     description: Run only the scenarios whose names contain one of these words
+  partition:
+    description: Run one of N shares of about equal time, written M/N
+  upgrade-from:
+    description: The older Karpenter that upgrade scenarios start from
   interrupt-after:
     description: The minutes after which the run is told to write its report and tear down
   path:
@@ -98,6 +102,8 @@ runs:
         KARPENTER: ${{ inputs.karpenter }}
         PROFILE: ${{ inputs.profile }}
         SCENARIOS: ${{ inputs.scenarios }}
+        PARTITION: ${{ inputs.partition }}
+        UPGRADE_FROM: ${{ inputs.upgrade-from }}
         INTERRUPT_AFTER: ${{ inputs.interrupt-after }}
         RUN: ${{ inputs.path }}
       # With `exec`, the signal that cancels the job reaches Plumbline.

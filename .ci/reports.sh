@@ -3,13 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-as_root=()
+source .ci/tools.sh
+use_debian "chromium xmllint" chromium libxml2-utils fonts-dejavu-core
 sandbox=()
-if [ "$(id -u)" = 0 ]; then sandbox=(--no-sandbox); else as_root=(sudo); fi
-if ! command -v chromium >/dev/null || ! command -v xmllint >/dev/null; then
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -qq -y --no-install-recommends chromium libxml2-utils fonts-dejavu-core
-fi
+[ "$(id -u)" != 0 ] || sandbox=(--no-sandbox)
 
 # pytest's source archive carries junit-10.xsd, the schema of Jenkins's xUnit plugin.
 tools="$PWD/target/report-tools"

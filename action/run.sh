@@ -5,6 +5,8 @@ command=(plumbline run "--out=$RUN")
 [ -z "$ENVIRONMENT" ] || command+=("--env=$ENVIRONMENT")
 [ -z "$KARPENTER" ] || command+=("--karpenter=$KARPENTER")
 
+[ -z "$UPGRADE_FROM" ] || command+=("--upgrade-from=$UPGRADE_FROM")
+[ -z "$PARTITION" ] || command+=("--partition=$PARTITION")
 # Lists may be split by commas, spaces or lines, and none of their words is a pattern of files.
 set -f
 for name in ${PROFILE//,/ }; do command+=("--profile=$name"); done

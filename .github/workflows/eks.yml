@@ -12,6 +12,18 @@ on:
         description: What runs besides the smoke scenarios
         type: string
         default: smoke
+      partition:
+        description: Which of the `partitions` to run
+        type: number
+        default: 1
+      partitions:
+        description: Into how many shares of about equal time the scenarios are split
+        type: number
+        default: 1
+      upgrade-from:
+        description: The older release that upgrade scenarios start from
+        type: string
+        default: ""
       kubernetes:
         description: The cluster's version, or the newest or oldest in standard support
         type: string
@@ -41,7 +53,7 @@ on:
         type: string
         default: ""
       artifact:
-        description: The run's artifact, if not eks-KUBERNETES-PROFILE
+        description: The run's artifact, if not eks-KUBERNETES-PROFILE, with -M-of-N for a partition
         type: string
         default: ""
       policy:
@@ -106,7 +118,11 @@ jobs:
           karpenter: ${{ inputs.karpenter }}
           # The default policy requires the smoke scenarios of every run.
           profile: smoke,${{ inputs.profile }}
+          partition: ${{ inputs.partition }}/${{ inputs.partitions }}
+          upgrade-from: ${{ inputs.upgrade-from }}
           interrupt-after: 255
-          artifact: ${{ inputs.artifact || format('eks-{0}-{1}', inputs.kubernetes, inputs.profile) }}
+          artifact: >-
+            ${{ inputs.artifact || format(inputs.partitions == 1 && 'eks-{0}-{1}' || 'eks-{0}-{1}-{2}-of-{3}',
+            inputs.kubernetes, inputs.profile, inputs.partition, inputs.partitions) }}
           policy: ${{ inputs.policy }}
           baselines: ${{ inputs.baselines }}

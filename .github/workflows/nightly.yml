@@ -28,7 +28,7 @@ jobs:
         # Of those that EKS has in standard support, and that the release supports.
         kubernetes: [oldest, newest]
         # Scenarios take turns on a cluster, and a job is limited to six hours.
-        profile: [core, aws]
+        partition: [1, 2, 3, 4]
     permissions:
       actions: read
       contents: read
@@ -36,6 +36,9 @@ jobs:
     uses: ./.github/workflows/eks.yml
     with:
       kubernetes: ${{ matrix.kubernetes }}
-      profile: ${{ matrix.profile }}
+      profile: core,aws,faults
+      partition: ${{ matrix.partition }}
+      partitions: 4
+      upgrade-from: ${{ vars.PLUMBLINE_UPGRADE_FROM || '1.13.1' }}
       karpenter: ${{ inputs.karpenter || vars.PLUMBLINE_KARPENTER || '1.14.1' }}
       settings: '{"concurrent_runs": 3}'

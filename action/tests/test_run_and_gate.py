@@ -154,6 +154,8 @@ def test_an_interrupted_run_is_torn_down_and_does_not_pass(github: GitHub) -> No
         (NIGHT | {"artifact": ""}, "set `baselines` to 0"),
         (GATE, "no earlier job uploaded the artifact 'cell'"),
         (NIGHT | {"karpenter": "$(touch ran) *"}, "'$(touch ran) *'"),
+        ({"partition": "5/4"}, "with M from 1 to N"),
+        ({"upgrade-from": "nowhere"}, "'nowhere'"),
         ({"scenarios": "--keep"}, "--keep"),
     ],
 )

@@ -1,18 +1,24 @@
 //! Set-ups that several suites share.
 
+use std::collections::BTreeSet;
+
 use crate::prelude::*;
 
-/// Has `fault` happen while a replacement is booting, and demands that the pod moves safely all the same.
+const STARTING: &str = "plumbline.test/starting";
+
+/// Has `fault` happen while a replacement is starting, and demands that the pod moves safely all the same.
 pub async fn replacement_ends_safely(world: &World, fault: impl Future<Output = Result>) -> Result {
     let (pool, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;
-    let stall = world.faults().next_boot(Boot::NotReady).await?;
-    pool.drift().await?;
+    pool.change("a startup taint", |it| it.startup_taint(STARTING)).await?;
     world.claim_besides(&[&old]).await?.reaches(Milestone::Registered).await?;
 
     fault.await?;
     // Whoever leads next knows of no command, and starts by taking its taint away.
     old.released().await?;
-    stall.heal().await?;
+    for new in pool.claims_made().iter().skip(1) {
+        new.reaches(Milestone::Registered).await?;
+        new.remove_taint(STARTING).await?;
+    }
 
     app.ready_besides(&old).await?;
     let evicted = world.until("the eviction", |view| view.first_stop_record(app.name())).await?;
@@ -100,4 +106,23 @@ pub async fn bound_volume(world: &World, name: &str, zone: Option<&str>) -> Resu
 pub async fn millicores(node: &Node<'_>) -> Result<Option<u64>> {
     let manifest = node.node_object().await?.get().await?;
     Ok(manifest["status"]["allocatable"]["cpu"].as_str().and_then(plumbline_quantity::thousandths))
+}
+
+/// The names of the default class's three zones, in order. See [`Scenario::uses_three_zones`].
+pub async fn zones(world: &World) -> Result<[String; 3]> {
+    of_each_zone(world, "zone").await
+}
+
+/// As [`zones`], by their ids.
+pub async fn zone_ids(world: &World) -> Result<[String; 3]> {
+    of_each_zone(world, "zoneID").await
+}
+
+async fn of_each_zone(world: &World, field: &str) -> Result<[String; 3]> {
+    let class = world.default_class().await?.0.get().await?;
+    let subnets = class["status"]["subnets"].as_array().into_iter().flatten();
+    let values = BTreeSet::from_iter(subnets.filter_map(|it| Some(it[field].as_str()?.to_owned())));
+    Vec::from_iter(values).try_into().map_err(|found| Stop::GaveUp {
+        waiting_for: format!("the node class to span three zones, and got {found:?}"),
+    })
 }

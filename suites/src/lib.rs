@@ -28,7 +28,10 @@ mod static_pools;
 mod storage;
 mod termination;
 mod upgrade;
+mod usage;
 
 pub use catalogue::catalogue;
 #[doc(hidden)]
 pub use known_issues::KNOWN_ISSUES_RELEASE;
+#[doc(hidden)]
+pub use usage::{Partition, usage};

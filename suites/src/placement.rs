@@ -13,7 +13,7 @@ pub struct Case {
     first_replicas: Option<u32>,
     claims: usize,
     becomes: Becomes,
-    labels: Vec<(&'static str, &'static str)>,
+    labels: Vec<(&'static str, String)>,
     spread_over: Option<&'static str>,
     millicores: Option<Range<u64>>,
     since_minor: u16,
@@ -82,8 +82,8 @@ impl Case {
         Self { becomes: Becomes::Provisioned, ..self }
     }
 
-    pub fn gets(mut self, label: &'static str, value: &'static str) -> Self {
-        self.labels.push((label, value));
+    pub fn gets(mut self, label: &'static str, value: &str) -> Self {
+        self.labels.push((label, value.to_owned()));
         self
     }
 

@@ -1,13 +1,13 @@
 use std::{ffi::OsString, num::NonZeroU32, path::PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use plumbline_explore::PlanFile;
 use plumbline_history::Autoscaler;
 use plumbline_reports::{Format, RunFolder, RunWriter};
 use plumbline_runner::{Run, Runnable, ScenarioFilter, interrupt_on_signal};
 use plumbline_selection::Selection;
-use plumbline_suites::KNOWN_ISSUES_RELEASE;
-use plumbline_world::{Environment, Profile, Scenario};
+use plumbline_suites::{KNOWN_ISSUES_RELEASE, Partition};
+use plumbline_world::{Environment, Profile, Scenario, Usage};
 
 use crate::{
     exit::Exit,
@@ -32,6 +32,9 @@ pub struct Args {
     /// smoke, core, aws, faults, slow, scale or known-issues [default: the first four]
     #[arg(long = "profile", value_name = "NAME", value_delimiter = ',')]
     profiles: Vec<Profile>,
+    /// Run one of N shares of about equal time. Each has the chosen smoke scenarios too
+    #[arg(long, env = "PLUMBLINE_PARTITION", value_name = "M/N", conflicts_with = "plan")]
+    partition: Option<Partition>,
     /// Run a scenario file, a plan that `plumbline explore` saved, or a folder of them
     #[arg(long, value_name = "PATH", conflicts_with_all = ["filters", "profiles"])]
     plan: Option<PathBuf>,
@@ -60,13 +63,23 @@ pub async fn run(args: Args) -> Result<Exit> {
     let is_default = args.filters.is_empty() && args.profiles.is_empty() && args.plan.is_none();
     let filter = ScenarioFilter { filters: args.filters, profiles: args.profiles };
     let catalogue = plumbline_suites::catalogue();
-    let parts: Vec<_> = match &args.plan {
+    let mut parts: Vec<_> = match &args.plan {
         Some(path) => {
             PlanFile::read_all(path, &catalogue)?.into_iter().map(|it| it.runnable).collect()
         }
-        None => filter.select(&catalogue)?.into_iter().map(Runnable::from).collect(),
+        None => share(filter.select(&catalogue)?, args.partition)?,
     };
     let mut environment = args.selection.open()?;
+    let description = environment.description();
+    if description.parallelism == 1 {
+        // A run that is cut short then has what a gate requires, and a broken build shows soon.
+        parts.sort_by_key(|it| !it.scenario.profiles().any(|profile| profile == Profile::Smoke));
+    }
+    let due = parts.iter().filter(|it| it.scenario.skip_reason(description).is_none());
+    let once: Usage = due.map(|it| plumbline_suites::usage(&it.scenario)).sum();
+    let repeat = args.repeat.get();
+    let (time, dollars) = (once.time * repeat, once.dollars * f64::from(repeat));
+    environment.expect_usage(Usage { time, dollars, ..once });
     if args.selection.is_dry_run() {
         return dry_run(&parts, &mut *environment).await;
     }
@@ -78,7 +91,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     folder.record_catalogue(&catalogue.iter().map(Scenario::info).collect::<Vec<_>>())?;
     let run = Run {
         parts,
-        repeat: args.repeat.get(),
+        repeat,
         folder,
         rerun_flags: args.selection.rerun_flags(),
         listener: progress::listener(),
@@ -92,6 +105,14 @@ pub async fn run(args: Args) -> Result<Exit> {
         let _ = print(&line);
     }
     finish(&writer, args.verbose)
+}
+
+fn share(mut chosen: Vec<Scenario>, partition: Option<Partition>) -> Result<Vec<Runnable>> {
+    if let Some(partition) = partition {
+        chosen = partition.of(chosen);
+        ensure!(!chosen.is_empty(), "this partition holds no scenario; split into fewer");
+    }
+    Ok(chosen.into_iter().map(Runnable::from).collect())
 }
 
 /// Marks the run complete, writes its reports and prints its result.

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeSet,
     env,
     fs::{self, File},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -96,6 +96,16 @@ impl TestAccount {
     pub fn assert_only_bystanders_remain(&self) {
         assert_eq!(self.aws.resource_ids(), self.bystanders);
         assert_eq!(self.run_id(), None, "the state outlived its run");
+    }
+}
+
+/// Leaves what IAM would have been asked for `.ci/iam.mjs`.
+impl Drop for TestAccount {
+    fn drop(&mut self) {
+        if let Some(folder) = env::var_os("PLUMBLINE_AUTHORIZATIONS") {
+            let file = Path::new(&folder).join(self.folder.path().file_name().unwrap());
+            fs::write(file, json!(self.aws.authorizations()).to_string()).unwrap();
+        }
     }
 }
 

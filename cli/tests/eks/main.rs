@@ -40,6 +40,7 @@ fn main() -> ExitCode {
         policy::no_arn_has_a_wildcard_for_its_type,
         releases::the_version_is_one_that_eks_and_the_release_support,
         releases::another_image_or_version_than_was_asked_for_stops_the_run,
+        releases::the_controller_is_upgraded_killed_and_left_as_it_was_installed,
         runs::a_rollback_names_the_first_failed_resource,
         runs::a_kept_cluster_serves_a_later_run,
         teardowns::a_dead_cluster_and_all_that_it_left_are_removed,

@@ -1,15 +1,13 @@
 use plumbline_loopback_aws::{Kind, TaggedResource};
 use serde_json::json;
 
-use crate::{
-    account::{Process, TestAccount, assert_says},
-    policy::assert_the_runner_may_make_every_call,
-};
+use crate::account::{Process, TestAccount, assert_says};
 
 pub async fn a_dry_run_shows_the_account_and_the_cost_and_creates_nothing(it: TestAccount) {
     let output = it.expect(0, "run --dry-run").await;
     let zones = "in us-east-1a, us-east-1b, us-east-1c\n";
     assert_says(&output, &["account 000000000000 in us-east-1", zones, "$0.31 an hour"]);
+    assert_says(&output, &["min for the scenarios and 35 min to build and remove", " in all"]);
     it.configure(json!({"kubernetes": "1.34"}));
     assert_says(&it.expect(0, "up --dry-run").await, &["extended support", "$0.81 an hour"]);
     let calls = it.aws.calls();
@@ -69,7 +67,6 @@ pub async fn a_quota_without_room_is_named_with_the_value_to_ask_for(it: TestAcc
     let output = it.expect(2, "up").await;
     assert_says(&output, &["\"VPCs per Region\" is 5, with 5 in use; raise it to 6"]);
     assert!(!output.contains("--service-code ec2"), "{output}");
-    assert_the_runner_may_make_every_call(&it);
 
     it.aws.set_faults(|faults| faults.denied = Some("servicequotas"));
     assert_says(&it.expect(0, "up --dry-run").await, &["warning: 6 VPCs are needed"]);

@@ -3,7 +3,7 @@
 use std::fs;
 
 use plumbline_history::{Event, Script};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     account::{TestAccount, assert_says},
@@ -14,11 +14,16 @@ use crate::{
 pub const LOGGED_VERSION: &str = "LOGGED_VERSION";
 
 fn as_karpenter(it: &TestAccount, image: &str) {
-    plumbline_loopback_aws::write_chart(&it.path("chart")).unwrap();
+    write_chart(it, "chart", "1.9.0", image);
+}
+
+fn write_chart(it: &TestAccount, name: &str, version: &str, image: &str) {
+    let folder = it.path(name);
+    plumbline_loopback_aws::write_chart(&folder).unwrap();
     let chart =
-        json!({"apiVersion": "v2", "name": "karpenter", "version": "0.1.0", "appVersion": "1.9.0"});
-    fs::write(it.path("chart/Chart.yaml"), chart.to_string()).unwrap();
-    let template = it.path("chart/templates/controller.yaml");
+        json!({"apiVersion": "v2", "name": "karpenter", "version": "0.1.0", "appVersion": version});
+    fs::write(folder.join("Chart.yaml"), chart.to_string()).unwrap();
+    let template = folder.join("templates/controller.yaml");
     let text = fs::read_to_string(&template).unwrap();
     fs::write(template, text.replace("plumbline.invalid/reference", image)).unwrap();
 }
@@ -55,10 +60,35 @@ pub async fn another_image_or_version_than_was_asked_for_stops_the_run(it: TestA
     assert_says(&it.expect(0, &run).await, &[&format!("v1.14.0 runs from the image {image}")]);
     let step = Event::Script(Script::Step(format!("test the image {image}")));
     assert!(events(&it, "join::one_node").contains(&step));
+    let report: Value =
+        serde_json::from_slice(&fs::read(it.path("out/report.json")).unwrap()).unwrap();
+    assert_eq!(report["setup"]["image"], image);
+    assert_eq!(report["setup"]["autoscaler"], "Karpenter v1.14.0");
 
     assert_says(&it.expect(2, "up --karpenter 1.5.0").await, &["not support Kubernetes 1.34"]);
     let output = it.expect(2, &format!("up {}", logging("1.13.0-2-gabc"))).await;
     assert_says(&output, &["logs that it is Karpenter v1.13.0, and the run is for v1.14.0"]);
     it.expect(0, "down").await;
+    it.assert_only_bystanders_remain();
+}
+
+pub async fn the_controller_is_upgraded_killed_and_left_as_it_was_installed(it: TestAccount) {
+    as_karpenter(&it, "plumbline.invalid/controller:1.9.0");
+    write_chart(&it, "older", "1.8.0", "plumbline.invalid/controller:1.8.0");
+    let scenarios = "upgrade::live_fleet collection::registered_without_node";
+    let output = it.expect(0, &format!("run {scenarios} --upgrade-from older --out out")).await;
+    assert_says(&output, &["2 to run", "1.34 in extended"]);
+
+    let images = |scenario| {
+        let steps = events(&it, scenario).into_iter().filter_map(|event| match event {
+            Event::Script(Script::Step(step)) => {
+                Some(step.split_once("controller:")?.1[..5].to_owned())
+            }
+            _ => None,
+        });
+        Vec::from_iter(steps)
+    };
+    assert_eq!(images("upgrade::live_fleet"), ["1.8.0", "1.9.0"]);
+    assert_eq!(images("collection::registered_without_node"), ["1.9.0"]);
     it.assert_only_bystanders_remain();
 }

@@ -6,10 +6,7 @@ use plumbline_history::{
 use plumbline_reports::RunFolder;
 use serde_json::json;
 
-use crate::{
-    account::{EXPIRES_TAG, RUN_TAG, TestAccount, assert_says},
-    policy::assert_the_runner_may_make_every_call,
-};
+use crate::account::{EXPIRES_TAG, RUN_TAG, TestAccount, assert_says};
 
 pub fn events(it: &TestAccount, scenario: &str) -> Vec<Event> {
     let folders = RunFolder::open(it.path("out")).unwrap().scenarios().unwrap();
@@ -33,7 +30,6 @@ pub async fn a_throttled_run_holds_and_leaves_nothing(it: TestAccount) {
     let output = it.expect(0, &format!("run {scenarios} --out out")).await;
     assert_says(&output, &["3 to run", "CREATE_COMPLETE Cluster (AWS::EKS::Cluster)", "remains"]);
     it.assert_only_bystanders_remain();
-    assert_the_runner_may_make_every_call(&it);
     assert_holds_no_credential(&it.path("out"));
 
     let boot = events(&it, "join::never_joins");

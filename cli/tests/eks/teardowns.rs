@@ -1,10 +1,7 @@
 use plumbline_history::keys;
 use plumbline_loopback_aws::{Kind, TaggedResource};
 
-use crate::{
-    account::{RUN_TAG, STANDALONE, TestAccount, assert_says},
-    policy::assert_the_runner_may_make_every_call,
-};
+use crate::account::{RUN_TAG, STANDALONE, TestAccount, assert_says};
 
 /// Gives the run's id and its VPC.
 async fn up(it: &TestAccount) -> (String, String) {
@@ -39,7 +36,6 @@ pub async fn a_dead_cluster_and_all_that_it_left_are_removed(it: TestAccount) {
 
     assert_says(&it.expect(0, "down").await, &["without the cluster's help", "remains"]);
     it.assert_only_bystanders_remain();
-    assert_the_runner_may_make_every_call(&it);
 }
 
 pub async fn a_strangers_resource_blocks_the_deletion_and_is_spared(it: TestAccount) {

@@ -2,6 +2,8 @@
 #![cfg(target_os = "linux")]
 
 mod command;
+mod local_eks;
+mod nightly;
 mod panics;
 mod secrets;
 mod terminal;

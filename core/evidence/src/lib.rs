@@ -5,6 +5,7 @@
 //! and `merge` puts all that was found on one clock.
 
 mod collection;
+mod controller_config;
 mod error;
 mod evidence;
 mod formats;
@@ -22,6 +23,7 @@ mod time;
 
 #[doc(hidden)]
 pub use collection::Collection;
+pub use controller_config::controller_config;
 pub use error::EvidenceError;
 pub use evidence::{Evidence, HISTORY_FILE};
 pub use log::{LiveLog, log_line};

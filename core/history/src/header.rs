@@ -58,6 +58,12 @@ pub struct EnvironmentInfo {
     pub kubernetes: Option<String>,
     /// The cloud and the kubelets are fake, so their share of any timing is made up.
     pub simulated: bool,
+    /// What the controller ran from, where that is an image. It has its digest, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    /// How many zones the scenarios' node class spans, where Plumbline has chosen them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zones: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

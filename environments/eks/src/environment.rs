@@ -6,11 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 use jiff::Timestamp;
 use plumbline_eks_settings::{Options, check_compatibility};
-use plumbline_history::Autoscaler;
+use plumbline_history::{Autoscaler, ControllerConfig};
 use plumbline_shared_cluster::{
-    ControllerPods, Lifetime, Persistent, kubernetes_version, state_folder,
+    ControllerContainer, ControllerPods, Lifetime, Persistent, kubernetes_version, state_folder,
 };
-use plumbline_world::{Description, Environment, Progress, Sandbox, SandboxRequest};
+use plumbline_world::{
+    ControllerSettings, Description, Environment, Progress, Sandbox, SandboxRequest, Usage,
+};
 
 use crate::{
     account::Account,
@@ -24,8 +26,11 @@ use crate::{
 };
 
 pub struct Eks {
-    options: Options,
+    options: Arc<Options>,
     description: Description,
+    /// Absent where no scenarios are chosen, as for `up`.
+    usage: Option<Usage>,
+    container: Option<ControllerContainer>,
     /// Holds the environment's lock from `up` on.
     store: Option<Arc<Store>>,
     cluster: Option<Arc<Cluster>>,
@@ -37,7 +42,16 @@ impl Eks {
     /// Touches neither AWS nor the disk.
     pub fn new(options: Options) -> Result<Self> {
         let description = options.describe()?;
-        Ok(Self { options, description, store: None, cluster: None, must_remove: false })
+        let options = Arc::new(options);
+        Ok(Self {
+            options,
+            description,
+            usage: None,
+            container: None,
+            store: None,
+            cluster: None,
+            must_remove: false,
+        })
     }
 
     fn store(&mut self) -> Result<Arc<Store>> {
@@ -49,7 +63,7 @@ impl Eks {
     }
 
     async fn create(&mut self, store: &Store, progress: &Progress) -> Result<()> {
-        let (account, placement) = preflight::check(&self.options, progress).await?;
+        let (account, placement) = preflight::check(&self.options, self.usage, progress).await?;
         let settings = &self.options.settings;
         let expires = Timestamp::now().checked_add(settings.expires_after.0);
         let expires = expires.context("`expires_after` is too far off")?;
@@ -91,7 +105,7 @@ impl Eks {
         );
         progress(&format!("using {id}, which expires at {expires:.0}"));
         let cluster = self.connect(sign_in_for(&state).await?, &state).await?;
-        let Options { karpenter, settings, .. } = &self.options;
+        let Options { karpenter, settings, .. } = &*self.options;
         if is_exclusive && (karpenter.is_some() || settings.helm.chart.is_some()) {
             let Description { autoscaler, info, .. } = &self.description;
             if let (Autoscaler::Karpenter { version: Some(release) }, Some(kubernetes)) =
@@ -120,9 +134,10 @@ impl Eks {
     }
 
     async fn connect(&mut self, account: Account, state: &State) -> Result<Arc<Cluster>> {
-        let cluster = Cluster::connect(Arc::new(account), &state.run, &self.options).await?;
+        let cluster = Cluster::connect(Arc::new(account), &state.run, self.options.clone()).await?;
         let cluster = self.cluster.insert(Arc::new(cluster)).clone();
         self.description.info.kubernetes = Some(kubernetes_version(&cluster.shared.client).await?);
+        self.description.info.zones = Some(cluster.outputs.subnets.len());
         Ok(cluster)
     }
 
@@ -133,7 +148,7 @@ impl Eks {
         progress: &Progress,
     ) -> Result<()> {
         progress(&format!("installing {}", self.description.autoscaler));
-        let deployed = cluster.install(&self.options).await?;
+        let deployed = cluster.install().await?;
         let image = deployed.pinned_image();
         if let Autoscaler::Karpenter { version } = &mut self.description.autoscaler {
             let logged = deployed.logged_version().await?;
@@ -158,6 +173,17 @@ impl Eks {
         }
         progress(&format!("{} runs from the image {image}", self.description.autoscaler));
         state.autoscaler = self.description.autoscaler.clone();
+        Ok(())
+    }
+
+    async fn describe_controller(&mut self) -> Result<()> {
+        let cluster = self.cluster.clone().context("the cluster is not up")?;
+        // Another process is in an upgrade scenario, so what runs now is not what is tested.
+        if cluster.runs_older_release().await? {
+            return Ok(());
+        }
+        self.container = Some(cluster.deployment.container().await?);
+        self.description.info.image = cluster.deployed().await?.map(|it| it.pinned_image());
         Ok(())
     }
 
@@ -195,7 +221,9 @@ impl Eks {
     async fn empty(&mut self, account: &Arc<Account>, run: &Run) -> Result<()> {
         match self.cluster.take() {
             Some(cluster) => cluster.empty().await,
-            None => Cluster::connect(account.clone(), run, &self.options).await?.empty().await,
+            None => {
+                Cluster::connect(account.clone(), run, self.options.clone()).await?.empty().await
+            }
         }
     }
 
@@ -226,6 +254,18 @@ impl Environment for Eks {
         &self.description
     }
 
+    fn controller_config(&self, settings: &ControllerSettings) -> Option<ControllerConfig> {
+        let release = match self.description.autoscaler {
+            Autoscaler::Karpenter { version } => version,
+            Autoscaler::Reference { .. } => None,
+        };
+        self.container.as_ref()?.config(settings, release)
+    }
+
+    fn expect_usage(&mut self, usage: Usage) {
+        self.usage = Some(usage);
+    }
+
     async fn up(&mut self, progress: &Progress) -> Result<()> {
         let store = self.store()?;
         let borrows = self.options.lifetime == Lifetime::Borrow;
@@ -245,7 +285,7 @@ impl Environment for Eks {
             None => self.create(&store, progress).await?,
         }
         ensure!(self.must_remove || store.lock_shared()?, self.busy());
-        Ok(())
+        self.describe_controller().await
     }
 
     async fn stage(&self, request: SandboxRequest) -> Result<Box<dyn Sandbox>> {
@@ -272,7 +312,7 @@ impl Environment for Eks {
 #[async_trait]
 impl Persistent for Eks {
     async fn preflight(&self, progress: &Progress) -> Result<()> {
-        preflight::check(&self.options, progress).await.map(drop)
+        preflight::check(&self.options, self.usage, progress).await.map(drop)
     }
 
     async fn remove(&mut self, progress: &Progress) -> Result<()> {

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use jiff::SignedDuration;
 use kube::Client;
 use plumbline_history::{Autoscaler, EnvironmentInfo, Limits, Source, Version};
-use plumbline_shared_cluster::{Persistent, SharedCluster, connect, kubernetes_version};
+use plumbline_shared_cluster::{Deployed, Persistent, SharedCluster, connect, kubernetes_version};
 use plumbline_world::{
     Capability, Deadlines, Description, Environment, Progress, Sandbox, SandboxRequest,
 };
@@ -61,6 +61,7 @@ impl Existing {
                 name: "existing".into(),
                 kubernetes: None,
                 simulated: settings.simulated,
+                ..Default::default()
             },
             autoscaler,
             capabilities: capabilities.into_iter().flatten().collect(),
@@ -102,6 +103,8 @@ impl Existing {
         let controller = pods.exist(&client).await?.then(|| pods.clone());
         if controller.is_some() {
             description.coverage.insert(Source::Log);
+            let deployed = Deployed::find(pods, &client).await?;
+            description.info.image = deployed.map(|it| it.pinned_image());
         } else {
             progress(&format!(
                 "No pod in {} has {}, so the controller's log is not recorded",

@@ -7,7 +7,9 @@ use plumbline_history::{Autoscaler, ControllerConfig, OfferedType};
 use plumbline_local::{
     Cluster, FakeSandbox, Fakes, LoadedOptions, RunningController, start_as_process,
 };
-use plumbline_shared_cluster::{ControllerPods, Persistent, SharedCluster, kubernetes_version};
+use plumbline_shared_cluster::{
+    ControllerContainer, ControllerPods, Persistent, SharedCluster, kubernetes_version,
+};
 use plumbline_world::{
     ControllerSettings, Description, Environment, Progress, Sandbox, SandboxRequest, Scope,
 };
@@ -37,7 +39,7 @@ pub struct Kind {
 
 enum Controller {
     Process(LoadedOptions),
-    Pod(Chart),
+    Pod(Chart, Option<ControllerContainer>),
 }
 
 impl Kind {
@@ -62,8 +64,8 @@ impl Kind {
                     variables: variables.clone(),
                     kubeconfig: self.ownership.kubeconfig().to_owned(),
                 };
-                chart.check().await?;
-                Ok(Controller::Pod(chart))
+                let container = chart.check().await?;
+                Ok(Controller::Pod(chart, container))
             }
         }
     }
@@ -108,7 +110,7 @@ impl Kind {
         request: SandboxRequest,
     ) -> Result<(Box<dyn RunningController>, Fakes)> {
         let (access, controller) = self.ready()?;
-        let is_pod = matches!(controller, Controller::Pod(_));
+        let is_pod = matches!(controller, Controller::Pod(..));
         if is_pod || ControllerPods::default().exist(&access.client).await? {
             remove_release(self.ownership.kubeconfig()).await?;
         }
@@ -120,13 +122,20 @@ impl Kind {
                     Cluster { client, url, ca_pem, scope: scope.name.clone(), shared: true };
                 start_as_process(loaded, cluster, request).await
             }
-            Controller::Pod(chart) => {
+            Controller::Pod(chart, _) => {
                 let route = match &self.options.settings.route {
                     Some(route) => route.clone(),
                     None => Route::find(&access.client).await?,
                 };
                 start_in_cluster(chart, access, &route, scope, request).await
             }
+        }
+    }
+
+    fn container(&self) -> Option<&ControllerContainer> {
+        match &self.ready {
+            Some((_, Controller::Pod(_, container))) => container.as_ref(),
+            _ => None,
         }
     }
 
@@ -141,11 +150,10 @@ impl Environment for Kind {
         &self.description
     }
 
-    /// A chart has defaults of its own.
     fn controller_config(&self, settings: &ControllerSettings) -> Option<ControllerConfig> {
         match &self.options.deployment {
             Deployment::Process(options) => options.controller_config(settings),
-            Deployment::Helm { .. } => None,
+            Deployment::Helm { version, .. } => self.container()?.config(settings, *version),
         }
     }
 
@@ -156,6 +164,7 @@ impl Environment for Kind {
     async fn up(&mut self, progress: &Progress) -> Result<()> {
         let controller = self.check_controller(progress).await?;
         self.ready = Some((self.provide_cluster(progress).await?, controller));
+        self.description.info.image = self.container().map(|it| it.image.clone());
         let (name, kubeconfig) = (self.ownership.name(), self.ownership.kubeconfig().display());
         progress(&format!("The kind cluster {name} is up; its kubeconfig is {kubeconfig}"));
         Ok(())
@@ -168,7 +177,7 @@ impl Environment for Kind {
             node_class: json!({"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass"}),
             node_pool: None,
             cpu_limit: None,
-            controller: matches!(controller, Controller::Pod(_)).then(ControllerPods::default),
+            controller: matches!(controller, Controller::Pod(..)).then(ControllerPods::default),
             deletion: CLEARING_LIMIT,
         };
         let lease = cluster.simulated_lease(&request).await?;

@@ -14,7 +14,7 @@ use plumbline_fake_aws::FakeAws;
 use plumbline_history::{Action, Version, keys};
 use plumbline_local::{Fakes, Provider, RunningController};
 use plumbline_shared_cluster::{
-    ChartSettings, Helm, Installation, kubernetes_version, with_timeout,
+    ChartSettings, ControllerContainer, Helm, Installation, kubernetes_version, with_timeout,
 };
 use plumbline_world::{SandboxRequest, Scope};
 use serde_json::{Value, json};
@@ -38,10 +38,11 @@ pub struct Chart {
 
 impl Chart {
     /// Fails if Helm cannot fetch the chart or refuses its values.
-    pub async fn check(&self) -> Result<()> {
+    pub async fn check(&self) -> Result<Option<ControllerContainer>> {
         Helm::check().await?;
         let values = base_values(&plumbline_fake_aws::Settings::default().cluster_name);
-        self.helm().render(&self.installation(values, &self.variables)).await.map(drop)
+        let manifests = self.helm().render(&self.installation(values, &self.variables)).await?;
+        Ok(ControllerContainer::in_manifests(&manifests)?.pop())
     }
 
     fn helm(&self) -> Helm {

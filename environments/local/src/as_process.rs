@@ -31,6 +31,18 @@ pub async fn start_as_process(
     cluster: Cluster,
     request: SandboxRequest,
 ) -> Result<(Box<dyn RunningController>, Fakes)> {
+    let as_administrator = cluster.client.clone();
+    start_as_process_with(loaded, cluster, request, Settings::default(), as_administrator).await
+}
+
+/// The same on a cloud with these settings, for a controller that has the rights of this client.
+pub async fn start_as_process_with(
+    loaded: &LoadedOptions,
+    cluster: Cluster,
+    request: SandboxRequest,
+    cloud: Settings,
+    controllers_client: Client,
+) -> Result<(Box<dyn RunningController>, Fakes)> {
     let Cluster { client, url, ca_pem, scope: name, shared } = cluster;
     let folder = &request.folder;
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
@@ -40,14 +52,20 @@ pub async fn start_as_process(
         cluster_ca: ca_pem,
         kubernetes_version: client.apiserver_version().await?.git_version,
         extra_tags: [(keys::SCOPE.to_owned(), name.clone())].into(),
-        ..Settings::default()
+        ..cloud
     };
     let scope =
         Scope { name, shared, node_class: Default::default(), node_pool: None, cpu_limit: None };
     let fakes =
         Fakes::start(loaded.provider.clone(), client.clone(), settings, scope, &request).await?;
-    let starting =
-        Controller::start(loaded, &request, client.clone(), &fakes.aws, fakes.faults.clone());
+    let starting = Controller::start(
+        loaded,
+        &request,
+        client.clone(),
+        controllers_client,
+        &fakes.aws,
+        fakes.faults.clone(),
+    );
     let controller = tokio::select! {
         biased;
         failure = fakes.unimplemented_call() => return Err(failure),

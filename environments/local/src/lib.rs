@@ -11,6 +11,7 @@ mod fakes;
 mod loaded_options;
 mod options;
 mod parallelism;
+mod planes;
 mod program;
 mod release;
 mod sandbox;
@@ -27,3 +28,8 @@ pub use program::run_if_helper;
 pub use release::Release;
 pub use sandbox::{FakeSandbox, RunningController, TargetCluster};
 pub use simulation::NextStart;
+#[doc(hidden)]
+pub use {
+    as_process::start_as_process_with,
+    planes::{OwnPlane, Planes},
+};

@@ -134,7 +134,12 @@ impl Options {
             }
         };
         Description {
-            info: EnvironmentInfo { name: name.to_owned(), kubernetes: None, simulated: true },
+            info: EnvironmentInfo {
+                name: name.to_owned(),
+                simulated: true,
+                zones: self.provider.is_aws().then_some(3),
+                ..EnvironmentInfo::default()
+            },
             autoscaler,
             capabilities,
             coverage,

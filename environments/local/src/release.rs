@@ -66,6 +66,13 @@ impl Release {
         self.version
     }
 
+    /// The controller's Helm chart, if the folder or the checkout has one.
+    #[doc(hidden)]
+    pub fn chart(&self) -> Option<PathBuf> {
+        let places = ["chart", "charts/karpenter"].map(|place| self.folder.join(place));
+        places.into_iter().find(|folder| folder.is_dir())
+    }
+
     /// A controller that logs no release, as one built from source may not, contradicts nothing.
     pub(crate) fn confirm_version(&self) -> Result<()> {
         const UNTAGGED: Version = Version::new(0, 0, 0);

@@ -9,6 +9,7 @@ mod node;
 mod pod;
 mod resources;
 mod retry;
+mod volumes;
 mod watches;
 
 use std::{
@@ -24,6 +25,8 @@ use plumbline_history::Status;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use host::Host;
+#[doc(hidden)]
+pub use volumes::run_volume_driver;
 use watches::UnknownNodes;
 
 /// Plays the kubelet of every instance that the fake AWS launches, until it is dropped.

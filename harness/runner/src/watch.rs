@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use futures::StreamExt;
 use jiff::{SignedDuration, Timestamp};
 use plumbline_evidence::{kube_event, snapshot};
-use plumbline_history::{Change, Event, Interner, Meta, Recorder, Source};
+use plumbline_history::{Change, Event, Header, Interner, Meta, Recorder, Source};
 use plumbline_world::{Observer, Resource, Scope};
 use serde::Deserialize;
 use serde_json::Value;
@@ -64,8 +64,13 @@ pub async fn record_objects(
     recorder: &Recorder,
     observer: &Observer,
 ) -> Result<JoinSet<()>> {
-    let environment = observer.look(|view| view.history.header.environment.clone());
-    let has_one_etcd = environment.is_some_and(|it| it.simulated);
+    let has_one_etcd = observer.look(|view| {
+        let Header { environment, coverage, .. } = &view.history.header;
+        // What only polls its instances stands in for EKS, and must prove no more than EKS could.
+        let is_like_eks =
+            coverage.contains(&Source::Instances) && !coverage.contains(&Source::CloudCalls);
+        environment.as_ref().is_some_and(|it| it.simulated) && !is_like_eks
+    });
     let watches = watched(scope)?.into_iter().map(|(source, resource)| Watch {
         share: scope.shared.then(|| (scope.name.clone(), observer.clone())),
         has_one_etcd,

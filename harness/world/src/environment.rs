@@ -27,6 +27,10 @@ pub trait Environment: Send + Sync {
         Vec::new()
     }
 
+    /// Says, before `up`, what the chosen scenarios are expected to take on a real cloud.
+    #[doc(hidden)]
+    fn expect_usage(&mut self, _usage: crate::Usage) {}
+
     /// Prepares what all scenarios share.
     async fn up(&mut self, progress: &Progress) -> Result<()>;
 
@@ -107,7 +111,7 @@ pub enum Capability {
     InterruptionQueue,
     /// An instance can be kept from joining.
     FailedBoots,
-    /// Every boot fault, and conditions reported on demand.
+    /// Every boot fault, and the kubelet's own conditions reported on demand.
     FakeKubelets,
     /// Nothing attaches volumes, so a scenario can play the driver.
     NoVolumeDriver,
@@ -119,7 +123,7 @@ pub enum Capability {
     OwnController,
     /// There is an older release to upgrade from.
     Upgrade,
-    /// Real images boot on real instances, with real volumes.
+    /// Real images boot on real instances, with real volumes, or `local-eks` stands in for them.
     RealNodes,
     /// Nothing else uses the cluster, so a scenario may do what affects all of it.
     WholeCluster,
@@ -156,6 +160,24 @@ impl ControllerSettings {
         replicas: 1,
         starts_older: false,
     };
+
+    /// The variables to put after those that a controller was installed with, since the later counts.
+    #[doc(hidden)]
+    pub fn variables_after(&self, installed: &[(String, String)]) -> Vec<(String, String)> {
+        const GATES: &str = "FEATURE_GATES";
+        let mut added =
+            Vec::from_iter(self.variables.iter().map(|&(name, value)| (name.into(), value.into())));
+        if !self.feature_gates.is_empty() {
+            let given = installed.iter().chain(&added).rfind(|(name, _)| name == GATES);
+            let needed = self.feature_gates.iter().map(|gate| format!("{gate}=true"));
+            let gates: Vec<_> = given.map(|it| it.1.clone()).into_iter().chain(needed).collect();
+            added.push((GATES.into(), gates.join(",")));
+        }
+        if !self.interruption_queue {
+            added.push(("INTERRUPTION_QUEUE".into(), String::new()));
+        }
+        added
+    }
 }
 
 /// Where a scenario's objects go, and what they start from.

@@ -15,6 +15,7 @@ mod pool;
 mod scenario;
 mod settle;
 mod simulation;
+mod usage;
 mod view;
 mod wait;
 
@@ -35,6 +36,8 @@ pub use pool::Pool;
 pub use scenario::{Profile, Scenario};
 pub use simulation::Simulation;
 use tokio::sync::watch;
+#[doc(hidden)]
+pub use usage::Usage;
 pub use view::View;
 pub use wait::{Result, Stop};
 
@@ -121,6 +124,11 @@ impl World {
     /// Whether the release under test is that one or a later one.
     pub fn runs_at_least(&self, major: u16, minor: u16) -> bool {
         self.look(View::version).is_none_or(|version| version >= Version::new(major, minor, 0))
+    }
+
+    /// Ample for a node to join and run a pod in this environment, for a timer that must outlast that.
+    pub fn boot_time(&self) -> jiff::SignedDuration {
+        self.deadlines.limits.join / 2
     }
 
     pub fn now(&self) -> jiff::Timestamp {

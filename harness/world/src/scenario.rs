@@ -30,7 +30,9 @@ pub struct Scenario {
     is_smoke: bool,
     runs_on_reference: bool,
     uses_instances: bool,
+    uses_three_zones: bool,
     needs: &'static [Capability],
+    why_fake: Option<&'static str>,
     stretch: u16,
 }
 
@@ -64,13 +66,24 @@ impl Scenario {
             is_smoke: false,
             runs_on_reference: false,
             uses_instances: false,
+            uses_three_zones: false,
             needs: &[],
+            why_fake: None,
             stretch: 1,
         }
     }
 
     pub const fn needs(self, needs: &'static [Capability]) -> Self {
         Self { needs, ..self }
+    }
+
+    /// Why a real cloud cannot serve it, where the usual reason for the fake that it needs is not it.
+    pub const fn because(self, why: &'static str) -> Self {
+        Self { why_fake: Some(why), ..self }
+    }
+
+    pub const fn uses_three_zones(self) -> Self {
+        Self { uses_three_zones: true, ..self }
     }
 
     pub const fn since(self, major: u16, minor: u16) -> Self {
@@ -147,7 +160,12 @@ impl Scenario {
     pub fn skip_reason(&self, environment: &Description) -> Option<String> {
         if let Some(missing) = self.capabilities().find(|it| !environment.capabilities.contains(it))
         {
-            return Some(format!("needs {}", need_in_words(missing)));
+            let why = why_only_a_fake(missing).map(|usual| self.why_fake.unwrap_or(usual));
+            let why = why.map(|why| format!(", since {why}")).unwrap_or_default();
+            return Some(format!("needs {}{why}", need_in_words(missing)));
+        }
+        if self.uses_three_zones && environment.info.zones.is_none_or(|zones| zones < 3) {
+            return Some("needs three zones of Plumbline's choosing".to_owned());
         }
         if self.uses_instances && !environment.coverage.contains(&Source::Instances) {
             return Some("needs access to EC2".to_owned());
@@ -176,6 +194,16 @@ fn need_in_words(capability: Capability) -> &'static str {
         Capability::WholeCluster => "a cluster of its own",
         Capability::FullKarpenter => "a real Karpenter, given with --karpenter",
     }
+}
+
+fn why_only_a_fake(capability: Capability) -> Option<&'static str> {
+    Some(match capability {
+        Capability::FakeKubelets => "a real kubelet cannot be told when to join or what to report",
+        Capability::NoVolumeDriver => "a real driver decides by itself when a volume detaches",
+        Capability::FakeCloud => "a real one cannot be told when and how to fail",
+        Capability::ApiProxy => "a pod's requests go straight there and cannot be disturbed",
+        _ => return None,
+    })
 }
 
 impl Profile {

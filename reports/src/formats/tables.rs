@@ -108,6 +108,7 @@ pub(super) fn versions(report: &Report) -> Vec<(&'static str, String)> {
     let cloud = if setup.simulated { " (fake cloud and kubelets)" } else { "" };
     let known = [
         ("Autoscaler", setup.autoscaler.clone()),
+        ("Image", setup.image.clone()),
         ("Upgraded from", upgraded_from(report)),
         ("Environment", setup.environment.as_ref().map(|name| format!("{name}{cloud}"))),
         ("Kubernetes", setup.kubernetes.clone()),

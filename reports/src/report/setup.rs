@@ -11,6 +11,9 @@ pub(super) const CONFLICT: &str = "one run cannot hold scenarios of both";
 pub struct Setup {
     /// Such as `Karpenter v1.14.0`.
     pub autoscaler: Option<String>,
+    /// The controller's image, where it ran as a pod.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
     /// The autoscaler was the built-in `reference`, so the run says nothing about Karpenter.
     pub self_test: bool,
     pub environment: Option<String>,
@@ -60,6 +63,7 @@ impl Setup {
         let is_known = *autoscaler != Autoscaler::Karpenter { version: None };
         Self {
             autoscaler: is_known.then(|| autoscaler.to_string()),
+            image: environment.and_then(|info| info.image.clone()),
             self_test: matches!(autoscaler, Autoscaler::Reference { .. }),
             environment: environment.map(|info| info.name.clone()),
             simulated: environment.is_some_and(|info| info.simulated),
@@ -72,6 +76,7 @@ impl Setup {
     pub(crate) fn or(self, other: Self) -> Self {
         Self {
             autoscaler: self.autoscaler.or(other.autoscaler),
+            image: self.image.or(other.image),
             self_test: self.self_test || other.self_test,
             environment: self.environment.or(other.environment),
             simulated: self.simulated || other.simulated,
@@ -83,6 +88,7 @@ impl Setup {
     /// Why scenarios with these two setups cannot be one run.
     pub(crate) fn conflict(&self, other: &Self) -> Option<String> {
         let (one, another) = differing(self.autoscaler.as_ref(), other.autoscaler.as_ref())
+            .or_else(|| differing(self.image.as_ref(), other.image.as_ref()))
             .or_else(|| differing(self.environment.as_ref(), other.environment.as_ref()))?;
         Some(format!("{CONFLICT} {one} and {another}"))
     }

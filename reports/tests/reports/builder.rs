@@ -40,6 +40,7 @@ impl Builder {
                 name: "local".into(),
                 kubernetes: Some("v1.34.3".into()),
                 simulated: true,
+                ..Default::default()
             }),
             autoscaler: Autoscaler::Karpenter { version: Some(Version::new(1, 14, 0)) },
             coverage: [Claims, Nodes, Pods, Workloads, Instances, CloudCalls].into(),

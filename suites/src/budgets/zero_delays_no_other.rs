@@ -4,7 +4,10 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "Pools whose budget is zero do not delay the consolidation of another pool's node."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because(
+    "it times one decision of the controller, which takes longer among the types of a real one",
+);
 
 async fn run(world: &World) -> Result {
     let pool =

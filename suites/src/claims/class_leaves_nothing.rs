@@ -4,7 +4,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "The launch templates and the instance profile that a node class caused go with it."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("it counts the controller's calls, which a real one does not show as they happen");
 
 async fn run(world: &World) -> Result {
     let class = world.default_class().await?;

@@ -14,7 +14,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A Node whose own user data names none of its pool's labels and taints has them all once it is registered."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("it pins an image and leaves out the cluster's address, without which no real node joins");
 
 async fn run(world: &World) -> Result {
     let image = json!([{"id": "ami-00000000000000301"}]);

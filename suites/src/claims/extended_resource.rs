@@ -7,7 +7,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A claim is initialized only once its Node offers the resource that its pod asked for, and is neither doubled nor timed out meanwhile."
 )
-.needs(&[FakeKubelets]);
+.needs(&[FakeKubelets])
+.because("the real VPC controller decides by itself when a Node offers the resource");
 
 async fn run(world: &World) -> Result {
     let pool = world.node_pool(fixtures::on_demand().instance_types(&["m5.large"])).await?;

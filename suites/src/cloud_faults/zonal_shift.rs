@@ -1,7 +1,8 @@
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(Faults, "During a zonal shift nothing is launched or terminated in that zone, and afterwards the deletion ends.")
-    .needs(&[Aws, FakeCloud]).controller(ControllerSettings { variables: &[("ENABLE_ZONAL_SHIFT", "true")], ..ControllerSettings::DEFAULT }).since(1, 13);
+    .needs(&[Aws, FakeCloud])
+.because("a real shift cannot be timed, and moves the whole cluster with it").controller(ControllerSettings { variables: &[("ENABLE_ZONAL_SHIFT", "true")], ..ControllerSettings::DEFAULT }).since(1, 13);
 
 async fn run(world: &World) -> Result {
     let (_, app, old) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

@@ -4,7 +4,7 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A claim that counts as registered, with neither an instance nor a Node, is collected."
 )
-.needs(&[FakeKubelets])
+.uses_instances()
 .controller(ControllerSettings { interruption_queue: false, ..ControllerSettings::DEFAULT });
 
 async fn run(world: &World) -> Result {

@@ -4,7 +4,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "An instance that has Karpenter's tags and no claim is terminated, and a claimed one is not."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("a real one cannot back-date an instance's launch");
 
 async fn run(world: &World) -> Result {
     let (pool, _, node) = world.occupied_pool(fixtures::on_demand(), fixtures::web()).await?;

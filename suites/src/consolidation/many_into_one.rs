@@ -4,7 +4,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "Two nodes are exchanged for one that costs less than both together, and not for one that costs the same."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("it relies on exact prices, which a real one sets by region and changes");
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().instance_types(&["m5.large", "m5.xlarge"]).budget("0");

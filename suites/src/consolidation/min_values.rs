@@ -3,8 +3,7 @@ use crate::prelude::*;
 pub const SCENARIO: Scenario = scenario!(
     Aws,
     "Two nodes are packed into one of them where a cheaper replacement would have fewer types than minValues."
-)
-.needs(&[FakeCloud]);
+);
 
 async fn run(world: &World) -> Result {
     let choice = ["m5.large", "r5.large"];

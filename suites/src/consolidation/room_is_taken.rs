@@ -4,7 +4,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A consolidation is called off when a new pod takes the room that it counted on, and once that pod has left, the node with fewer pods goes."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("it fills a node exactly, and a real node's image and daemons take a share that varies");
 
 async fn run(world: &World) -> Result {
     // An m5.large offers 1930m.

@@ -4,7 +4,6 @@ pub const SCENARIO: Scenario = scenario!(
     Faults,
     "When the leader dies during a replacement, the other replica replaces the node safely."
 )
-.needs(&[FakeKubelets])
 .controller(ControllerSettings { replicas: 2, ..ControllerSettings::DEFAULT });
 
 async fn run(world: &World) -> Result {

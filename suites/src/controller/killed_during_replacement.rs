@@ -4,7 +4,7 @@ pub const SCENARIO: Scenario = scenario!(
     Faults,
     "A replacement that the controller forgets on being killed still ends safely."
 )
-.needs(&[FakeKubelets, OwnController]);
+.needs(&[OwnController]);
 
 async fn run(world: &World) -> Result {
     arrange::replacement_ends_safely(world, world.restart_controller()).await

@@ -6,6 +6,7 @@ pub const SCENARIO: Scenario = scenario!(
     "A missing route, a security group or a network ACL keeps a node out, and the diagnosis says which."
 )
 .needs(&[FakeCloud])
+.because("it needs broken networks, which only the fake account has")
 .since(1, 4);
 
 const SUBNETS: &str = "subnetSelectorTerms";

@@ -6,6 +6,7 @@ pub const SCENARIO: Scenario = scenario!(
     "A role that is mapped wrongly, or only in another cluster (aws#7583's likely cause), keeps its node out, and the diagnosis says so."
 )
 .needs(&[FakeCloud])
+.because("it needs broken roles and a second cluster, which only the fake account has")
 .since(1, 4);
 
 async fn run(world: &World) -> Result {

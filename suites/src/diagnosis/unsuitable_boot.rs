@@ -3,20 +3,13 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario = scenario!(
     Aws,
-    "An AL2023 image under amiFamily AL2 (aws#7435's likely cause), a wrong image or stale user data keeps a node out, and the diagnosis says which."
+    "An AL2023 image under amiFamily AL2 (aws#7435's likely cause) or a wrong image keeps a node out, and the diagnosis says which."
 )
 .needs(&[FakeCloud])
+.because("it needs outdated and foreign images, which only the fake account has")
 .since(1, 4);
 
 const AL2023_IMAGE: &str = "ami-00000000000000301";
-const STALE_USER_DATA: &str = "\
-apiVersion: node.eks.aws/v1alpha1
-kind: NodeConfig
-spec:
-  cluster:
-    name: plumbline
-    apiServerEndpoint: https://replaced.eks.invalid
-";
 
 async fn run(world: &World) -> Result {
     let pinned = json!([{"id": AL2023_IMAGE}]);
@@ -42,12 +35,6 @@ async fn run(world: &World) -> Result {
             changes: json!({"amiFamily": "AL2", "amiSelectorTerms": fixtures::variant("outdated")}),
             cause: Cause::OutdatedImage,
             shown_by: "Kubernetes 1.21",
-        },
-        Flaw {
-            name: "stale",
-            changes: json!({"amiFamily": "Custom", "amiSelectorTerms": pinned, "userData": STALE_USER_DATA}),
-            cause: Cause::StaleCluster,
-            shown_by: "replaced.eks.invalid",
         },
     ];
     flawed_classes::diagnose_each(

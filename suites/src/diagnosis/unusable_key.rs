@@ -6,6 +6,7 @@ pub const SCENARIO: Scenario = scenario!(
     "A volume key that is disabled, missing or closed to EC2 ends its instance, and the diagnosis says so."
 )
 .needs(&[FakeCloud, InterruptionQueue])
+.because("it needs broken keys, which a real one keeps for a week after their deletion")
 .since(1, 4);
 
 async fn run(world: &World) -> Result {

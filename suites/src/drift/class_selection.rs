@@ -4,7 +4,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "Selecting another image, other subnets, or other or more security groups replaces the node, and selecting more subnets does not."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("it needs spare subnets and groups and a pinned image, which only the fake account has");
 
 async fn run(world: &World) -> Result {
     let older = json!([{"alias": "al2023@v20250601"}]);

@@ -2,7 +2,8 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario =
     scenario!(Aws, "Giving a class another instance profile replaces the node.")
-        .needs(&[FakeCloud]);
+        .needs(&[FakeCloud])
+        .because("it needs spare instance profiles, which only the fake account has");
 
 async fn run(world: &World) -> Result {
     let role = &world.scope().node_class["spec"]["role"];

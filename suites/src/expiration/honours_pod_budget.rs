@@ -6,7 +6,8 @@ pub const SCENARIO: Scenario = scenario!(
 );
 
 async fn run(world: &World) -> Result {
-    let pool = world.node_pool(fixtures::on_demand().budget("0").expire_after(secs(30))).await?;
+    let pool =
+        world.node_pool(fixtures::on_demand().budget("0").expire_after(world.boot_time())).await?;
     let app = world.deploy(fixtures::web().replicas(3)).await?;
     let old = app.ready().await?;
     pool.change("keep later nodes", |pool| pool.expire_after(mins(600))).await?;

@@ -6,7 +6,7 @@ pub const SCENARIO: Scenario = scenario!(
 );
 
 async fn run(world: &World) -> Result {
-    let pool = fixtures::on_demand().budget("0").expire_after(secs(25));
+    let pool = fixtures::on_demand().budget("0").expire_after(world.boot_time());
     let pool = pool.annotation(keys::DO_NOT_DISRUPT, "true");
     let (pool, app, old) = world.occupied_pool(pool, fixtures::web()).await?;
     pool.change("keep later nodes", |pool| pool.expire_after(mins(600))).await?;

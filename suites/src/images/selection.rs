@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-pub const SCENARIO: Scenario = scenario!(Aws, "An image is chosen by id, name, tag or parameter: the newest match wins, unless it is deprecated and another is not.").needs(&[FakeCloud]).since(1, 4);
+pub const SCENARIO: Scenario = scenario!(Aws, "An image is chosen by id, name, tag or parameter: the newest match wins, unless it is deprecated and another is not.").needs(&[FakeCloud])
+.because("it needs images of known ids, tags and dates, which only the fake account has").since(1, 4);
 
 async fn run(world: &World) -> Result {
     let tagged = |variant| fixtures::variant(variant)[0].take();

@@ -5,6 +5,7 @@ pub const SCENARIO: Scenario = scenario!(
     "An instance that has been failing its status check is replaced, with no queue at all, and one that has only just failed is not."
 )
 .needs(&[FakeCloud])
+.because("a real one cannot be told to fail a status check as of a given time")
 .controller(ControllerSettings { interruption_queue: false, ..ControllerSettings::DEFAULT })
 .since(1, 12);
 

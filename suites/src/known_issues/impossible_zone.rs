@@ -7,7 +7,8 @@ pub const SCENARIO: Scenario = scenario!(
     KnownIssues,
     "Replicas that spread by zone all get nodes beside a pool whose zone does not exist (core#3272)."
 )
-.needs(&[Aws, FakeCloud]);
+.needs(&[Aws])
+.uses_three_zones();
 
 async fn run(world: &World) -> Result {
     world.node_pool(fixtures::on_demand()).await?;

@@ -4,7 +4,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "What a claim expects its node to offer is what the Node does offer, under each of the class's kubelet and disk settings."
 )
-.needs(&[FakeCloud, FakeKubelets]);
+.needs(&[FakeCloud, FakeKubelets])
+.because("a real node's memory and disk differ from the estimate by an amount that varies");
 
 type Offer = &'static [(&'static str, &'static str)];
 

@@ -7,10 +7,11 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "Host ports, and affinity to and from pods that already run, decide whether a pod gets a node of its own and in which zone."
 )
-.needs(&[FakeCloud]);
+.uses_three_zones();
 
 async fn run(world: &World) -> Result {
-    let (a, b, c) = ("us-east-1a", "us-east-1b", "us-east-1c");
+    let zones = arrange::zones(world).await?;
+    let [a, b, c] = zones.each_ref().map(String::as_str);
     let listening = |app: WorkloadSpec| app.host_port(8080, "TCP");
     let cases = [
         case("same-port").pods(|it| listening(it).replicas(2)).nodes(2),

@@ -7,10 +7,12 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A pod's required terms are tried in order and its preferences by weight, and a preference that cannot be met costs it no node."
 )
-.needs(&[FakeCloud]);
+.uses_three_zones();
 
 async fn run(world: &World) -> Result {
-    let (b, c, nowhere) = ("us-east-1b", "us-east-1c", "nowhere-1a");
+    let zones = arrange::zones(world).await?;
+    let [_, b, c] = zones.each_ref().map(String::as_str);
+    let nowhere = "nowhere-1a";
     let zone = |name| expression(keys::ZONE, "In", &[name]);
     let unmet_spread = json!({"topologySpreadConstraints": [{
         "maxSkew": 1,

@@ -10,10 +10,11 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A node meets both its pool's requirements and its pod's, at the edge of each operator, and none is launched where they clash."
 )
-.needs(&[FakeCloud]);
+.uses_three_zones();
 
 async fn run(world: &World) -> Result {
-    let (a, b, c) = ("us-east-1a", "us-east-1b", "us-east-1c");
+    let zones = arrange::zones(world).await?;
+    let [a, b, c] = zones.each_ref().map(String::as_str);
     let cpus = |operator, count| expression(CPUS, operator, &[count]);
     let cases = [
         case("above").pool(|it| it.require_that(CPUS, "Gt", &["4"])).gets(CPUS, "8"),

@@ -6,8 +6,7 @@ use crate::{
 pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A soft eviction threshold takes nothing from the room that a node is expected to have."
-)
-.needs(&[FakeCloud]);
+);
 
 async fn run(world: &World) -> Result {
     let kubelet = json!({

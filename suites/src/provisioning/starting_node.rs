@@ -6,7 +6,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A node that is still starting is counted on for later pods, as far as the daemons that it has yet to get leave room."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("it fills a node exactly, and a real node's image and daemons take a share that varies");
 
 async fn run(world: &World) -> Result {
     // An m5.large offers 1930m.

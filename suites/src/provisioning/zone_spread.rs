@@ -7,14 +7,15 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "Replicas that spread by zone, host or capacity type get the nodes that their skew calls for, counting those that already run."
 )
-.needs(&[FakeCloud]);
+.uses_three_zones();
 
 async fn run(world: &World) -> Result {
     let by_zone = |name| {
         let case = case(name).pods(|it| it.replicas(3).spread(keys::ZONE, 1, 3));
         case.nodes(3).differing_in(keys::ZONE)
     };
-    let two_zones = expression(keys::ZONE, "In", &["us-east-1b", "us-east-1c"]);
+    let [_, b, c] = arrange::zones(world).await?;
+    let two_zones = expression(keys::ZONE, "In", &[&b, &c]);
     let cases = [
         by_zone("zones"),
         by_zone("growing").grown_from(1),

@@ -2,4 +2,6 @@
 
 mod agent_conditions;
 mod not_ready;
+mod tolerations;
 mod too_many_unhealthy;
+mod unreachable;

@@ -4,7 +4,6 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "Repair holds off while more than a fifth of a pool, rounded up, is unhealthy, whatever the state of other pools."
 )
-.needs(&[FakeKubelets])
 .feature_gates(&["NodeRepair"])
 .since(1, 1);
 

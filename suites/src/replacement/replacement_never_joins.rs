@@ -4,7 +4,7 @@ pub const SCENARIO: Scenario = scenario!(
     Faults,
     "When its replacement never joins, the old node keeps its pods and loses its taint."
 )
-.needs(&[FakeKubelets])
+.needs(&[FailedBoots])
 .also_on_reference();
 
 async fn run(world: &World) -> Result {

@@ -5,8 +5,7 @@ const TAINT: &str = "plumbline.test/starting";
 pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A node whose pods need three replacements goes only once the last of them is initialized."
-)
-.needs(&[FakeCloud]);
+);
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().instance_types(&["m5.xlarge"]);
@@ -20,20 +19,23 @@ async fn run(world: &World) -> Result {
         .await?;
 
     // A command lists its replacements by size, so the middle one is neither first nor last.
-    let mut held = Vec::new();
+    let mut replacements = Vec::new();
     for new in pool.must_make_claims(4).await?.iter().skip(1) {
         new.reaches(Milestone::Registered).await?;
-        if new.claim().await?.requests.get("cpu").is_some_and(|cpu| cpu == "1200m") {
-            held.push(new.clone());
-        } else {
-            new.remove_taint(TAINT).await?;
-            new.reaches(Milestone::Initialized).await?;
-        }
+        let claim = new.claim().await?;
+        let cpu = claim.requests.get("cpu").and_then(|it| plumbline_quantity::thousandths(it));
+        replacements.push((cpu, new.clone()));
     }
-    world.check_eq("one replacement is for the middle pod", held.len(), 1);
+    world.check_eq("each pod has one replacement", replacements.len(), 3);
+    replacements.sort_by_key(|(cpu, _)| *cpu);
+    let (_, held) = replacements.remove(1);
+    for (_, new) in replacements {
+        new.remove_taint(TAINT).await?;
+        new.reaches(Milestone::Initialized).await?;
+    }
     world.pause(secs(6), "with one replacement still starting").await;
     old.check_not_yet(Milestone::Deleting, "before its last replacement is initialized");
-    try_join_all(held.iter().map(|new| new.remove_taint(TAINT))).await?;
+    held.remove_taint(TAINT).await?;
     old.gone().await?;
     world.expect_exercised(REPLACEMENT_BEFORE_DRAIN)
 }

@@ -4,7 +4,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "No node is launched for a pod whose volume is in a zone that its spread does not allow."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("its volume exists only as an object, which a real driver cannot attach");
 
 async fn run(world: &World) -> Result {
     let (a, b) = ("us-east-1a", "us-east-1b");

@@ -7,7 +7,8 @@ pub const SCENARIO: Scenario = scenario!(
     Aws,
     "A pod gets its node in the zone that its volumes or their StorageClass allow, whatever room there is in another."
 )
-.needs(&[FakeCloud]);
+.needs(&[FakeCloud])
+.because("its volumes exist only as objects, which a real driver cannot attach");
 
 async fn run(world: &World) -> Result {
     let (a, b, c) = ("us-east-1a", "us-east-1b", "us-east-1c");

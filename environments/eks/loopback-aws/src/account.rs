@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Program,
     cluster::Cluster,
-    services::{Experiments, MirrorQueue},
+    services::{Authorization, Experiments, MirrorQueue},
     stacks::Stack,
     tagged::TaggedResource,
 };
@@ -36,6 +36,7 @@ pub struct AccountFaults {
 pub(crate) struct State {
     pub faults: AccountFaults,
     pub calls: BTreeSet<String>,
+    pub authorizations: BTreeSet<Authorization>,
     /// Deleted ones included.
     pub stacks: Vec<Stack>,
     /// By id or name.

@@ -23,6 +23,8 @@ use account::Account;
 pub use account::AccountFaults;
 pub use chart::write_chart;
 pub use deprecated::*;
+#[doc(hidden)]
+pub use services::Authorization;
 pub use tagged::{Kind, TaggedResource, Tags};
 
 const ACCESS_KEY: &str = "runner";
@@ -124,6 +126,12 @@ impl LoopbackAws {
     /// The harness's calls so far, each once, named as in an IAM policy.
     pub fn calls(&self) -> BTreeSet<String> {
         self.account.lock().calls.clone()
+    }
+
+    /// What IAM would have been asked for those calls.
+    #[doc(hidden)]
+    pub fn authorizations(&self) -> BTreeSet<Authorization> {
+        self.account.lock().authorizations.clone()
     }
 
     /// How often a system node has started the controller.

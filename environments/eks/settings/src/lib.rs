@@ -17,6 +17,11 @@ pub use compatibility::check_compatibility;
 pub use deprecated::*;
 pub use options::{DEADLINES, Options};
 pub use values::{AccountId, Cidrs, ExtraTags, KubernetesVersion, Zones};
+#[doc(hidden)]
+pub use {
+    options::{COVERAGE, capabilities, node_pool},
+    values::OlderRelease,
+};
 
 /// What a build without the SDK answers when it is asked to reach AWS.
 pub const NEEDS_THE_SDK: &str = "this Plumbline was built without the AWS SDK; in its source folder, \
@@ -50,6 +55,10 @@ pub struct Settings {
     #[serde(alias = "intervals")]
     pub pace: Intervals,
     pub helm: ChartSettings,
+    /// From `--upgrade-from`.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub upgrade_from: Option<OlderRelease>,
 }
 
 impl Default for Settings {
@@ -69,6 +78,7 @@ impl Default for Settings {
             tags: ExtraTags::default(),
             pace: Intervals::default(),
             helm: ChartSettings::default(),
+            upgrade_from: None,
         }
     }
 }

@@ -4,9 +4,12 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
     net::Ipv4Addr,
+    path::Path,
 };
 
+use plumbline_history::{Autoscaler, Version};
 use plumbline_settings::Duration;
+use plumbline_shared_cluster::ChartSettings;
 use serde::{Deserialize, Deserializer, de::Error};
 
 /// AWS, Karpenter and Plumbline set these themselves.
@@ -156,6 +159,45 @@ impl TryFrom<BTreeMap<String, String>> for ExtraTags {
             Some(key) => Err(format!("the tag {key:?} is reserved; choose another key")),
             None => Ok(Self(tags)),
         }
+    }
+}
+
+/// What upgrade scenarios start from.
+#[derive(Clone, Debug)]
+pub struct OlderRelease {
+    pub version: Version,
+    pub helm: ChartSettings,
+}
+
+impl OlderRelease {
+    /// From the official chart, or from the repository that `tested` names without a tag.
+    pub fn released(version: Version, tested: &ChartSettings) -> Self {
+        let is_repository = |chart: &String| {
+            chart.starts_with("oci://")
+                && chart.rsplit('/').next().is_some_and(|it| !it.contains(':'))
+        };
+        Self { version, helm: Self::helm(tested.chart.clone().filter(is_repository), tested) }
+    }
+
+    pub fn in_folder(folder: &Path, tested: &ChartSettings) -> anyhow::Result<Self> {
+        let helm = Self::helm(Some(folder.display().to_string()), tested);
+        match helm.autoscaler(None)? {
+            Autoscaler::Karpenter { version: Some(version) } => Ok(Self { version, helm }),
+            _ => anyhow::bail!(
+                "{} holds no Chart.yaml with an `appVersion`; on `eks`, --upgrade-from takes a \
+                 version or a chart's folder",
+                folder.display()
+            ),
+        }
+    }
+
+    /// The user's values serve both releases, but their image is the newer one.
+    fn helm(chart: Option<String>, tested: &ChartSettings) -> ChartSettings {
+        let mut values = tested.values.clone();
+        if let Some(controller) = values.get_mut("controller").and_then(|it| it.as_object_mut()) {
+            controller.remove("image");
+        }
+        ChartSettings { chart, image: None, values }
     }
 }
 

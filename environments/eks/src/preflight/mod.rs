@@ -10,12 +10,18 @@ use aws_sdk_ec2::types::LocationType;
 use plumbline_eks_settings::{AccountId, Options, Settings};
 use plumbline_history::Autoscaler;
 use plumbline_shared_cluster::Helm;
-use plumbline_world::Progress;
+use plumbline_world::{Progress, Usage};
 
 pub(crate) use self::kubernetes::Kubernetes;
 #[cfg(test)]
 pub(crate) use self::quotas::{InUse, vcpus_in_use};
-use crate::{account::Account, cluster::installation, cost, ec2::filter, error::Called};
+use crate::{
+    account::Account,
+    cluster::{installation, older_installation},
+    cost,
+    ec2::filter,
+    error::Called,
+};
 
 /// The ids of zones in which EKS refuses to put a control plane.
 const ZONES_WITHOUT_EKS: [&str; 3] = ["cac1-az3", "use1-az3", "usw1-az2"];
@@ -27,11 +33,19 @@ pub(crate) struct Placement {
     pub kubernetes: Kubernetes,
 }
 
-pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Account, Placement)> {
+pub(crate) async fn check(
+    options: &Options,
+    usage: Option<Usage>,
+    progress: &Progress,
+) -> Result<(Account, Placement)> {
     let settings = &options.settings;
     let helm = Helm::check().await?;
     // A chart that cannot be fetched should not cost a cluster. Rendering reads no kubeconfig.
-    Helm::new(PathBuf::new()).render(&installation(options, "preflight", "preflight")).await?;
+    let tested = || installation(options, "preflight", "preflight");
+    let older = settings.upgrade_from.as_ref().map(|older| older_installation(older, tested()));
+    for installation in older.into_iter().chain([tested()]) {
+        Helm::new(PathBuf::new()).render(&installation).await?;
+    }
     progress(&format!("Helm {helm} renders the chart"));
 
     let account = Account::sign_in(settings.region.as_deref()).await?;
@@ -45,7 +59,17 @@ pub(crate) async fn check(options: &Options, progress: &Progress) -> Result<(Acc
         cost::hourly(&settings.system_nodes, placement.kubernetes.is_extended),
         settings.cpu_limit
     ));
-    quotas::check(&account, settings, progress).await?;
+    if let Some(usage) = usage {
+        progress(&cost::of_run(&settings.system_nodes, placement.kubernetes.is_extended, usage));
+        if usage.time + cost::STACK_TIME > settings.expires_after.0 {
+            let limit = settings.expires_after;
+            progress(&format!(
+                "warning: a sweep may remove the cluster after {limit}; raise `expires_after`, or \
+                 choose fewer scenarios, as with --partition"
+            ));
+        }
+    }
+    quotas::check(&account, settings, usage, progress).await?;
     Ok((account, placement))
 }
 
@@ -63,9 +87,12 @@ async fn find_placement(account: &Account, options: &Options) -> Result<Placemen
         Autoscaler::Karpenter { version } => version,
         Autoscaler::Reference { .. } => None,
     };
+    // What the older of two releases supports, the newer does too.
+    let oldest =
+        release.into_iter().chain(settings.upgrade_from.as_ref().map(|it| it.version)).min();
     Ok(Placement {
         zones: choose_zones(usable, settings, &account.region)?,
-        kubernetes: kubernetes::choose(account, &settings.kubernetes, release).await?,
+        kubernetes: kubernetes::choose(account, &settings.kubernetes, oldest).await?,
     })
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 use aws_sdk_ec2::types::{Filter, InstanceLifecycleType, Tag};
 use plumbline_eks_settings::Settings;
-use plumbline_world::Progress;
+use plumbline_world::{Progress, Usage};
 
 use crate::{
     account::Account,
@@ -14,9 +14,8 @@ use crate::{
     run::RUN_TAG,
 };
 
-/// The most vCPUs that a scenario is expected to hold at once. docs/reference/eks.md has the basis.
-const SCENARIO_ON_DEMAND: u32 = 20;
-const SCENARIO_SPOT: u32 = 12;
+/// On-demand and spot, for a cluster whose scenarios are not yet chosen. They serve most of them.
+const UNCHOSEN_VCPUS: [u32; 2] = [20, 12];
 
 struct Quota {
     service: &'static str,
@@ -61,6 +60,7 @@ impl InUse {
 pub(super) async fn check(
     account: &Account,
     settings: &Settings,
+    usage: Option<Usage>,
     progress: &Progress,
 ) -> Result<()> {
     let nodes = &settings.system_nodes;
@@ -69,11 +69,16 @@ pub(super) async fn check(
     let system = each_node * u32::from(nodes.count.get());
     let [on_demand, spot] = vcpus_in_use(account).await?;
     let runs = u32::from(settings.concurrent_runs.get());
+    let [for_on_demand, for_spot] = match usage {
+        // EC2 may sell a larger type than the cheapest, and boots overlap otherwise than when measured.
+        Some(it) => [it.on_demand_vcpus, it.spot_vcpus].map(|peak| peak + peak.div_ceil(2)),
+        None => UNCHOSEN_VCPUS.map(|vcpus| vcpus.min(settings.cpu_limit)),
+    };
 
     let mut shortfalls = Vec::new();
     for (quota, used, each) in [
-        (ON_DEMAND, on_demand, system + SCENARIO_ON_DEMAND.min(settings.cpu_limit)),
-        (SPOT, spot, SCENARIO_SPOT.min(settings.cpu_limit)),
+        (ON_DEMAND, on_demand, system + for_on_demand),
+        (SPOT, spot, for_spot),
         (VPCS, vpcs_in_use(account).await?, 1),
     ] {
         let Quota { service, code, name, unit } = quota;

@@ -1,6 +1,5 @@
 //! One scenario's lease on the cluster, with the cloud's side of it.
 
-mod boots;
 mod instances;
 mod queues;
 mod spot;
@@ -10,22 +9,26 @@ use std::{fs, path::PathBuf, sync::Arc, time::Duration};
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use plumbline_diagnosis_sdk::SdkCloud;
-use plumbline_history::{Action, Event, FaultId, Injection, InstanceId, Script, keys};
-use plumbline_shared_cluster::ClusterLease;
-use plumbline_world::{FactCollector, Sandbox, SandboxRequest, Scope};
+use plumbline_history::{Action, Event, FaultId, Injection, InstanceId, Recorder, Script, keys};
+use plumbline_shared_cluster::{
+    ClusterLease,
+    cloud::{FailedBoots, PolledInstances},
+};
+use plumbline_world::{ControllerSettings, FactCollector, Sandbox, SandboxRequest, Scope};
 use tokio::{sync::Mutex, task::JoinSet};
 
-use self::{boots::FailedBoots, instances::Instances, queues::Queues};
+use self::{instances::OfScope, queues::Queues};
 use crate::{cluster::Cluster, ec2::tagged, inventory::Inventory};
 
 pub(crate) struct EksSandbox {
     cluster: Arc<Cluster>,
     lease: ClusterLease,
-    instances: Arc<Instances>,
+    instances: Arc<PolledInstances>,
     boots: Arc<FailedBoots>,
     queues: Arc<Queues>,
     /// Each ends only if it breaks.
     followers: Mutex<JoinSet<anyhow::Error>>,
+    settings: ControllerSettings,
     folder: PathBuf,
     poll: Duration,
 }
@@ -36,17 +39,16 @@ impl EksSandbox {
         request: SandboxRequest,
         poll: Duration,
     ) -> Result<Self> {
-        if let Some(deployed) = cluster.deployed().await? {
-            let step = format!("test the image {}", deployed.pinned_image());
-            request.recorder.record(Event::Script(Script::Step(step)));
-        }
-        let lease = cluster.shared.lease(&request).await?;
-        let SandboxRequest { recorder, folder, .. } = request;
+        let prepare = async {
+            cluster.run_controller(&request.settings).await?;
+            record_image(&cluster, &request.recorder).await
+        };
+        let lease = cluster.shared.lease_after(&request, prepare).await?;
+        let SandboxRequest { recorder, folder, settings } = request;
         let scope = &lease.scope().name;
         let boots = Arc::new(FailedBoots::new(lease.client(), scope, recorder.clone()));
-        let instances =
-            Instances::new(cluster.account.clone(), scope, recorder.clone(), boots.clone());
-        let instances = Arc::new(instances);
+        let cloud = OfScope { account: cluster.account.clone(), scope: scope.clone() };
+        let instances = Arc::new(PolledInstances::new(cloud, recorder.clone(), boots.clone()));
         let queues =
             Arc::new(Queues { cluster: cluster.clone(), instances: instances.clone(), recorder });
         let mut followers = JoinSet::new();
@@ -60,6 +62,7 @@ impl EksSandbox {
             boots,
             queues,
             followers: followers.into(),
+            settings,
             folder,
             poll,
         })
@@ -99,6 +102,14 @@ impl EksSandbox {
     }
 }
 
+async fn record_image(cluster: &Cluster, recorder: &Recorder) -> Result<()> {
+    if let Some(deployed) = cluster.deployed().await? {
+        let step = format!("test the image {}", deployed.pinned_image());
+        recorder.record(Event::Script(Script::Step(step)));
+    }
+    Ok(())
+}
+
 #[async_trait]
 impl Sandbox for EksSandbox {
     fn client(&self) -> kube::Client {
@@ -135,6 +146,16 @@ impl Sandbox for EksSandbox {
             Action::TerminateInstance(id) => Ok(account.terminate(self.own(id).await?).await?),
             Action::StopInstance(id) => Ok(account.stop(self.own(id).await?).await?),
             Action::SendNotice(notice) => self.queues.send(notice).await,
+            Action::KillController => {
+                let survivors = self.settings.replicas.saturating_sub(1);
+                self.cluster.deployment.kill_leader(survivors.into()).await
+            }
+            Action::StartController => self.cluster.deployment.start_missing().await,
+            Action::UpgradeController => {
+                self.cluster.install().await?;
+                self.cluster.deployment.run_with(&self.settings).await?;
+                record_image(&self.cluster, &self.queues.recorder).await
+            }
             _ => self.lease.perform(action).await,
         }
     }
@@ -161,8 +182,11 @@ impl Sandbox for EksSandbox {
 
     async fn close(&self) -> Result<()> {
         self.followers.lock().await.shutdown().await;
+        // Only a controller that has the scenario's feature gates can remove what they let it make.
+        let running = self.cluster.deployment.run_with(&self.settings).await;
         let cleared = self.lease.clear().await;
         let removed = self.remove_from_the_cloud().await;
-        cleared.and(removed).and(self.lease.close().await)
+        let restored = self.cluster.run_controller(&ControllerSettings::DEFAULT).await;
+        running.and(cleared).and(removed).and(restored).and(self.lease.close().await)
     }
 }

@@ -6,14 +6,14 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use plumbline_fixtures::messages::{self, Envelope};
 use plumbline_history::{Event, Notice, QueueEvent, Recorder};
+use plumbline_shared_cluster::cloud::PolledInstances;
 use tokio::time::sleep;
 
-use super::instances::Instances;
 use crate::{cluster::Cluster, error::AwsResult, sqs::Message};
 
 pub(super) struct Queues {
     pub cluster: Arc<Cluster>,
-    pub instances: Arc<Instances>,
+    pub instances: Arc<PolledInstances>,
     pub recorder: Recorder,
 }
 

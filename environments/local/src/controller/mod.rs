@@ -36,6 +36,8 @@ pub(crate) struct Controller {
 /// What is the same for every run of every replica.
 struct Shared {
     client: kube::Client,
+    /// It has the controller's own rights.
+    upstream: kube::Client,
     recorder: Recorder,
     faults: FaultBoard,
     aws_port: u16,
@@ -50,6 +52,7 @@ impl Controller {
         loaded: &LoadedOptions,
         request: &SandboxRequest,
         client: kube::Client,
+        upstream: kube::Client,
         aws: &FakeAws,
         faults: FaultBoard,
     ) -> Result<Self> {
@@ -58,6 +61,7 @@ impl Controller {
         let ca_bundle = temp.write("aws-ca.pem", aws.ca_pem())?;
         let shared = Shared {
             client,
+            upstream,
             recorder: request.recorder.clone(),
             faults,
             aws_port: aws.address().port(),

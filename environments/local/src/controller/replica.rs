@@ -51,7 +51,8 @@ impl Replica {
             if index == 0 { "controller".to_owned() } else { format!("controller-{}", index + 1) };
         let recorder = shared.recorder.clone();
         let proxy =
-            ApiProxy::start(shared.client.clone(), recorder.clone(), shared.faults.clone()).await?;
+            ApiProxy::start(shared.upstream.clone(), recorder.clone(), shared.faults.clone())
+                .await?;
         let access = kubeconfig(&proxy.url(), proxy.ca_pem(), proxy.token());
         let access = shared.temp.write(&format!("{name}.kubeconfig"), access)?;
         let log = shared.folder.join(format!("{name}.log"));

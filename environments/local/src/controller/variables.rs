@@ -17,7 +17,7 @@ pub(crate) const BASE_VARIABLES: [(&str, &str); 6] = [
     ("SYSTEM_NAMESPACE", "kube-system"),
     ("DISABLE_WEBHOOK", "true"),
 ];
-pub(super) const FEATURE_GATES: &str = "FEATURE_GATES";
+const FEATURE_GATES: &str = "FEATURE_GATES";
 const RESERVED: [&str; 4] =
     ["KUBECONFIG", "CLUSTER_NAME", "INTERRUPTION_QUEUE", "DISABLE_LEADER_ELECTION"];
 

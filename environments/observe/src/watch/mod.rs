@@ -184,6 +184,7 @@ impl Watch {
                 name: "existing".into(),
                 kubernetes: Some(self.cluster.kubernetes.clone()),
                 simulated: false,
+                ..Default::default()
             }),
             autoscaler: Autoscaler::Karpenter { version: self.cluster.karpenter },
             coverage: sources.chain(readable.controller.as_ref().map(|_| Source::Log)).collect(),

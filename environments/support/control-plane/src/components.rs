@@ -1,6 +1,6 @@
 //! The four programs and their flags. Paths are relative to the control plane's private folder.
 
-use crate::Setup;
+use crate::{KubernetesVersion, Setup};
 
 pub(crate) const SERVER_CERTIFICATE: &str = "server.crt";
 pub(crate) const SERVER_KEY: &str = "server.key";
@@ -46,7 +46,6 @@ const UNUSED_ADMISSION: &[&str] = &[
     "CertificateSubjectRestriction",
     "ClusterTrustBundleAttest",
     "DefaultIngressClass",
-    "MutatingAdmissionPolicy",
     "MutatingAdmissionWebhook",
     "PodSecurity",
     "ResourceQuota",
@@ -73,10 +72,15 @@ impl Component {
         format!("{}.log", self.name())
     }
 
-    pub fn flags(self, api_port: u16, setup: &Setup) -> Vec<String> {
+    pub fn flags(
+        self,
+        api_port: u16,
+        setup: &Setup,
+        version: Option<KubernetesVersion>,
+    ) -> Vec<String> {
         let flags = match self {
             Self::Etcd => etcd(),
-            Self::KubeApiserver => api_server(api_port, setup.rbac),
+            Self::KubeApiserver => api_server(api_port, setup.rbac, version),
             Self::KubeScheduler => api_client(),
             Self::KubeControllerManager => api_client() + &controller_manager(),
         };
@@ -109,7 +113,12 @@ fn etcd() -> String {
     )
 }
 
-fn api_server(port: u16, rbac: bool) -> String {
+fn api_server(port: u16, rbac: bool, version: Option<KubernetesVersion>) -> String {
+    let mut unused_admission = UNUSED_ADMISSION.to_vec();
+    // The API server refuses to disable a plugin that it does not know.
+    if version.is_none_or(KubernetesVersion::has_mutating_admission_policies) {
+        unused_admission.push("MutatingAdmissionPolicy");
+    }
     let authorization = if rbac { "RBAC" } else { "AlwaysAllow" };
     let apis: Vec<_> = UNUSED_APIS.iter().map(|api| format!("{api}=false")).collect();
     format!(
@@ -132,7 +141,7 @@ fn api_server(port: u16, rbac: bool) -> String {
          --runtime-config={},{RBAC_API}={rbac}
          --disable-admission-plugins={}",
         apis.join(","),
-        UNUSED_ADMISSION.join(","),
+        unused_admission.join(","),
     )
 }
 

@@ -7,6 +7,8 @@ mod credentials;
 mod kubeconfig;
 mod plane;
 
+#[doc(hidden)]
+pub use binaries::KubernetesVersion;
 pub use binaries::{Binaries, cache_folder};
 pub use crds::{Crds, install_crds};
 pub use kubeconfig::kubeconfig;

@@ -141,7 +141,7 @@ impl ControlPlane {
         setup: &Setup,
     ) -> Result<()> {
         let launch = Launch::new(binaries.path(component), Output::File(self.log(component)))
-            .arguments(component.flags(self.port.number(), setup))
+            .arguments(component.flags(self.port.number(), setup, binaries.version))
             .variables(component.variables())
             .in_folder(self.temp.path());
         self.running.push((component, launch.start().await?));

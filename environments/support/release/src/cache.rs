@@ -9,7 +9,12 @@ use plumbline_history::Version;
 use plumbline_process::Checksums;
 use serde::{Deserialize, Serialize};
 
-use crate::{Registry, chart::unpack_crds, image::unpack_controller, session::Progress};
+use crate::{
+    Registry,
+    chart::{unpack_chart, unpack_crds},
+    image::unpack_controller,
+    session::Progress,
+};
 
 /// Earlier releases have other APIs, tags and charts.
 const OLDEST: Version = Version::new(1, 0, 0);
@@ -73,6 +78,30 @@ impl ReleaseCache {
         self.fill(&partial, version, progress).await?;
         remove_if_present(&folder)?;
         Ok(fs::rename(partial, folder)?)
+    }
+
+    /// Adds the controller's own chart, as `chart/`, to a release that has been pulled.
+    #[doc(hidden)]
+    pub async fn pull_chart(
+        &self,
+        version: Version,
+        progress: &(dyn Fn(&str) + Sync),
+    ) -> Result<()> {
+        let folder = self.folder(version).join("chart");
+        let is_whole =
+            || Checksums::read(&folder).is_some_and(|it| it.damaged_in(&folder).is_none());
+        if is_whole() {
+            return Ok(());
+        }
+        let _lock = self.lock().await?;
+        if is_whole() {
+            return Ok(());
+        }
+        progress(&format!("Pulling the chart of Karpenter {version} from {}", self.registry));
+        let chart = self.registry.find("karpenter", version, progress).await?;
+        remove_if_present(&folder)?;
+        let files = unpack_chart(&chart, &folder).await?;
+        Ok(Checksums::write(&folder, files)?)
     }
 
     async fn lock(&self) -> Result<File> {

@@ -1,10 +1,17 @@
-//! Takes the CRDs out of the chart `karpenter-crd`, without Helm.
+//! Unpacks a chart, and takes the CRDs out of the chart `karpenter-crd` without Helm.
 
-use std::{fs, io::Read, path::Path};
+use std::{
+    fs,
+    io::Read,
+    path::{Component, Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{artifact::Artifact, image::archive};
+use crate::{
+    artifact::Artifact,
+    image::{Archive, archive},
+};
 
 const CHART_TYPE: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 
@@ -14,10 +21,33 @@ const OPTIONAL_BLOCKS: [&str; 2] =
     ["{{- with .Values.additionalAnnotations }}", "{{- if .Values.webhook.enabled }}"];
 const END_OF_BLOCK: &str = "{{- end }}";
 
-pub async fn unpack_crds(chart: &Artifact<'_>, folder: &Path) -> Result<()> {
+async fn open(chart: &Artifact<'_>) -> Result<Archive> {
     let layer = chart.manifest.layers.iter().find(|layer| layer.media_type == CHART_TYPE);
     let layer = layer.with_context(|| format!("{} is not a Helm chart", chart.reference))?;
-    let mut archive = archive(chart.download(layer).await?, CHART_TYPE)?;
+    archive(chart.download(layer).await?, CHART_TYPE)
+}
+
+/// Gives the paths of its files within `folder`.
+pub async fn unpack_chart(chart: &Artifact<'_>, folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in open(chart).await?.entries()? {
+        let mut entry = entry?;
+        // All lies in one folder that is named after the chart.
+        let file: PathBuf = entry.path()?.components().skip(1).collect();
+        let stays_inside = file.components().all(|part| matches!(part, Component::Normal(_)));
+        ensure!(stays_inside, "{} holds the path {}", chart.reference, file.display());
+        if entry.header().entry_type().is_file() {
+            let path = folder.join(&file);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            std::io::copy(&mut entry, &mut fs::File::create(path)?)?;
+            files.push(file);
+        }
+    }
+    Ok(files)
+}
+
+pub async fn unpack_crds(chart: &Artifact<'_>, folder: &Path) -> Result<()> {
+    let mut archive = open(chart).await?;
     fs::create_dir(folder)?;
     for entry in archive.entries()? {
         let mut entry = entry?;

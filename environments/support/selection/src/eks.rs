@@ -1,7 +1,7 @@
 use anyhow::{Result, bail};
 #[cfg(feature = "aws")]
 use plumbline_eks::Eks;
-use plumbline_eks_settings::{Options, Settings};
+use plumbline_eks_settings::{OlderRelease, Options, Settings};
 use plumbline_shared_cluster::{Lifetime, Persistent};
 use plumbline_world::Deadlines;
 #[cfg(not(feature = "aws"))]
@@ -13,7 +13,7 @@ impl Selection {
     pub(crate) fn eks(
         &self,
         name: &str,
-        settings: Settings,
+        mut settings: Settings,
         controller_env: Vec<(String, String)>,
         deadlines: Deadlines,
     ) -> Result<Box<dyn Persistent>> {
@@ -24,6 +24,20 @@ impl Selection {
                 "`eks` runs only images; give --karpenter a version, and name your own build with \
                  `helm.image` in an environment file"
             ),
+        };
+        settings.upgrade_from = match &self.upgrade_from {
+            None => None,
+            // The release under test has to be installed again afterwards.
+            Some(_) if karpenter.is_none() && settings.helm.chart.is_none() => {
+                bail!("--upgrade-from needs --karpenter")
+            }
+            Some(Build::Released(version)) => {
+                Some(OlderRelease::released(*version, &settings.helm))
+            }
+            Some(Build::OnDisk(chart)) => Some(OlderRelease::in_folder(chart, &settings.helm)?),
+            Some(Build::Reference) => {
+                bail!("on `eks`, --upgrade-from takes a version or a chart's folder")
+            }
         };
         let lifetime = match (self.is_test_process, self.keep) {
             (true, _) => Lifetime::Borrow,

@@ -12,8 +12,9 @@ use serde::Deserialize;
 use crate::{deadlines::DeadlineOverrides, local, variable::VariableName};
 
 /// `builtin/` holds links to `environments/*.yaml`, which `cargo package` follows.
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
     ("local", include_str!("../builtin/local.yaml")),
+    ("local-eks", include_str!("../builtin/local-eks.yaml")),
     ("kind", include_str!("../builtin/kind.yaml")),
     ("eks", include_str!("../builtin/eks.yaml")),
     ("existing", include_str!("../builtin/existing.yaml")),
@@ -27,9 +28,10 @@ pub struct EnvironmentFile {
 }
 
 #[derive(strum::AsRefStr)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Section {
     Local(local::Settings),
+    LocalEks(plumbline_local_eks::Settings),
     Kind(plumbline_kind::Settings),
     Eks(Box<plumbline_eks_settings::Settings>),
     Existing(plumbline_existing::Settings),
@@ -46,6 +48,8 @@ struct Written {
     #[serde(default)]
     controller_env: BTreeMap<VariableName, String>,
     local: Option<local::Settings>,
+    #[serde(rename = "local-eks", alias = "local_eks")]
+    local_eks: Option<plumbline_local_eks::Settings>,
     kind: Option<plumbline_kind::Settings>,
     eks: Option<Box<plumbline_eks_settings::Settings>>,
     existing: Option<plumbline_existing::Settings>,
@@ -90,9 +94,12 @@ impl EnvironmentFile {
     }
 
     fn from_written(written: Written, path: &Path) -> Result<Self> {
-        let Written { name, deadlines, controller_env, local, kind, eks, existing, .. } = written;
+        let Written {
+            name, deadlines, controller_env, local, local_eks, kind, eks, existing, ..
+        } = written;
         let sections = [
             local.map(Section::Local),
+            local_eks.map(Section::LocalEks),
             kind.map(Section::Kind),
             eks.map(Section::Eks),
             existing.map(Section::Existing),
@@ -100,7 +107,7 @@ impl EnvironmentFile {
         let mut sections = sections.into_iter().flatten();
         let (Some(mut section), None) = (sections.next(), sections.next()) else {
             bail!(
-                "write exactly one of the sections `local`, `kind`, `eks` and `existing`; an empty one is written like `local: {{}}`"
+                "write exactly one of the sections `local`, `local-eks`, `kind`, `eks` and `existing`; an empty one is written like `local: {{}}`"
             );
         };
         section.rebase(path.parent().unwrap_or(Path::new("")));
@@ -115,7 +122,7 @@ impl Section {
         let rebase =
             |path: &mut Option<PathBuf>| *path = path.take().map(|it| folder.join(with_home(it)));
         match self {
-            Self::Local(_) => {}
+            Self::Local(_) | Self::LocalEks(_) => {}
             Self::Kind(settings) => {
                 rebase(&mut settings.config);
                 settings.helm.rebase(folder);

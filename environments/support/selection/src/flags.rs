@@ -16,7 +16,7 @@ use crate::{
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Environment")]
 pub struct Selection {
-    /// local, kind, eks, existing, or an environment file [default: local]
+    /// local, local-eks, kind, eks, existing, or an environment file [default: local]
     #[arg(long, env = "PLUMBLINE_ENV", value_name = "NAME|FILE")]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub(crate) env: Option<String>,

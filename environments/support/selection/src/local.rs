@@ -1,7 +1,8 @@
-//! The controller as a process on this machine, which `local` and `kind` have in common.
+//! The controller as a process on this machine, which `local`, `local-eks` and `kind` have in common.
 
 use anyhow::{Result, bail, ensure};
-use plumbline_control_plane::cache_folder;
+use plumbline_control_plane::{KubernetesVersion, cache_folder};
+use plumbline_fake_aws::InstanceRange;
 use plumbline_history::Version;
 use plumbline_local::{AutoscalerChoice, Options, Provider, Release};
 use plumbline_release::{Registry, ReleaseCache};
@@ -18,6 +19,8 @@ pub struct Settings {
     /// Another provider's class, or an EC2NodeClass in place of the usual one.
     node_class: Option<NodeClass>,
     instance_types: Vec<String>,
+    pub kubernetes: Option<KubernetesVersion>,
+    pub instance_range: InstanceRange,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -60,12 +63,18 @@ impl Settings {
 
 /// The releases that must be on disk before the environment comes up.
 #[derive(Default)]
-pub struct Pulls(Vec<(ReleaseCache, Version)>);
+pub struct Pulls {
+    releases: Vec<(ReleaseCache, Version)>,
+    pub with_charts: bool,
+}
 
 impl Pulls {
     pub async fn pull(&self, progress: &Progress) -> Result<()> {
-        for (cache, version) in &self.0 {
+        for (cache, version) in &self.releases {
             cache.pull(*version, progress.as_ref()).await?;
+            if self.with_charts {
+                cache.pull_chart(*version, progress.as_ref()).await?;
+            }
         }
         Ok(())
     }
@@ -104,7 +113,7 @@ impl Selection {
                 let cache =
                     ReleaseCache::new(mirror.unwrap_or_else(Registry::official), &cache_folder()?);
                 let release = Release::at(cache.folder(version), version);
-                pulls.0.push((cache, version));
+                pulls.releases.push((cache, version));
                 Ok(Some(release))
             }
         }

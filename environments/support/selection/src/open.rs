@@ -3,6 +3,7 @@ use plumbline_existing::Existing;
 use plumbline_history::Autoscaler;
 use plumbline_kind::{Deployment, Kind};
 use plumbline_local::Local;
+use plumbline_local_eks::LocalEks;
 use plumbline_reference::DEFECTS;
 use plumbline_world::{Environment, Progress};
 
@@ -62,7 +63,18 @@ impl Selection {
                     provider: settings.provider().with_context(|| source.to_owned())?,
                     ..options
                 };
-                Backend::Local(Box::new(Local::new(options.with_confirmed_versions()?)))
+                let local = Local::new(options.with_confirmed_versions()?)
+                    .with_kubernetes(settings.kubernetes)
+                    .with_instance_range(settings.instance_range);
+                Backend::Local(Box::new(local))
+            }
+            Section::LocalEks(settings) => {
+                pulls.with_charts = true;
+                let options = self.process_options(variables, &mut pulls)?;
+                Backend::Local(Box::new(LocalEks::new(
+                    options.with_confirmed_versions()?,
+                    settings,
+                )))
             }
             Section::Kind(settings) => {
                 Backend::Persistent(Box::new(Kind::new(plumbline_kind::Options {
@@ -112,13 +124,12 @@ impl Selection {
     /// A flag that did nothing would let a run pass for what it is not.
     fn refuse_unused_flags(&self, section: &Section) -> Result<()> {
         let as_process = match section {
-            Section::Local(_) => true,
+            Section::Local(_) | Section::LocalEks(_) => true,
             Section::Kind(settings) => !self.needs_helm(settings),
             _ => false,
         };
-        for (flag, given) in
-            [("--defect", self.defect.is_some()), ("--upgrade-from", self.upgrade_from.is_some())]
-        {
+        let upgrades = self.upgrade_from.is_some() && !matches!(section, Section::Eks(_));
+        for (flag, given) in [("--defect", self.defect.is_some()), ("--upgrade-from", upgrades)] {
             ensure!(
                 as_process || !given,
                 "{flag} needs a controller that runs as a process: `local`, or `kind` without Helm"

@@ -1,16 +1,16 @@
 use anyhow::{Result, ensure};
 use async_trait::async_trait;
-use plumbline_history::{ControllerConfig, OfferedType};
-use plumbline_local::Local;
+use plumbline_history::{ControllerConfig, EnvironmentInfo, OfferedType};
 use plumbline_shared_cluster::Persistent;
 use plumbline_world::{
     ControllerSettings, Deadlines, Description, Environment, Progress, Sandbox, SandboxRequest,
+    Usage,
 };
 
 use crate::local::Pulls;
 
 pub enum Backend {
-    Local(Box<Local>),
+    Local(Box<dyn Environment>),
     Persistent(Box<dyn Persistent>),
 }
 
@@ -67,6 +67,10 @@ impl Environment for Selected {
         self.backend.environment().instance_types()
     }
 
+    fn expect_usage(&mut self, usage: Usage) {
+        self.backend.environment_mut().expect_usage(usage);
+    }
+
     async fn up(&mut self, progress: &Progress) -> Result<()> {
         self.pulls.pull(progress).await?;
         match &mut self.backend {
@@ -77,7 +81,8 @@ impl Environment for Selected {
             backend => backend.environment_mut().up(progress).await?,
         }
         let learnt = self.backend.environment().description().clone();
-        self.description.info.kubernetes = learnt.info.kubernetes;
+        let name = self.description.info.name.clone();
+        self.description.info = EnvironmentInfo { name, ..learnt.info };
         self.description.autoscaler = learnt.autoscaler;
         self.description.capabilities = learnt.capabilities;
         self.description.coverage = learnt.coverage;

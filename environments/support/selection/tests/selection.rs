@@ -34,7 +34,7 @@ fn the_default_is_the_reference_on_local() {
 
 #[test]
 fn every_built_in_environment_describes_a_release_without_reaching_it() {
-    for name in ["local", "kind", "eks", "existing"] {
+    for name in ["local", "local-eks", "kind", "eks", "existing"] {
         let description = describe(&format!("--env {name} --karpenter 1.14.0")).unwrap();
         assert_eq!(description.info.name, name);
         let version = Some(Version::new(1, 14, 0));
@@ -54,7 +54,7 @@ fn kind_offers_less_for_a_pod_than_for_a_process_and_less_on_anothers_cluster() 
 
 #[test]
 fn a_file_gives_its_name_and_deadlines_and_the_wait_stays_ahead_of_them() {
-    for section in ["local", "kind", "eks", "existing"] {
+    for section in ["local", "local-eks", "kind", "eks", "existing"] {
         let text = format!("version: 1\nname: slow\ndeadlines: {{join: 1h}}\n{section}: {{}}");
         let Description { info, deadlines, .. } = describe_file(&text, "").unwrap();
         assert_eq!((&*info.name, deadlines.limits.join.as_secs()), ("slow", 3600));
@@ -81,6 +81,9 @@ fn a_mistake_in_a_file_is_named_with_the_file_and_the_cure() {
         ("deadlines: {join: 30}\nlocal: {}", "30s"),
         ("deadlines: {join: 0s}\nlocal: {}", "between 1s and"),
         ("deadlines: {wait: 1m}\nlocal: {}", "longer than the longest limit"),
+        ("local-eks: {boot: {min: 2m, max: 1m}}", "`max` is between `min` and"),
+        ("local-eks: {kubernetes: 1.12}", "write one of 1.34, 1.33"),
+        ("local: {kubernetes: 1.3}", "write one of 1.34, 1.33"),
         ("existing: {cpu_limit: 0}", "cpu_limit"),
         ("local: {node_class: {kind: AClass}}", "apiVersion"),
         (
@@ -105,6 +108,7 @@ fn flags_that_cannot_work_are_refused_with_the_cure() {
         (&format!("--defect {defect} --env existing"), "runs as a process"),
         ("--upgrade-from 1.0.4", "needs --karpenter"),
         ("--env kind --karpenter 1.14.0 --upgrade-from 1.0.4", "runs as a process"),
+        ("--env eks --karpenter 1.14.0 --upgrade-from reference", "a version or a chart's folder"),
         ("--karpenter src", "executable `controller`"),
         ("--karpenter 1.14.0 --mirror karpenter", "not a registry path"),
         ("--env existing --karpenter src", "state its version"),
@@ -190,4 +194,11 @@ fn a_release_has_its_default_gates_and_a_script_may_have_any() {
     assert_eq!(gates("v1.5.0", "\x7fELF"), Some(vec![]));
     assert_eq!(gates("v1.6.0", "\x7fELF"), Some(vec![("ReservedCapacity".into(), true)]));
     assert_eq!(gates("v1.6.0", "#!/bin/sh"), None);
+}
+
+#[test]
+fn a_kubernetes_version_may_be_written_as_a_number_that_ends_in_zero() {
+    for version in ["1.30", "'1.30'", "v1.33.4", "oldest"] {
+        describe_file(&format!("local: {{kubernetes: {version}}}"), "").unwrap();
+    }
 }

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures::TryFutureExt;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
     Api, Client,
@@ -35,13 +36,23 @@ pub struct SharedCluster {
 impl SharedCluster {
     /// Waits until no other scenario runs, and removes what a killed one left.
     pub async fn lease(&self, request: &SandboxRequest) -> Result<ClusterLease> {
-        self.lease_clearing(request, Finalizers::Ours).await
+        self.lease_after(request, async { Ok(()) }).await
+    }
+
+    /// The same, with something to do under the Lease before the controller's log is followed.
+    #[doc(hidden)]
+    pub async fn lease_after(
+        &self,
+        request: &SandboxRequest,
+        first: impl Future<Output = Result<()>>,
+    ) -> Result<ClusterLease> {
+        self.lease_clearing(request, Finalizers::Ours, first).await
     }
 
     /// The same where the cloud and the controller end with each lease, so that nobody is left to
     /// remove a finalizer, and none stands for anything real.
     pub async fn simulated_lease(&self, request: &SandboxRequest) -> Result<ClusterLease> {
-        self.lease_clearing(request, Finalizers::All).await
+        self.lease_clearing(request, Finalizers::All, async { Ok(()) }).await
     }
 
     /// Waits for the Lease, and removes the objects of every scope.
@@ -65,6 +76,7 @@ impl SharedCluster {
         &self,
         request: &SandboxRequest,
         finalizers: Finalizers,
+        first: impl Future<Output = Result<()>>,
     ) -> Result<ClusterLease> {
         let scope = self.scope(new_scope_name());
         let waiting_for = |holder: &str| {
@@ -73,7 +85,7 @@ impl SharedCluster {
         };
         let lock = Lock::take(self.client.clone(), &scope.name, Contention::Wait(&waiting_for));
         let lock = lock.await?.context("another process holds the Lease")?;
-        match self.prepare(&scope.name, request, finalizers).await {
+        match first.and_then(|()| self.prepare(&scope.name, request, finalizers)).await {
             Ok(follower) => {
                 Ok(ClusterLease { cluster: self.clone(), scope, finalizers, lock, follower })
             }

@@ -3,9 +3,13 @@ use async_trait::async_trait;
 use plumbline_history::{Action, FaultId, Injection};
 use plumbline_world::{Sandbox, Scope};
 
-use crate::{SharedCluster, controller::PodFollower, leftovers::Finalizers, lock::Lock};
+use crate::{
+    SharedCluster, cloud::report_condition, controller::PodFollower, leftovers::Finalizers,
+    lock::Lock,
+};
 
-/// One scenario's exclusive use of a shared cluster. It is a sandbox with no faults and no actions.
+/// One scenario's exclusive use of a shared cluster. It is a sandbox with no faults, that can only
+/// report a condition.
 pub struct ClusterLease {
     pub(crate) cluster: SharedCluster,
     pub(crate) scope: Scope,
@@ -40,7 +44,10 @@ impl Sandbox for ClusterLease {
     }
 
     async fn perform(&self, action: Action) -> Result<()> {
-        bail!("this environment cannot perform {action:?}")
+        let Action::ReportCondition { node, condition, status, age } = action else {
+            bail!("this environment cannot perform {action:?}")
+        };
+        report_condition(self.client(), &node, (&condition, status), age).await
     }
 
     async fn broken(&self) -> anyhow::Error {

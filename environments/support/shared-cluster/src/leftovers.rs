@@ -22,6 +22,8 @@ use crate::connect::{status_code, with_timeout};
 pub const SCOPE_PREFIX: &str = "plumbline-";
 const OWN_FINALIZER_PREFIX: &str = "plumbline.test/";
 const POLL: Duration = Duration::from_secs(1);
+/// A real instance takes a minute to end, and each round lists every kind.
+const SLOWEST_POLL: Duration = Duration::from_secs(4);
 const OVERDUE_LIMIT: Duration = Duration::from_secs(30);
 
 /// The autoscaler needs a claim's Node and class to end the claim, so those are deleted later.
@@ -88,7 +90,7 @@ impl Leftovers<'_> {
                 Err(error) if failures == 3 => return Err(error),
                 Err(_) => failures += 1,
             }
-            sleep(POLL).await;
+            sleep((started.elapsed() / 5).clamp(POLL, SLOWEST_POLL)).await;
         }
     }
 

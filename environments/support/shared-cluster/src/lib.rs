@@ -1,6 +1,8 @@
 //! What the environments with one cluster for all scenarios have in common: they hold a Lease, mark
 //! and remove what each scenario makes, deploy the autoscaler with Helm and follow its pods.
 
+#[doc(hidden)]
+pub mod cloud;
 mod cluster;
 mod connect;
 mod controller;
@@ -23,5 +25,7 @@ pub use lifetime::{Lifetime, Persistent, state_folder};
 #[doc(hidden)]
 pub use {
     connect::{kubeconfig_and_context, status_code},
-    controller::{PodFollower, container_of, status_of},
+    controller::{
+        ControllerContainer, ControllerDeployment, LogFilter, PodFollower, container_of, status_of,
+    },
 };

@@ -123,6 +123,11 @@ impl InstanceRange {
         self.types().map(InstanceType::offered).collect()
     }
 
+    #[doc(hidden)]
+    pub fn offered_type(self, name: &str) -> Option<OfferedType> {
+        self.named(name).map(InstanceType::offered)
+    }
+
     fn includes(self, instance_type: &InstanceType) -> bool {
         let is_small =
             |(family, size)| SMALL_FAMILIES.contains(&family) && SMALL_SIZES.contains(&size);

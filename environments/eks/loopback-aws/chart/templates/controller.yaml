@@ -32,6 +32,10 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: karpenter
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       serviceAccountName: {{ .Values.serviceAccount.name }}
       tolerations:

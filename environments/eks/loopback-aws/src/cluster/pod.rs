@@ -58,6 +58,8 @@ impl Runtime {
             .arguments(&self.program.arguments)
             .variables(declared_variables(container))
             .variables([("KUBECONFIG", access)])
+            // A process cannot be given a host's name, but a script around the controller can take it.
+            .variables([("HOSTNAME", pod.name_any())])
             // Outside a container, a controller cannot read its namespace from a mounted file.
             .variables([("LEADER_ELECTION_NAMESPACE", NAMESPACE)])
             .variables(self.aws.controller_variables(&folder.write("ca.pem", self.aws.ca_pem())?))

@@ -10,13 +10,23 @@ use plumbline_history::{Action, InstanceId};
 use serde_json::{Value, json};
 
 use super::{last_segment, not_found, page};
-use crate::account::{Account, random_id};
+use crate::{
+    Tags,
+    account::{Account, random_id},
+};
 
 /// Both kinds are kept as they are described, by id.
 #[derive(Default)]
 pub(crate) struct Experiments {
     pub templates: BTreeMap<String, Value>,
     started: BTreeMap<String, Value>,
+}
+
+impl Experiments {
+    pub fn tags_of(&self, id: &str) -> Option<Tags> {
+        let described = self.templates.get(id).or(self.started.get(id))?;
+        serde_json::from_value(described["tags"].clone()).ok()
+    }
 }
 
 pub fn answer(account: &Account, aws: &FakeAws, call: &Call, action: &str) -> Answer {

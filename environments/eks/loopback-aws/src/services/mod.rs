@@ -1,5 +1,6 @@
 //! Answers the calls that the fake AWS does not know, and applies faults to the harness's.
 
+mod authorization;
 mod cloudformation;
 mod ec2;
 mod eks;
@@ -15,6 +16,7 @@ use plumbline_fake_aws::{
     wire::{Answer, ApiError, Call, Protocol},
 };
 
+pub use self::authorization::Authorization;
 pub(crate) use self::{fis::Experiments, sqs::MirrorQueue};
 use crate::{ACCESS_KEY, account::Account};
 
@@ -27,10 +29,12 @@ impl Extension for Services {
     fn answer(&self, call: &Call, aws: &FakeAws) -> Option<Answer> {
         let account = &self.0;
         let action = action(call);
-        if is_from_the_harness(call)
-            && let Err(refusal) = admit(account, call, action)
-        {
-            return Some(Err(refusal));
+        if is_from_the_harness(call) {
+            let asked = authorization::of(call, action, account, aws);
+            account.lock().authorizations.extend(asked);
+            if let Err(refusal) = admit(account, call, action) {
+                return Some(Err(refusal));
+            }
         }
         match call.service.as_str() {
             "cloudformation" => Some(cloudformation::answer(account, aws, call)),

@@ -15,6 +15,7 @@ use etcetera::BaseStrategy;
 use plumbline_process::{Launch, Output, TempFolder, end_of_log};
 use strum::VariantArray;
 
+pub use self::packages::KubernetesVersion;
 use self::{channel::Channel, packages::Package};
 use crate::components::Component;
 
@@ -27,19 +28,41 @@ type Progress<'a> = &'a (dyn Fn(&str) + Send + Sync);
 pub struct Binaries {
     etcd_folder: PathBuf,
     kubernetes_folder: PathBuf,
+    /// Absent where none was asked for.
+    pub(crate) version: Option<KubernetesVersion>,
 }
 
 impl Binaries {
     /// Takes the folder in `PLUMBLINE_BINARIES`, or else the user's cache, which it fills if need be.
     pub async fn ensure(progress: Progress<'_>) -> Result<Self> {
+        Self::ensure_version(None, progress).await
+    }
+
+    /// A folder of the user's that holds another version is refused.
+    #[doc(hidden)]
+    pub async fn ensure_version(
+        wanted: Option<KubernetesVersion>,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
         if let Some(folder) = path_in(BINARIES_VARIABLE) {
-            return Self::in_folder(&folder).with_context(|| format!("{BINARIES_VARIABLE} is set"));
+            let own =
+                Self::in_folder(&folder).with_context(|| format!("{BINARIES_VARIABLE} is set"))?;
+            if let Some(wanted) = wanted.map(KubernetesVersion::minor) {
+                let found = own.kubernetes_version().await?;
+                ensure!(
+                    found.starts_with(&format!("v{wanted}.")),
+                    "{BINARIES_VARIABLE} holds Kubernetes {found}, and the environment asks for \
+                     {wanted}; unset the variable, or leave out `kubernetes`"
+                );
+            }
+            return Ok(Self { version: wanted, ..own });
         }
-        let [etcd, kubernetes] = packages::for_this_machine()?;
+        let [etcd, kubernetes] = packages::for_this_machine(wanted.unwrap_or_default())?;
         let cache = cache_folder()?;
         Ok(Self {
             etcd_folder: cached(&etcd, &cache, progress).await?,
             kubernetes_folder: cached(&kubernetes, &cache, progress).await?,
+            version: wanted,
         })
     }
 
@@ -54,7 +77,11 @@ impl Binaries {
             missing.join(", "),
             names.join(", "),
         );
-        Ok(Self { etcd_folder: folder.to_owned(), kubernetes_folder: folder.to_owned() })
+        Ok(Self {
+            etcd_folder: folder.to_owned(),
+            kubernetes_folder: folder.to_owned(),
+            version: None,
+        })
     }
 
     /// Such as `v1.34.3`, as the API server's program says.

@@ -65,6 +65,23 @@ async fn a_release_becomes_a_folder_that_needs_no_registry_afterwards() {
 
 #[tokio::test]
 #[ignore = "needs docker-registry"]
+async fn the_controllers_chart_is_pulled_only_on_request_and_again_when_changed() {
+    let (server, cache, _folder) = published().await;
+    server.push_chart("1.14.0", &[("karpenter/templates/role.yaml", "kind: Role")]).await;
+    cache.pull(VERSION, &|_| ()).await.unwrap();
+    let role = cache.folder(VERSION).join("chart/templates/role.yaml");
+    assert!(!role.exists());
+    for _ in 0..2 {
+        cache.pull_chart(VERSION, &|_| ()).await.unwrap();
+        cache.pull_chart(VERSION, &|_| panic!("it pulls again")).await.unwrap();
+        assert_eq!(fs::read_to_string(&role).unwrap(), "kind: Role");
+        fs::write(&role, "kind: Rule").unwrap();
+    }
+    cache.pull(VERSION, &|_| panic!("the chart counts as damage")).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs docker-registry"]
 async fn a_layer_that_does_not_match_its_digest_is_refused() {
     let (server, cache, _folder) = published().await;
     let stored = server.stored(archive(&[("ko-app/controller", PROGRAM)]));

@@ -86,12 +86,13 @@ impl Server {
     }
 
     pub async fn push_chart(&self, tag: &str, files: &[(&str, &str)]) {
+        let name = files[0].0.split('/').next().unwrap();
         let config = "application/vnd.cncf.helm.config.v1+json";
-        let config = self.push_blob("karpenter-crd", config, b"{}".into()).await;
+        let config = self.push_blob(name, config, b"{}".into()).await;
         let content = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
-        let content = self.push_blob("karpenter-crd", content, archive(files)).await;
+        let content = self.push_blob(name, content, archive(files)).await;
         let manifest = json!({"config": config, "layers": [content]});
-        self.push_manifest("karpenter-crd", tag, OCI_IMAGE_MEDIA_TYPE, manifest).await;
+        self.push_manifest(name, tag, OCI_IMAGE_MEDIA_TYPE, manifest).await;
     }
 
     /// Where the server keeps the blob that has these bytes.

@@ -1,7 +1,9 @@
-//! Follows the controller's pods into a history, across restarts and changes of leader.
+//! The controller's pods: what they run, how a scenario changes them, and what they log.
 
+mod container;
 mod cursor;
 mod deployed;
+mod deployment;
 mod follower;
 mod pods;
 mod reader;
@@ -9,6 +11,9 @@ mod scoped_log;
 #[cfg(test)]
 mod tests;
 
+pub use container::ControllerContainer;
 pub use deployed::Deployed;
+pub use deployment::ControllerDeployment;
 pub use follower::PodFollower;
 pub use pods::{ControllerPods, container_of, status_of};
+pub use scoped_log::LogFilter;

@@ -15,7 +15,7 @@ use plumbline_history::{Candidate, Event, Fact, InstanceId, LogLine, Recorder};
 pub struct ScopedLog {
     pub recorder: Recorder,
     /// Absent where all is kept.
-    owned: Option<Owned>,
+    owned: Option<LogFilter>,
     reader: Mutex<LiveLog>,
     path: PathBuf,
     /// The first failure to write replaces the file.
@@ -27,10 +27,7 @@ impl ScopedLog {
         let path = folder.join("controller.log");
         let file =
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        let owned = scope.map(Owned::new);
-        if let Some(listener) = owned.clone() {
-            recorder.listen(move |record| listener.learn(&record.event));
-        }
+        let owned = scope.map(|scope| LogFilter::following(scope, recorder));
         let (recorder, reader) = (recorder.clone(), Mutex::default());
         Ok(Self { recorder, owned, reader, path, file: Mutex::new(Ok(file)) })
     }
@@ -69,16 +66,25 @@ impl ScopedLog {
     }
 }
 
+/// Keeps a scenario's share of the log.
+///
 /// A claim's name starts with its scope's. Names of Nodes and instances have to be learnt.
 #[derive(Clone)]
-struct Owned {
+pub struct LogFilter {
     scope: String,
     names: Arc<Mutex<HashSet<String>>>,
 }
 
-impl Owned {
+impl LogFilter {
     fn new(scope: &str) -> Self {
         Self { scope: scope.into(), names: Arc::default() }
+    }
+
+    pub fn following(scope: &str, recorder: &Recorder) -> Self {
+        let filter = Self::new(scope);
+        let listener = filter.clone();
+        recorder.listen(move |record| listener.learn(&record.event));
+        filter
     }
 
     fn names(&self) -> MutexGuard<'_, HashSet<String>> {
@@ -102,7 +108,7 @@ impl Owned {
             || instance.is_some_and(|it| names.contains(&it.0))
     }
 
-    fn filter(&self, mut line: LogLine, text: &str) -> Option<LogLine> {
+    pub fn filter(&self, mut line: LogLine, text: &str) -> Option<LogLine> {
         if let Some(candidates) = candidates_of(&mut line).filter(|it| !it.is_empty()) {
             candidates.retain(|it| self.owns(it.claim.as_ref().unwrap_or(&it.node)));
             return (!candidates.is_empty()).then_some(line);
@@ -141,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_node_is_ours_once_a_line_ties_it_to_our_claim() {
-        let owned = Owned::new("plumbline-1");
+        let owned = LogFilter::new("plumbline-1");
         let kept = |line| owned.filter(line, "").is_some();
         assert!(!kept(about(None, Some("ip-1"))));
         assert!(kept(about(Some("plumbline-1-pool-x"), Some("ip-1"))));
@@ -152,7 +158,7 @@ mod tests {
 
     #[test]
     fn an_instance_without_a_claim_is_ours_once_it_is_recorded() {
-        let owned = Owned::new("plumbline-1");
+        let owned = LogFilter::new("plumbline-1");
         let line = LogLine { provider_id: Some("aws:///zone/i-1".into()), ..LogLine::default() };
         assert!(owned.filter(line.clone(), "").is_none());
         let instance = Instance { id: InstanceId("i-1".into()), ..Instance::default() };
@@ -162,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_line_without_a_subject_is_kept_unless_it_comes_from_work_on_others_objects() {
-        let owned = Owned::new("plumbline-1");
+        let owned = LogFilter::new("plumbline-1");
         let provisioner = LogLine { controller: Some("provisioner".into()), ..LogLine::default() };
         assert!(owned.filter(LogLine::default(), "starting server").is_some());
         assert!(owned.filter(provisioner.clone(), "Pods: plumbline-1/web").is_some());
@@ -178,7 +184,7 @@ mod tests {
             let fact = Some(Fact::Decided(Command { candidates, ..Command::default() }));
             LogLine { fact, ..LogLine::default() }
         };
-        let owned = Owned::new("plumbline-1");
+        let owned = LogFilter::new("plumbline-1");
         assert_eq!(owned.filter(command(&["default-x"]), ""), None);
         assert_eq!(
             owned.filter(command(&["default-x", "plumbline-1-x"]), ""),

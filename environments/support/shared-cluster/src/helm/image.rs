@@ -2,21 +2,17 @@
 //!
 //! The chart in a checkout names the release before its own, so a chart's word is not enough.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use plumbline_history::{Autoscaler, Version};
 use serde_json::Value;
 
 use super::{Installation, values::image_values};
+use crate::ControllerContainer;
 
 impl Installation<'_> {
     pub(super) fn check_manifests(&self, manifests: &str) -> Result<()> {
-        let documents: Vec<Value> =
-            serde_saphyr::from_multiple(manifests).context("the chart does not render as YAML")?;
-        let pods = documents.iter().map(|document| &document["spec"]["template"]);
-        pods.filter(|pod| pod["metadata"]["labels"]["app.kubernetes.io/name"] == "karpenter")
-            .flat_map(|pod| pod["spec"]["containers"].as_array().into_iter().flatten())
-            .filter(|container| container["name"] == "controller")
-            .try_for_each(|container| self.check_image(container["image"].as_str().unwrap_or("")))
+        let containers = ControllerContainer::in_manifests(manifests)?;
+        containers.iter().try_for_each(|container| self.check_image(&container.image))
     }
 
     #[doc(hidden)]

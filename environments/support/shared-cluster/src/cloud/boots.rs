@@ -29,7 +29,7 @@ systemctl daemon-reload
 /// Bottlerocket runs no scripts. Its kubelet starts, but without an API server.
 const BOTTLEROCKET: &str = "[settings.kubernetes]\nstandalone-mode = true\n";
 
-pub(super) struct FailedBoots {
+pub struct FailedBoots {
     classes: Api<DynamicObject>,
     selector: ListParams,
     recorder: Recorder,

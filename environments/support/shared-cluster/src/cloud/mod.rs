@@ -1,0 +1,10 @@
+//! How a scenario sees and disturbs a real cloud. `eks` and `local-eks` share it, so that one tests
+//! the other.
+
+mod boots;
+mod conditions;
+mod instances;
+
+pub use boots::FailedBoots;
+pub use conditions::report_condition;
+pub use instances::{ListInstances, PollError, PolledInstances};
