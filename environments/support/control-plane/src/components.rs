@@ -36,7 +36,6 @@ const UNUSED_APIS: &[&str] = &[
     "autoscaling/v1",
     "autoscaling/v2",
     "certificates.k8s.io/v1",
-    "flowcontrol.apiserver.k8s.io/v1",
 ];
 const RBAC_API: &str = "rbac.authorization.k8s.io/v1";
 
@@ -114,13 +113,14 @@ fn etcd() -> String {
 }
 
 fn api_server(port: u16, rbac: bool, version: Option<KubernetesVersion>) -> String {
-    let mut unused_admission = UNUSED_ADMISSION.to_vec();
-    // The API server refuses to disable a plugin that it does not know.
-    if version.is_none_or(KubernetesVersion::has_mutating_admission_policies) {
+    let (mut unused_apis, mut unused_admission) = (UNUSED_APIS.to_vec(), UNUSED_ADMISSION.to_vec());
+    // An older API server may not know this plugin, and may wait for the API of flow control.
+    if version.is_none_or(|it| it == KubernetesVersion::default()) {
         unused_admission.push("MutatingAdmissionPolicy");
+        unused_apis.push("flowcontrol.apiserver.k8s.io/v1");
     }
     let authorization = if rbac { "RBAC" } else { "AlwaysAllow" };
-    let apis: Vec<_> = UNUSED_APIS.iter().map(|api| format!("{api}=false")).collect();
+    let apis: Vec<_> = unused_apis.iter().map(|api| format!("{api}=false")).collect();
     format!(
         "--etcd-servers=unix://{ETCD_SOCKET}
          --bind-address=127.0.0.1

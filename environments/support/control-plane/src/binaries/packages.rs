@@ -28,10 +28,6 @@ const KUBERNETES: [(&str, &str, &str); 5] = [
 pub struct KubernetesVersion(usize);
 
 impl KubernetesVersion {
-    pub(crate) fn has_mutating_admission_policies(self) -> bool {
-        self.minor() >= "1.32"
-    }
-
     pub(super) fn minor(self) -> &'static str {
         KUBERNETES[self.0].0.rsplit_once('.').map_or("", |(minor, _)| minor)
     }
