@@ -13,5 +13,6 @@ mod made_by_hand;
 mod malformed_objects;
 mod node_without_provider_id;
 mod node_without_taint;
+mod roomiest_subnet;
 mod startup_taint;
 mod too_few_types;

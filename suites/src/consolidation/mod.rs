@@ -2,6 +2,7 @@
 
 mod empty_node;
 mod empty_node_changes;
+mod finished_pod;
 mod follows_overlay;
 mod many_into_one;
 mod min_values;

@@ -9,10 +9,7 @@ pub const SCENARIO: Scenario = scenario!(
 );
 
 async fn run(world: &World) -> Result {
-    let wait =
-        json!({"disruption": {"consolidateAfter": format!("{}s", CONSOLIDATE_AFTER.as_secs())}});
-    let (_, app, node) =
-        world.occupied_pool(fixtures::on_demand().with(wait), fixtures::web()).await?;
+    let (_, app, node) = world.occupied_pool(waiting_pool(), fixtures::web()).await?;
     let mut last = consolidatable(&node, None).await?;
 
     for replicas in [2, 1] {
@@ -25,9 +22,14 @@ async fn run(world: &World) -> Result {
     Ok(())
 }
 
+pub(super) fn waiting_pool() -> PoolSpec {
+    let wait = format!("{}s", CONSOLIDATE_AFTER.as_secs());
+    fixtures::on_demand().with(json!({"disruption": {"consolidateAfter": wait}}))
+}
+
 /// Demands that the claim notes a change of pods later than `last`, and turns Consolidatable its
 /// full wait after that. Gives the time of the change.
-async fn consolidatable(
+pub(super) async fn consolidatable(
     node: &Node<'_>,
     last: Option<jiff::Timestamp>,
 ) -> Result<Option<jiff::Timestamp>> {

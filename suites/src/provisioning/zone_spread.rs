@@ -23,6 +23,9 @@ async fn run(world: &World) -> Result {
             .pods(|it| it.replicas(4).term([two_zones]).spread(keys::ZONE, 1, 2))
             .nodes(2)
             .differing_in(keys::ZONE),
+        case("second-round")
+            .pods(|it| it.replicas(4).one_per_node().spread(keys::ZONE, 1, 3))
+            .nodes(4),
         case("hosts").pods(|it| it.replicas(5).spread(keys::HOSTNAME, 2, 3)).nodes(3),
         case("capacity")
             .pool(|it| it.capacity(&[CapacityType::OnDemand, CapacityType::Spot]))

@@ -2,6 +2,7 @@
 
 mod beside_dynamic;
 mod deleted_in_foreground;
+mod drift_within_budget;
 mod drift_within_limit;
 mod follows_replicas;
 mod keeps_its_nodes;

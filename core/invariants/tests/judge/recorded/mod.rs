@@ -181,7 +181,7 @@ fn each_edit_breaks_a_promise_that_its_history_kept() {
 #[test]
 fn every_promise_has_a_proof_that_it_can_fail() {
     let by_edit = recorded_edits().map(|edit| edit.breaks);
-    let by_release = past_bugs::ALL.iter().map(|bug| bug.caught_by);
+    let by_release = past_bugs::all().map(|bug| bug.caught_by);
     let proven: Vec<_> = by_edit.chain(by_release).collect();
     for promise in all().iter().filter(|it| it.kind == InvariantKind::Promise) {
         assert!(proven.contains(promise), "nothing shows that {} can fail", promise.name);
