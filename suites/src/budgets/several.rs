@@ -26,6 +26,9 @@ async fn run(world: &World) -> Result {
 
     drifting.0.drift().await?;
     emptying.1.scale(0).await?;
+    drifting.2.reaches(Milestone::Drifted).await?;
+    // Nodes are taken in the order in which they drifted, counted in whole seconds.
+    world.pause(secs(1), "so that the node with no budget comes first").await;
     free.0.drift().await?;
 
     world.pause(CONSOLIDATION_ROUND, "under the budgets of zero").await;
