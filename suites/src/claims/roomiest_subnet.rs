@@ -2,7 +2,8 @@ use crate::prelude::*;
 
 pub const SCENARIO: Scenario =
     scenario!(Aws, "Of two subnets in a zone, a node gets the one with more free addresses.")
-        .needs(&[FakeCloud]);
+        .needs(&[FakeCloud])
+        .because("the cluster's stack has one subnet in each zone");
 
 async fn run(world: &World) -> Result {
     // The isolated subnets are the smaller ones, and a node in one of them cannot join.

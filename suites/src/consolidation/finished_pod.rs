@@ -2,8 +2,9 @@ use super::pod_activity::{consolidatable, waiting_pool};
 use crate::prelude::*;
 
 pub const SCENARIO: Scenario =
-    scenario!(Core, "A pod that finishes starts its node's wait for consolidation afresh.")
-        .needs(&[FakeKubelets]);
+    scenario!(Aws, "A pod that finishes starts its node's wait for consolidation afresh.")
+        .needs(&[FakeKubelets])
+        .because("a real kubelet undoes a phase that another writes");
 
 async fn run(world: &World) -> Result {
     let job = fixtures::workload("job").kind(WorkloadKind::Pod);

@@ -132,8 +132,11 @@ impl Deletion<'_> {
 
     fn by_another(&self) -> Option<Moment> {
         let not_deleted = |resource: &str| {
-            let is_delete =
-                |write: &&Seen<ApiWrite>| write.verb == Verb::Delete && write.resource == resource;
+            let is_delete = |write: &&Seen<ApiWrite>| {
+                write.verb == Verb::Delete
+                    && write.resource == resource
+                    && write.sent <= self.began.at
+            };
             self.timeline.writes.iter().find(is_delete).is_none()
         };
         let node_went_first = self.timeline.node.find(|node| node.meta.deleting.is_some());

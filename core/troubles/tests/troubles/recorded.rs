@@ -6,16 +6,28 @@ use plumbline_history::{Event, Header, Source};
 
 use crate::*;
 
-/// What these scenarios provoke. No other has a trouble, other than the note of a drift.
+/// What these scenarios provoke, some only on the release with their bug. No other has a trouble,
+/// other than the note of a drift.
 const PROVOKED: &[(&str, &[TroubleKind])] = &[
     ("api_faults.replacement_refused", &[UnknownError]),
     ("api_faults.status_writes_fail", &[ClusterSync, UnknownError]),
+    ("claims.class_made_again", &[ClassNotReady]),
     ("claims.node_without_provider_id", &[UnknownError]),
     ("claims.node_without_taint", &[UnknownError]),
+    ("claims.too_few_types", &[ClusterSync, NoCapacity, UnknownError]),
     ("cloud_faults.no_capacity_respelled", &[NoCapacity, Unschedulable]),
     ("known_issues.claim_deleted_during_create", &[ClusterSync]),
     ("known_issues.pool_starves_another", &[Churn, UnknownError]),
+    ("known_issues.static_pool_crash", &[ControllerCrash, UnknownError]),
+    ("provisioning.daemon_host_port", &[Unschedulable]),
+    ("provisioning.overlay_beside_broken_pool", &[ClassNotReady, Unschedulable, UnknownError]),
+    ("provisioning.preferred_host", &[Unschedulable]),
+    // Its pod comes a moment before its pool is Ready, and the log alone does not show that end.
+    ("provisioning.soft_eviction", &[ClassNotReady, Unschedulable]),
     ("repair.not_ready", &[DisruptionBlocked]),
+    ("storage.spread_forbids_zone", &[Unschedulable]),
+    ("storage.volume_claim_deleting", &[Unschedulable]),
+    ("storage.volume_taken", &[Unschedulable]),
 ];
 
 #[test]

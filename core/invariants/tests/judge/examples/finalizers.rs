@@ -262,6 +262,15 @@ fn deletion_has_cause() -> Examples {
             "by someone else",
             one_node().at(20).claim("a", |it, now| it.meta.deleting = Some(now)).end(60),
         )
+        .holds(
+            "by someone else, and by the controller after them",
+            one_node()
+                .at(20)
+                .claim("a", |it, now| it.meta.deleting = Some(now))
+                .at(40)
+                .delete("a")
+                .end(60),
+        )
         .holds("no capacity", unlaunched().at(9).log(line("a", Fact::LaunchFailed)).end(60))
         .not_shown("some fleet had no capacity", refusal("InsufficientInstanceCapacity").end(60))
         .holds("a repair", unready_for(1800).gates(&["NodeRepair"]).end(2010))

@@ -512,9 +512,13 @@ fn is_picked_with_a_protected_pod(_: &Trace, it: &Subject) -> bool {
 }
 
 fn is_picked_though_ineligible(_: &Trace, it: &Subject) -> bool {
+    let occupies = |pod: &Pod| {
+        let cost = pod.meta.annotation("controller.kubernetes.io/pod-deletion-cost");
+        pod.meta.deleting.is_none() && cost.is_none_or(|it| it.parse::<i32>().unwrap() > -(1 << 27))
+    };
     it.picks().any(|(s, command)| match command.reason {
         Some(DisruptionReason::Drifted) => !it.has(s, Conditions::DRIFTED),
-        Some(DisruptionReason::Empty) if it.pods(s).any(|pod| pod.meta.deleting.is_none()) => true,
+        Some(DisruptionReason::Empty) if it.pods(s).any(|pod| occupies(pod)) => true,
         _ => {
             let pool =
                 s.cluster.claims.get(&it.claim).and_then(|it| s.cluster.pools.get(it.meta.pool()?));
