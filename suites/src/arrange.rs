@@ -126,3 +126,20 @@ async fn of_each_zone(world: &World, field: &str) -> Result<[String; 3]> {
         waiting_for: format!("the node class to span three zones, and got {found:?}"),
     })
 }
+
+/// Launches a node for a workload, and holds back the controller's watch of claims from just before
+/// the launch until the fault is healed.
+pub async fn launch_with_stale_claims(
+    world: &World,
+    pool: PoolSpec,
+) -> Result<(App<'_>, Injected<'_>)> {
+    world.node_pool(pool).await?;
+    let launch =
+        world.faults().once(Fault::cloud_call("CreateFleet", FaultEffect::HoldRequest)).await?;
+    let app = world.deploy(fixtures::web()).await?;
+    launch.struck().await?;
+    let lag = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
+    let lag = world.faults().until_healed(lag).await?;
+    launch.heal().await?;
+    Ok((app, lag))
+}

@@ -7,14 +7,7 @@ pub const SCENARIO: Scenario = scenario!(
 .needs(&[Aws, ApiProxy, FakeCloud, InterruptionQueue]);
 
 async fn run(world: &World) -> Result {
-    world.node_pool(fixtures::spot()).await?;
-    let launch =
-        world.faults().once(Fault::cloud_call("CreateFleet", FaultEffect::HoldRequest)).await?;
-    let app = world.deploy(fixtures::web()).await?;
-    launch.struck().await?;
-    let lag = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
-    let lag = world.faults().until_healed(lag).await?;
-    launch.heal().await?;
+    let (app, lag) = arrange::launch_with_stale_claims(world, fixtures::spot()).await?;
     let node = world.first_claim().await?;
 
     world.perform(Action::ReclaimSpot(node.instance_id().await?)).await?;
