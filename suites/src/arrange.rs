@@ -127,8 +127,13 @@ async fn of_each_zone(world: &World, field: &str) -> Result<[String; 3]> {
     })
 }
 
-/// Launches a node for a workload, and holds back the controller's watch of claims from just before
-/// the launch until the fault is healed.
+/// Holds back the controller's watch of claims until the fault is healed.
+pub async fn stale_claims(world: &World) -> Result<Injected<'_>> {
+    let lag = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
+    world.faults().until_healed(lag).await
+}
+
+/// Launches a node for a workload, with [`stale_claims`] from just before the launch.
 pub async fn launch_with_stale_claims(
     world: &World,
     pool: PoolSpec,
@@ -138,8 +143,7 @@ pub async fn launch_with_stale_claims(
         world.faults().once(Fault::cloud_call("CreateFleet", FaultEffect::HoldRequest)).await?;
     let app = world.deploy(fixtures::web()).await?;
     launch.struck().await?;
-    let lag = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
-    let lag = world.faults().until_healed(lag).await?;
+    let lag = stale_claims(world).await?;
     launch.heal().await?;
     Ok((app, lag))
 }

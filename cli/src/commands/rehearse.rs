@@ -3,12 +3,12 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::{Result, bail, ensure};
 use plumbline_history::History;
 use plumbline_rehearse::{Prepared, Request, Upgrade};
-use plumbline_reports::{RunFolder, RunWriter};
+use plumbline_reports::RunFolder;
 use plumbline_runner::{Listener, Run, RunEvent, interrupt_on_signal};
 use plumbline_selection::Selection;
 use plumbline_world::Capability;
 
-use super::run::{dated_folder, finish};
+use super::run::{begin, finish, take_over_given};
 use crate::{
     exit::Exit,
     output::{VerboseFlag, print, printable},
@@ -62,9 +62,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
-    // First, so that an earlier result cannot pass for that of a rehearsal which fails to start.
-    let given = args.out.as_deref().filter(|_| !args.selection.is_dry_run());
-    let writer = given.map(RunWriter::take_over).transpose()?;
+    let given = take_over_given(args.out.as_deref(), &args.selection)?;
     let environment = args.selection.open()?;
     let is_upgrade = environment.description().capabilities.contains(&Capability::Upgrade);
     ensure!(is_upgrade || !args.keep_crds, "--keep-crds is for an upgrade; add --upgrade-from");
@@ -89,9 +87,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         return print(&printable(&outline(&prepared))).map(|()| Exit::Success);
     }
 
-    let writer =
-        writer.map_or_else(|| RunWriter::take_over(&args.out.unwrap_or_else(dated_folder)), Ok)?;
-    writer.begin()?;
+    let writer = begin(given)?;
     let run = Run {
         parts: vec![runnable],
         repeat: 1,

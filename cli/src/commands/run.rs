@@ -1,4 +1,8 @@
-use std::{ffi::OsString, num::NonZeroU32, path::PathBuf};
+use std::{
+    ffi::OsString,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, bail, ensure};
 use plumbline_explore::PlanFile;
@@ -57,9 +61,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     if args.plan_schema {
         return print(&plumbline_steps::ScenarioFile::schema()).map(|()| Exit::Success);
     }
-    // First, so that an earlier run's result cannot pass for that of one which fails to start.
-    let given = args.out.as_deref().filter(|_| !args.selection.is_dry_run());
-    let writer = given.map(RunWriter::take_over).transpose()?;
+    let given = take_over_given(args.out.as_deref(), &args.selection)?;
     let is_default = args.filters.is_empty() && args.profiles.is_empty() && args.plan.is_none();
     let filter = ScenarioFilter { filters: args.filters, profiles: args.profiles };
     let catalogue = plumbline_suites::catalogue();
@@ -84,9 +86,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         return dry_run(&parts, &mut *environment).await;
     }
 
-    let out = args.out.unwrap_or_else(dated_folder);
-    let writer = writer.map_or_else(|| RunWriter::take_over(&out), Ok)?;
-    writer.begin()?;
+    let writer = begin(given)?;
     let folder = writer.folder();
     folder.record_catalogue(&catalogue.iter().map(Scenario::info).collect::<Vec<_>>())?;
     let run = Run {
@@ -113,6 +113,19 @@ fn share(mut chosen: Vec<Scenario>, partition: Option<Partition>) -> Result<Vec<
         ensure!(!chosen.is_empty(), "this partition holds no scenario; split into fewer");
     }
     Ok(chosen.into_iter().map(Runnable::from).collect())
+}
+
+/// Call it first, so that an earlier run's result cannot pass for that of one which fails to start.
+pub fn take_over_given(out: Option<&Path>, selection: &Selection) -> Result<Option<RunWriter>> {
+    let given = out.filter(|_| !selection.is_dry_run());
+    Ok(given.map(RunWriter::take_over).transpose()?)
+}
+
+/// Begins the run in the folder that was given, or else in a dated one.
+pub fn begin(given: Option<RunWriter>) -> Result<RunWriter> {
+    let writer = given.map_or_else(|| RunWriter::take_over(&dated_folder()), Ok)?;
+    writer.begin()?;
+    Ok(writer)
 }
 
 /// Marks the run complete, writes its reports and prints its result.

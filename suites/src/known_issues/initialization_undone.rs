@@ -13,8 +13,7 @@ async fn run(world: &World) -> Result {
     let node = world.first_claim().await?;
     node.reaches(Milestone::Launched).await?;
     world.pause(secs(2), "for the controller to see its own writes").await;
-    let lag = Fault::api_request(Verb::Watch, "nodeclaims", FaultEffect::HoldRequest);
-    let lag = world.faults().until_healed(lag).await?;
+    let lag = arrange::stale_claims(world).await?;
     node.reaches(Milestone::Initialized).await?;
 
     world.faults().report(&node, (Conditions::READY, Status::False), secs(0)).await?;
