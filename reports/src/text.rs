@@ -1,6 +1,7 @@
 //! Words and numbers as every format shows them.
 
 use jiff::Timestamp;
+pub(crate) use plumbline_history::count;
 use plumbline_invariants::{InvariantKind, Verdict};
 
 pub(crate) const SELF_TEST: &str =
@@ -33,10 +34,6 @@ pub(crate) fn duration(seconds: f64) -> String {
 
 pub(crate) fn date(at: Timestamp) -> String {
     at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
-}
-
-pub(crate) fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The first few names, and how many more there are.

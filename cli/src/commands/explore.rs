@@ -125,8 +125,8 @@ fn summary(results: &SearchSummary) -> Result<String> {
         .map(|(verdict, count)| format!(", {count} {verdict:?}").to_lowercase());
     writeln!(
         out,
-        "\n{} plans tried{}",
-        results.verdicts.values().sum::<usize>(),
+        "\n{} tried{}",
+        plumbline_history::count(results.verdicts.values().sum(), "plan"),
         counts.collect::<String>()
     )?;
     Ok(out)

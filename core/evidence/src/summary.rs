@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::LazyLock};
 
+use plumbline_history::count;
 use regex::Regex;
 use serde::Serialize;
 
@@ -55,10 +56,6 @@ impl Unread {
 
 pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
-}
-
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Place {

@@ -19,6 +19,7 @@ mod log_details;
 mod objects;
 #[doc(hidden)]
 pub mod parts;
+mod plural;
 #[doc(hidden)]
 pub mod read_limits;
 mod recorder;
@@ -42,6 +43,7 @@ pub use lifecycle::*;
 pub use log::*;
 pub use log_details::*;
 pub use objects::*;
+pub use plural::count;
 pub use recorder::*;
 pub use request::*;
 pub use scheduling::*;

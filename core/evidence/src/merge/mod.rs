@@ -10,13 +10,13 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use plumbline_history::{
     Autoscaler, ControllerEvent, Event, Fact, Header, History, Limits, Record, Source, Version,
+    count,
 };
 
 use self::clock::{Clock, claim_name};
 use crate::{
     EvidenceError, Summary,
     parsed::{Dump, Log, Parsed},
-    summary::count,
 };
 
 /// What the evidence cannot tell by itself.

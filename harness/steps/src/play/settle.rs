@@ -9,7 +9,7 @@ use std::{
 
 use jiff::Timestamp;
 use plumbline_history::{
-    Claim, Cluster, Conditions, ControllerEvent, Event, Pod, Status, Workload, keys,
+    Claim, Cluster, Conditions, ControllerEvent, Event, Pod, Status, Workload, count, keys,
 };
 use plumbline_invariants::analysis::belongs_to_its_node;
 use plumbline_world::{Result, Stop, View};
@@ -100,8 +100,8 @@ fn is_activity(event: &Event) -> bool {
 fn progress(cluster: &Cluster) -> String {
     let drifted =
         cluster.claims.values().filter(|it| it.conditions.is_true(Conditions::DRIFTED)).count();
-    let (nodes, waiting) = (cluster.claims.len(), unplaced_pods(cluster).count());
-    format!("{nodes} nodes, {drifted} drifted; {} pods, {waiting} pending", cluster.pods.len())
+    let (nodes, pods) = (count(cluster.claims.len(), "node"), count(cluster.pods.len(), "pod"));
+    format!("{nodes}, {drifted} drifted; {pods}, {} pending", unplaced_pods(cluster).count())
 }
 
 pub(super) fn outlook(view: &View, now: Timestamp) -> Outlook {
