@@ -16,11 +16,10 @@ use plumbline_history::{
 use plumbline_local::FakeSandbox;
 use plumbline_shared_cluster::{
     ClusterLease,
-    cloud::{FailedBoots, ListInstances, PollError, PolledInstances},
+    cloud::{ListInstances, PollError, PolledCloud},
 };
 use plumbline_world::{FactCollector, Sandbox, Scope};
 use serde_json::Value;
-use tokio::task::JoinSet;
 
 use crate::{manifests, meter::Meter, records::Notices};
 
@@ -39,12 +38,9 @@ pub struct LikeEks {
     history: Recorder,
     notices: Notices,
     meter: Meter,
-    instances: Arc<PolledInstances>,
-    boots: Arc<FailedBoots>,
+    cloud: PolledCloud,
     upgraded_roles: Vec<Value>,
     has_completed: Arc<AtomicBool>,
-    /// Each ends only if it breaks.
-    followers: tokio::sync::Mutex<JoinSet<Error>>,
 }
 
 impl LikeEks {
@@ -57,15 +53,10 @@ impl LikeEks {
         upgraded_roles: Vec<Value>,
     ) -> Self {
         let (client, poll) = (fake.client(), Intervals::default().poll.0);
-        let boots = Arc::new(FailedBoots::new(client.clone(), &fake.scope().name, history.clone()));
-        let instances =
-            PolledInstances::new(Ec2(fake.fakes.aws.clone()), history.clone(), boots.clone());
-        let instances = Arc::new(instances);
-        let mut followers = JoinSet::new();
-        followers.spawn(instances.clone().follow(poll));
-        followers.spawn(boots.clone().follow());
-        followers.spawn(notices.clone().follow(history.clone(), poll));
-        followers.spawn(async {
+        let ec2 = Ec2(fake.fakes.aws.clone());
+        let mut cloud = PolledCloud::start(ec2, client.clone(), &fake.scope().name, &history, poll);
+        cloud.spawn(notices.clone().follow(history.clone(), poll));
+        cloud.spawn(async {
             run_volume_driver(client).await;
             anyhow!("the volume driver has ended")
         });
@@ -76,19 +67,7 @@ impl LikeEks {
                 listener.store(true, Ordering::Relaxed);
             }
         });
-        let followers = followers.into();
-        Self {
-            fake,
-            lease,
-            history,
-            notices,
-            meter,
-            instances,
-            boots,
-            upgraded_roles,
-            has_completed,
-            followers,
-        }
+        Self { fake, lease, history, notices, meter, cloud, upgraded_roles, has_completed }
     }
 
     /// It is recorded first, as on `eks`, and so not again when the queue is read.
@@ -112,12 +91,11 @@ impl Sandbox for LikeEks {
     }
 
     async fn inject(&self, id: FaultId, injection: Injection) -> Result<()> {
-        self.instances.refresh().await?;
-        self.boots.inject(id, injection).await
+        self.cloud.inject(id, injection).await
     }
 
     async fn heal(&self, id: FaultId) -> Result<()> {
-        self.boots.heal(id).await
+        self.cloud.heal(id).await
     }
 
     async fn perform(&self, action: Action) -> Result<()> {
@@ -137,11 +115,7 @@ impl Sandbox for LikeEks {
     }
 
     async fn broken(&self) -> Error {
-        let mut followers = self.followers.lock().await;
-        tokio::select! {
-            error = self.fake.broken() => error,
-            Some(ended) = followers.join_next() => ended.unwrap_or_else(Into::into),
-        }
+        self.cloud.broken(self.fake.broken()).await
     }
 
     fn examiner(&self) -> Option<FactCollector> {
@@ -149,7 +123,7 @@ impl Sandbox for LikeEks {
     }
 
     async fn last_records(&self) {
-        self.instances.finish().await;
+        self.cloud.instances.finish().await;
     }
 
     async fn keep_evidence(&self) -> Result<()> {
@@ -162,7 +136,7 @@ impl Sandbox for LikeEks {
             true => self.lease.close().await.and_then(|()| self.meter.write()),
             false => Ok(()),
         };
-        self.followers.lock().await.shutdown().await;
+        self.cloud.stop().await;
         cleared.and(self.fake.close().await)
     }
 }

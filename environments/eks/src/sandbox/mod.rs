@@ -10,12 +10,8 @@ use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use plumbline_diagnosis_sdk::SdkCloud;
 use plumbline_history::{Action, Event, FaultId, Injection, InstanceId, Recorder, Script, keys};
-use plumbline_shared_cluster::{
-    ClusterLease,
-    cloud::{FailedBoots, PolledInstances},
-};
+use plumbline_shared_cluster::{ClusterLease, cloud::PolledCloud};
 use plumbline_world::{ControllerSettings, FactCollector, Sandbox, SandboxRequest, Scope};
-use tokio::{sync::Mutex, task::JoinSet};
 
 use self::{instances::OfScope, queues::Queues};
 use crate::{cluster::Cluster, ec2::tagged, inventory::Inventory};
@@ -23,11 +19,8 @@ use crate::{cluster::Cluster, ec2::tagged, inventory::Inventory};
 pub(crate) struct EksSandbox {
     cluster: Arc<Cluster>,
     lease: ClusterLease,
-    instances: Arc<PolledInstances>,
-    boots: Arc<FailedBoots>,
+    cloud: PolledCloud,
     queues: Arc<Queues>,
-    /// Each ends only if it breaks.
-    followers: Mutex<JoinSet<anyhow::Error>>,
     settings: ControllerSettings,
     folder: PathBuf,
     poll: Duration,
@@ -46,31 +39,17 @@ impl EksSandbox {
         let lease = cluster.shared.lease_after(&request, prepare).await?;
         let SandboxRequest { recorder, folder, settings } = request;
         let scope = &lease.scope().name;
-        let boots = Arc::new(FailedBoots::new(lease.client(), scope, recorder.clone()));
-        let cloud = OfScope { account: cluster.account.clone(), scope: scope.clone() };
-        let instances = Arc::new(PolledInstances::new(cloud, recorder.clone(), boots.clone()));
-        let queues =
-            Arc::new(Queues { cluster: cluster.clone(), instances: instances.clone(), recorder });
-        let mut followers = JoinSet::new();
-        followers.spawn(instances.clone().follow(poll));
-        followers.spawn(boots.clone().follow());
-        followers.spawn(queues.clone().follow(poll));
-        Ok(Self {
-            cluster,
-            lease,
-            instances,
-            boots,
-            queues,
-            followers: followers.into(),
-            settings,
-            folder,
-            poll,
-        })
+        let ec2 = OfScope { account: cluster.account.clone(), scope: scope.clone() };
+        let mut cloud = PolledCloud::start(ec2, lease.client(), scope, &recorder, poll);
+        let instances = cloud.instances.clone();
+        let queues = Arc::new(Queues { cluster: cluster.clone(), instances, recorder });
+        cloud.spawn(queues.clone().follow(poll));
+        Ok(Self { cluster, lease, cloud, queues, settings, folder, poll })
     }
 
     /// A scenario's mistake must not reach an instance of anybody else.
     async fn own<'a>(&self, id: &'a InstanceId) -> Result<&'a str> {
-        if !self.instances.includes(id).await? {
+        if !self.cloud.instances.includes(id).await? {
             bail!("{id} is not an instance of this scenario");
         }
         Ok(&id.0)
@@ -129,12 +108,11 @@ impl Sandbox for EksSandbox {
     }
 
     async fn inject(&self, id: FaultId, injection: Injection) -> Result<()> {
-        self.instances.refresh().await?;
-        self.boots.inject(id, injection).await
+        self.cloud.inject(id, injection).await
     }
 
     async fn heal(&self, id: FaultId) -> Result<()> {
-        self.boots.heal(id).await
+        self.cloud.heal(id).await
     }
 
     async fn perform(&self, action: Action) -> Result<()> {
@@ -161,27 +139,23 @@ impl Sandbox for EksSandbox {
     }
 
     async fn broken(&self) -> anyhow::Error {
-        let mut followers = self.followers.lock().await;
-        tokio::select! {
-            error = self.lease.broken() => error,
-            Some(ended) = followers.join_next() => ended.unwrap_or_else(Into::into),
-        }
+        self.cloud.broken(self.lease.broken()).await
     }
 
     async fn last_records(&self) {
-        self.instances.finish().await;
+        self.cloud.instances.finish().await;
         self.lease.last_records().await;
     }
 
     async fn keep_evidence(&self) -> Result<()> {
-        for id in self.instances.ids().await {
+        for id in self.cloud.instances.ids().await {
             self.keep_console(&id).await?;
         }
         self.lease.keep_evidence().await
     }
 
     async fn close(&self) -> Result<()> {
-        self.followers.lock().await.shutdown().await;
+        self.cloud.stop().await;
         // Only a controller that has the scenario's feature gates can remove what they let it make.
         let running = self.cluster.deployment.run_with(&self.settings).await;
         let cleared = self.lease.clear().await;

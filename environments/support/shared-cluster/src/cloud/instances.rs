@@ -10,7 +10,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::FailedBoots;
+use super::boots::FailedBoots;
 
 /// A poll that took longer than this, retries included, may have missed a state.
 const SLOW_POLL: SignedDuration = SignedDuration::from_secs(20);
@@ -47,13 +47,17 @@ struct Known {
 }
 
 impl PolledInstances {
-    pub fn new(cloud: impl ListInstances, recorder: Recorder, boots: Arc<FailedBoots>) -> Self {
+    pub(super) fn new(
+        cloud: impl ListInstances,
+        recorder: Recorder,
+        boots: Arc<FailedBoots>,
+    ) -> Self {
         let known = Known { instances: BTreeMap::new(), as_of: recorder.now() }.into();
         Self { cloud: Box::new(cloud), recorder, boots, known }
     }
 
     /// Polls early when a claim changes, since its instance has then most likely changed too.
-    pub async fn follow(self: Arc<Self>, poll: Duration) -> anyhow::Error {
+    pub(super) async fn follow(self: Arc<Self>, poll: Duration) -> anyhow::Error {
         let claim_changed = Arc::new(Notify::new());
         let listener = claim_changed.clone();
         self.recorder.listen(move |record| {

@@ -4,7 +4,8 @@
 mod boots;
 mod conditions;
 mod instances;
+mod polled;
 
-pub use boots::FailedBoots;
 pub use conditions::report_condition;
 pub use instances::{ListInstances, PollError, PolledInstances};
+pub use polled::PolledCloud;
