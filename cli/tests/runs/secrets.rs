@@ -65,12 +65,15 @@ fn helm_that_prints_its_values_leaks_none() {
 echo "Error: refusing $(cat $5)" >&2
 exit 1
 "#;
+    const VALUES: &str = "{controller: {env: [{name: HOOK, value: saffronsaffron}]}}";
     let mut user = User::new();
-    user.write("mine.yaml", &format!("{FROM_THE_FILE}kind: {{}}"));
+    user.write("mine.yaml", &format!("{FROM_THE_FILE}kind: {{helm: {{values: {VALUES}}}}}"));
     user.write("bin/helm", HELM);
     let line = "run join::one_node --env mine.yaml --karpenter 1.14.0 --out out";
     let output = assert_keeps_secrets(&mut user, line);
-    assert!(output.contains(r#""name":"DB_PASS","value":"[redacted]""#), "{output}");
+    for name in ["DB_PASS", "HOOK"] {
+        assert!(output.contains(&format!(r#""name":"{name}","value":"[redacted]""#)), "{output}");
+    }
 }
 
 /// Masks are for the whole process, and no other test here looks at text that it scrubbed itself.

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Result, anyhow, bail};
 use plumbline_settings::{FormatVersion, suggestion};
+use plumbline_shared_cluster::ChartSettings;
 use serde::Deserialize;
 
 use crate::{deadlines::DeadlineOverrides, local, variable::VariableName};
@@ -35,6 +36,16 @@ pub enum Section {
     Kind(plumbline_kind::Settings),
     Eks(Box<plumbline_eks_settings::Settings>),
     Existing(plumbline_existing::Settings),
+}
+
+impl Section {
+    pub fn chart(&self) -> Option<&ChartSettings> {
+        match self {
+            Self::Kind(settings) => Some(&settings.helm),
+            Self::Eks(settings) => Some(&settings.helm),
+            Self::Local(_) | Self::LocalEks(_) | Self::Existing(_) => None,
+        }
+    }
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@ use plumbline_kind::{Deployment, Kind};
 use plumbline_local::Local;
 use plumbline_local_eks::LocalEks;
 use plumbline_reference::DEFECTS;
+use plumbline_shared_cluster::ChartSettings;
 use plumbline_world::{Environment, Progress};
 
 use crate::{
@@ -52,7 +53,10 @@ impl Selection {
         let given = self.controller_env.iter().map(|it| (it.name.clone(), it.value.clone()));
         let variables: Variables =
             controller_env.into_iter().chain(given).map(|(name, value)| (name.0, value)).collect();
-        variables.iter().for_each(|(name, value)| plumbline_evidence::mask_variable(name, value));
+        let of_chart = section.chart().into_iter().flat_map(ChartSettings::variables);
+        for (name, value) in variables.iter().map(|it| (&*it.0, &*it.1)).chain(of_chart) {
+            plumbline_evidence::mask_variable(name, value);
+        }
         let deadlines = |usual| deadlines.over(usual).with_context(|| source.to_owned());
 
         let mut pulls = Pulls::default();

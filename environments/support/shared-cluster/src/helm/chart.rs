@@ -45,6 +45,14 @@ impl ChartSettings {
         }
     }
 
+    /// The names and values in `controller.env`.
+    #[doc(hidden)]
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        let entries = self.values.get("controller").and_then(|it| it["env"].as_array());
+        let entries = entries.into_iter().flatten();
+        entries.filter_map(|entry| entry["name"].as_str().zip(entry["value"].as_str()))
+    }
+
     /// What will run, as far as is known without a download. `version` is the user's word for it.
     pub fn autoscaler(&self, version: Option<Version>) -> Result<Autoscaler> {
         let file = self.chart.as_ref().map(|chart| Path::new(chart).join("Chart.yaml"));
