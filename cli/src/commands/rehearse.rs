@@ -6,6 +6,7 @@ use plumbline_rehearse::{Prepared, Request, Upgrade};
 use plumbline_reports::RunFolder;
 use plumbline_runner::{Listener, Run, RunEvent, interrupt_on_signal};
 use plumbline_selection::Selection;
+use plumbline_settings::Duration;
 use plumbline_world::Capability;
 
 use super::run::{begin, finish, take_over_given};
@@ -20,6 +21,8 @@ const EXAMPLES: &str = "Examples:
   plumbline rehearse cluster.yaml --upgrade-from 1.8.6 --karpenter 1.14.0 --values helm.yaml --iam-policy policy.json
   plumbline rehearse gitops/ --karpenter 1.14.0 --change new-pool.yaml
   plumbline rehearse gitops/ --karpenter 1.14.0                          the configuration as it stands";
+
+const TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 /// Flags of `run` that mean nothing for one sandbox on this machine.
 const UNUSED_FLAGS: [&str; 4] = ["jobs", "context", "allow_existing_cluster", "keep"];
@@ -50,8 +53,8 @@ pub struct Args {
     #[arg(long)]
     fail_on_drift: bool,
     /// How long the fleet may take to settle, each time
-    #[arg(long, value_name = "TIME", default_value = "30m")]
-    timeout: plumbline_settings::Duration,
+    #[arg(long, value_name = "TIME", default_value_t = TIMEOUT)]
+    timeout: Duration,
     /// Where the reports and the history go, replacing an earlier run's [default: plumbline-runs/<time>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -143,6 +146,9 @@ impl Args {
         words.extend(
             switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()),
         );
+        if self.timeout != TIMEOUT {
+            words.extend(["--timeout".to_owned(), self.timeout.to_string()]);
+        }
         words.extend(self.selection.rerun_flags());
         words
     }

@@ -29,9 +29,11 @@ fn a_harmful_change_gets_each_harm_with_its_cause() {
     ];
     user.write_list("change.yaml", &change);
 
-    let output = user.expect("rehearse cluster.yaml --change change.yaml --out out", 1);
+    let line = "rehearse cluster.yaml --change change.yaml --timeout 20m";
+    let output = user.expect(&format!("{line} --out out"), 1);
 
     let found = user.rehearsal();
+    assert_eq!(found["command"], json!(Vec::from_iter(format!("plumbline {line}").split(' '))));
     let field = |pool| format!("spec.template.metadata.labels.revision of NodePool/{pool}");
     let drifted = ["free", "guarded", "pinned", "zero"]
         .map(|pool| json!([format!("{pool}-1"), "NodePoolDrifted", field(pool), pool == "free"]));
