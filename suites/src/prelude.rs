@@ -20,3 +20,9 @@ pub const DRIFT_ROUND: jiff::SignedDuration = secs(13);
 pub const CONSOLIDATION_ROUND: jiff::SignedDuration = secs(29);
 /// Longer than the 20 s for which a node is left alone after a pod was meant for it.
 pub const NOMINATION: jiff::SignedDuration = secs(21);
+
+/// Reasons for [`Scenario::because`] that several scenarios share.
+pub const EXACT_PRICES: &str =
+    "it relies on exact prices, which a real one sets by region and changes";
+pub const EXACT_FIT: &str =
+    "it fills a node exactly, and a real node's image and daemons take a share that varies";

@@ -5,7 +5,7 @@ pub const SCENARIO: Scenario = scenario!(
     "Two nodes are exchanged for one that costs less than both together, and not for one that costs the same."
 )
 .needs(&[FakeCloud])
-.because("it relies on exact prices, which a real one sets by region and changes");
+.because(EXACT_PRICES);
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().instance_types(&["m5.large", "m5.xlarge"]).budget("0");

@@ -5,7 +5,7 @@ pub const SCENARIO: Scenario = scenario!(
     "A node is not exchanged at an equal price, from spot to spot, below its pool's minValues, against its pool's policy, or under a protected pod."
 )
 .needs(&[FakeCloud])
-.because("it relies on exact prices, which a real one sets by region and changes");
+.because(EXACT_PRICES);
 
 async fn run(world: &World) -> Result {
     let eager = |pool: PoolSpec| pool.consolidate(Consolidate::WhenEmptyOrUnderutilized);

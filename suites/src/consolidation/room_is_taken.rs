@@ -5,7 +5,7 @@ pub const SCENARIO: Scenario = scenario!(
     "A consolidation is called off when a new pod takes the room that it counted on, and once that pod has left, the node with fewer pods goes."
 )
 .needs(&[FakeCloud])
-.because("it fills a node exactly, and a real node's image and daemons take a share that varies");
+.because(EXACT_FIT);
 
 async fn run(world: &World) -> Result {
     // An m5.large offers 1930m.

@@ -5,7 +5,7 @@ pub const SCENARIO: Scenario = scenario!(
     "With its gate on, a spot node is exchanged for spot when fifteen types are cheaper, and not when fourteen are."
 )
 .needs(&[FakeCloud])
-.because("it relies on exact prices, which a real one sets by region and changes")
+.because(EXACT_PRICES)
 .feature_gates(&["SpotToSpotConsolidation"]);
 
 async fn run(world: &World) -> Result {

@@ -7,7 +7,7 @@ pub const SCENARIO: Scenario = scenario!(
     "When one of two nodes that are being consolidated is deleted meanwhile, the other goes too or loses its taint."
 )
 .needs(&[Aws, FakeCloud, FakeKubelets])
-.because("it relies on exact prices, which a real one sets by region and changes");
+.because(EXACT_PRICES);
 
 async fn run(world: &World) -> Result {
     let pool = fixtures::on_demand().instance_types(&["m5.large"]).budget("0");

@@ -6,7 +6,7 @@ pub const SCENARIO: Scenario = scenario!(
 )
 .needs(&[Aws, ApiProxy, FakeCloud, FakeKubelets])
 .feature_gates(&["NodeRepair"])
-.since(1, 1);
+.since(1, 2);
 
 async fn run(world: &World) -> Result {
     let (app, lag) = arrange::launch_with_stale_claims(world, fixtures::on_demand()).await?;

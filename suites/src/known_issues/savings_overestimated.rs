@@ -5,7 +5,7 @@ pub const SCENARIO: Scenario = scenario!(
     "Balanced consolidation leaves an on-demand node alone for a saving of 11%, whatever spot costs (core#3217)."
 )
 .needs(&[Aws, FakeCloud])
-.because("it relies on exact prices, which a real one sets by region and changes")
+.because(EXACT_PRICES)
 .since(1, 14);
 
 async fn run(world: &World) -> Result {

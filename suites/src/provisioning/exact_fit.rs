@@ -8,7 +8,7 @@ pub const SCENARIO: Scenario = scenario!(
     "Pods get the cheapest type that holds them, to the last millicore and mebibyte, and none if no type does."
 )
 .needs(&[FakeCloud])
-.because("it fills a node exactly, and a real node's image and daemons take a share that varies");
+.because(EXACT_FIT);
 
 async fn run(world: &World) -> Result {
     // A c5.large offers 1930m, 3114Mi and 17Gi.

@@ -7,7 +7,7 @@ pub const SCENARIO: Scenario = scenario!(
     "A node that is still starting is counted on for later pods, as far as the daemons that it has yet to get leave room."
 )
 .needs(&[FakeCloud])
-.because("it fills a node exactly, and a real node's image and daemons take a share that varies");
+.because(EXACT_FIT);
 
 async fn run(world: &World) -> Result {
     // An m5.large offers 1930m.

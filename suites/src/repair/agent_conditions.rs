@@ -14,7 +14,7 @@ pub const SCENARIO: Scenario = scenario!(
     "Each fault that the node agent reports is tolerated for its time, to the second, and then repaired although a newer fault is not yet due."
 )
 .feature_gates(&["NodeRepair"])
-.since(1, 1);
+.since(1, 2);
 
 async fn run(world: &World) -> Result {
     try_join_all(TOLERATIONS.map(|it| repaired_on_time(world, it))).await?;

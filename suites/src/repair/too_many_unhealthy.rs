@@ -5,7 +5,7 @@ pub const SCENARIO: Scenario = scenario!(
     "Repair holds off while more than a fifth of a pool, rounded up, is unhealthy, whatever the state of other pools."
 )
 .feature_gates(&["NodeRepair"])
-.since(1, 1);
+.since(1, 2);
 
 async fn run(world: &World) -> Result {
     let (five, six) = futures::try_join!(nodes(world, "five", 5), nodes(world, "six", 6))?;

@@ -7,7 +7,7 @@ pub const SCENARIO: Scenario = scenario!(
 )
 .needs(&[FakeKubelets])
 .feature_gates(&["NodeRepair"])
-.since(1, 1);
+.since(1, 2);
 
 async fn run(world: &World) -> Result {
     repaired_on_time(world, ("unreachable", Conditions::READY, Status::Unknown, 30)).await?;
