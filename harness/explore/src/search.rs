@@ -176,7 +176,8 @@ impl Explorer<'_> {
             Verdict::Violated if broken.is_none() => Verdict::Inconclusive,
             verdict => verdict,
         };
-        let reason = broken.map(|it| &it.invariant).or(run.judgement.reason.as_ref());
+        let slow = || run.judgement.findings.iter().find(|it| it.verdict == Verdict::Violated);
+        let reason = broken.or_else(slow).map(|it| &it.invariant).or(run.judgement.reason.as_ref());
         let reason = reason.map(|it| format!(": {it}")).unwrap_or_default();
         (self.search.progress)(&format!(
             "{:>12}  {plan}{reason}",
