@@ -38,6 +38,9 @@ pub const OFFERING_BLOCK: SignedDuration = mins(3);
 pub const TAKEOVER: SignedDuration = secs(20);
 pub const ZONAL_SHIFT_POLL: SignedDuration = secs(30);
 
+/// How long node repair takes to look again at a node whose pool was too unhealthy.
+pub const REPAIR_RETRY: SignedDuration = mins(5);
+
 /// How long node repair tolerates a condition that is not True, if it ever acts on it.
 pub fn repair_toleration(condition: &str) -> Option<SignedDuration> {
     match condition {

@@ -178,7 +178,9 @@ impl<'h> IndexedHistory<'h> {
     pub fn blocked_offerings(&self) -> Spans {
         let refused = self.fleets.iter().filter(|call| faults::refusal(call).is_some());
         let lacking = self.faults.iter().filter(|it| matches!(it.fault, Fault::NoCapacity { .. }));
-        let failed = self.all.lines.iter().filter(|it| it.fact == Some(Fact::LaunchFailed));
+        // A launch can also fail before EC2 is asked, which only the calls can tell.
+        let failed = self.all.lines.iter().filter(|_| !self.covers(&[Source::CloudCalls]));
+        let failed = failed.filter(|it| it.fact == Some(Fact::LaunchFailed));
         let notices = self.timelines.iter().flat_map(|it| &it.notices);
         let warned = notices.filter(|it| matches!(it.value, Notice::SpotWarning(_)));
         let starts = (refused.map(|it| it.at))

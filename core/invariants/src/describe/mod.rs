@@ -4,6 +4,8 @@ mod script;
 
 use plumbline_history::*;
 
+use crate::timers::repair_toleration;
+
 const LONGEST: usize = 240;
 
 /// One short line, for evidence and timelines. Control characters become spaces.
@@ -147,7 +149,13 @@ fn claim(claim: &Claim) -> Vec<String> {
 fn node(node: &Node) -> Vec<String> {
     let taints = node.taints.iter().filter(|taint| taint.key != "node.kubernetes.io/not-ready");
     let taints = taints.map(|taint| format!("tainted {}", taint.key));
-    [readiness(node.is_ready())].into_iter().chain(taints).collect()
+    let faults = node.conditions.0.iter().filter(|(kind, it)| {
+        *kind != Conditions::READY
+            && it.status == Status::False
+            && repair_toleration(kind).is_some()
+    });
+    let faults = faults.map(|(kind, _)| format!("not {kind}"));
+    [readiness(node.is_ready())].into_iter().chain(faults).chain(taints).collect()
 }
 
 fn pod(pod: &Pod) -> Vec<String> {

@@ -84,7 +84,7 @@ impl PoolCounts {
             true => Span::new(history.as_read_at(at).from.minus(LOOK_BACK), at.plus(SKEW)),
             false => Span::instant(at),
         };
-        let nodes = self.size.during(window);
+        let nodes = self.size.during(window).max(candidates.len());
         let states = history.pool_of(candidates[0])?.during(window).iter();
         let limits = states
             .map(|state| Some((budgets::limit(state, command.reason, nodes, window)?, *state)));
@@ -164,7 +164,10 @@ fn disrupting(
         let untainted =
             tainted.interrupt(Span::new(command.start.at, command.start.at.plus(LOOK_BACK)))?;
         let failed = history.failure_of(command).map_or(Timestamp::MAX, |failure| failure.at);
-        Some(Span::new(command.start.at, untainted.min(failed)))
+        // A line that is read long after its taint looks like a second pick of the same node.
+        let next = history.commands_of(timeline).find(|it| it.start > command.start);
+        let next = next.map_or(Timestamp::MAX, |it| it.start.at);
+        Some(Span::new(command.start.at, untainted.min(failed).min(next)))
     });
     unavailable
         .chain(picked)

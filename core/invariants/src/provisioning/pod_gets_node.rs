@@ -10,8 +10,9 @@ pub const POD_GETS_NODE: Invariant = Invariant {
     statement: "A pod that some pool can serve does not stay pending, and the node that is \
                 launched for a pod can take it.",
     exceptions: &[
-        "A pod waits while nodes are starting, and for 3 minutes after EC2 refuses a launch or \
-         takes an offering back.",
+        "A pod waits while a node that might take it is starting, and for 3 minutes after EC2 \
+         refuses a launch or takes an offering back.",
+        "Any claim's launch holds up all pods, but excuses no more than the reaction limit.",
         "That a pool can serve a pod is known only with the fake cloud, and not for a pod with \
          volumes, devices, host ports, a spread over zones or affinity to other pods.",
     ],
@@ -27,13 +28,18 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     if !history.covers(SOURCES) {
         return;
     }
-    let (waits, nominations) = (waits(history), nominations(history));
+    let (mut waits_by_placement, nominations) = (HashMap::default(), nominations(history));
     for pod in history.pending_pods() {
         let meant_for = nominations.get(pod.name()).into_iter().flatten();
         let meant_for = meant_for.filter(|(event, _)| pod.span().contains(event.at));
         match meant_for.into_iter().find(|(_, node)| stood_empty_beside(history, node, &pod)) {
             Some((event, node)) => cannot_take(history, &pod, node, *event, findings),
-            None => check_wait(history, &pod, &waits, findings),
+            None => {
+                let placement = pod.since.value.placement.as_deref();
+                let waits = waits_by_placement.entry(placement);
+                let waits = waits.or_insert_with(|| legitimate_waits(history, placement));
+                check_wait(history, &pod, waits, findings);
+            }
         }
     }
 }
@@ -103,14 +109,35 @@ fn cannot_take(
     findings.violated_unless_missed(grace, SOURCES, note.cite(node.node.at(grace.to)));
 }
 
-/// While Karpenter may be doing all that it can.
-fn waits(history: &IndexedHistory) -> Spans {
-    let starting = history.timelines.iter().flat_map(|node| {
-        node.claim.spans(|it| {
-            it.meta.deleting.is_none() && !it.conditions.is_true(Conditions::INITIALIZED)
-        })
-    });
-    starting.chain(history.blocked_offerings()).collect()
+/// While Karpenter may be doing all that it can for such a pod.
+fn legitimate_waits(history: &IndexedHistory, placement: Option<&Placement>) -> Spans {
+    let launches =
+        history.launches.iter().map(|(it, _)| it.ending_by(it.from.plus(history.limits.reaction)));
+    let is_starting = |claim: &Claim| {
+        claim.provider_id.is_some()
+            && claim.meta.deleting.is_none()
+            && !claim.conditions.is_true(Conditions::INITIALIZED)
+    };
+    let nodes = history.timelines.iter();
+    let nodes = nodes.filter(|node| placement.is_none_or(|it| might_take(history, node, it)));
+    let starting = nodes.flat_map(|node| node.claim.spans(is_starting));
+    launches.chain(starting).chain(history.blocked_offerings()).collect()
+}
+
+/// A label that the claim lacks may still come from its kubelet.
+fn might_take(history: &IndexedHistory, node: &NodeTimeline, placement: &Placement) -> bool {
+    let Some(claim) = node.launched() else { return false };
+    let meets =
+        |it: &NodeRequirement| claim.meta.label(&it.key).is_none_or(|value| it.allows(Some(value)));
+    let repels = |taint: &Taint| {
+        taint.effect != TaintEffect::PreferNoSchedule && !placement.tolerates(taint)
+    };
+    let always_repels = |pool: &ObjectHistory<Pool>| {
+        let mut templates = pool.states.iter().map(|it| it.value.template.as_ref());
+        templates.all(|it| it.is_some_and(|it| it.taints.iter().any(repels)))
+    };
+    placement.terms.iter().any(|term| term.iter().all(meets))
+        && !history.pool_of(node).is_some_and(always_repels)
 }
 
 type Nomination<'a, 'h> = (Seen<'h, KubeEvent>, &'a NodeTimeline<'h>);

@@ -1,7 +1,12 @@
 use super::*;
 
 pub fn examples() -> Vec<Examples> {
-    vec![expired_claim_deleted(), dead_instance_claim_collected(), stray_instance_collected()]
+    vec![
+        expired_claim_deleted(),
+        dead_instance_claim_collected(),
+        unhealthy_node_repaired(),
+        stray_instance_collected(),
+    ]
 }
 
 fn expired_claim_deleted() -> Examples {
@@ -23,6 +28,39 @@ fn dead_instance_claim_collected() -> Examples {
         .breaks_unless_stalled("it is kept", ended(InstanceState::Terminated), 300)
         .no_finding("the instance only stopped", ended(InstanceState::Stopped).end(300))
         .breaks_recorded("collection.instance_vanishes", "the claim is kept", |it| {
+            it.halt_at(is_deleting_claim)
+        })
+}
+
+fn unhealthy_node_repaired() -> Examples {
+    let repairing = || one_node().gates(&["NodeRepair"]);
+    let unready = || repairing().at(10).ready("a", Status::False);
+    let reporting = |kind: &'static str, status| {
+        repairing().at(10).node("a", move |it, now| set(&mut it.conditions, kind, status, now))
+    };
+    let one_more_unready = |healthy: &[&str]| {
+        let pool = healthy.iter().fold(unready(), |it, name| it.at(0).join(name));
+        pool.at(0).join("b").at(1000).ready("b", Status::False)
+    };
+    let recovering = || one_more_unready(&[]).at(1900).ready("b", Status::True);
+    let elsewhere = |it: &mut Claim, _| it.provider_id = Some("kwok://i-a".into());
+    let not_on_aws = live().gates(&["NodeRepair"]).claim("a", elsewhere).register("a");
+    of(UNHEALTHY_NODE_REPAIRED)
+        .holds("it is deleted", unready().at(1812).delete("a").end(1900))
+        .holds("the pool recovers first", recovering().at(2200).delete("a").end(2300))
+        .breaks_unless_stalled("it is kept", unready(), 1900)
+        .breaks("its kubelet is silent", reporting("Ready", Status::Unknown).end(1900))
+        .breaks("a GPU fails", reporting("AcceleratedHardwareReady", Status::False).end(700))
+        .breaks("two of six are unhealthy", one_more_unready(&["c", "d", "e", "f"]).end(1900))
+        .breaks("it is forgotten after the pool recovers", recovering().end(2300))
+        .no_finding("two of five are unhealthy", one_more_unready(&["c", "d", "e"]).end(1900))
+        .no_finding("it is still tolerated", unready().end(1800))
+        .no_finding("it recovers", unready().at(1820).ready("a", Status::True).end(1900))
+        .no_finding("a user deletes it", unready().at(1812).request_deletion("a").end(1900))
+        .no_finding("the agent cannot tell", reporting("KernelReady", Status::Unknown).end(1900))
+        .no_finding("repair is off", unready().gates(&[]).end(1900))
+        .no_finding("it is not on AWS", not_on_aws.ready("a", Status::False).end(1900))
+        .breaks_recorded("repair.not_ready", "the unhealthy claim is kept", |it| {
             it.halt_at(is_deleting_claim)
         })
 }

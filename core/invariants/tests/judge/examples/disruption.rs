@@ -17,6 +17,9 @@ fn budget_respected() -> Examples {
     let pair = |budget| live().budget(budget).join("a").join("b").at(100).pick("a", Drifted, &[]);
     let both = |budget| pair(budget).at(101).pick("b", Drifted, &[]);
     let in_turn = pair("1").delete("a").at(105).tear_down("a").at(110).pick("b", Drifted, &[]);
+    let logged_late =
+        live().budget("1").join("a").at(94).taint("a").at(100).decide("a", Drifted, &[]);
+    let unseen = live().budget("10%").launch("a").register("a").at(100).pick("a", Drifted, &[]);
     let failing = |second| pair("1").at(second).ready("b", Status::False);
     let scheduled = drifted().at(0).budget("0").pool(|pool| {
         (pool.budgets[0].schedule, pool.budgets[0].duration) =
@@ -27,6 +30,8 @@ fn budget_respected() -> Examples {
         .holds("60% of two is two", both("60%").end(120))
         .not_shown("the budget has just shrunk", both("2").at(90).budget("1").end(120))
         .not_shown("another node has just failed", failing(90).end(120))
+        .not_shown("its line is read long after its taint", logged_late.end(120))
+        .holds("its own Node is recorded late", unseen.at(110).initialize("a").end(120))
         .holds("a budget of zero holds a node back", drifted().at(0).budget("0").end(60))
         .holds("a schedule holds a node back", scheduled.end(200))
         .breaks_unless_stalled("two at once", both("1"), 120)

@@ -70,6 +70,21 @@ fn pod_gets_node() -> Examples {
     let no_capacity = CallOutcome::Refused { code: "InsufficientInstanceCapacity".into() };
     let refused =
         pending(open_pool()).call("CreateFleet", "a", move |it| it.outcome = no_capacity.clone());
+    let for_team = |team: &'static str| {
+        let label = move |it: &mut Claim, _| _ = it.meta.labels.insert("team".into(), team.into());
+        in_teams().selecting("team", "a").claim("a", label).launch("a")
+    };
+    let of_tainted_pool = pending(open_pool())
+        .event(Event::Pool(Change::seen(Pool {
+            meta: meta("gpus", time(0)),
+            template: Some(NodeTemplate {
+                taints: vec![taint("gpu", TaintEffect::NoSchedule)],
+                ..NodeTemplate::default()
+            }),
+            ..Pool::default()
+        })))
+        .claim("a", |it, _| _ = it.meta.labels.insert(keys::NODE_POOL.into(), "gpus".into()))
+        .launch("a");
     of(POD_GETS_NODE)
         .holds("a node is launched", pending(open_pool()).join("a").run("web", "a").end(100))
         .holds(
@@ -86,6 +101,10 @@ fn pod_gets_node() -> Examples {
         .breaks("it tolerates the pool's taint", tainted().demanding(tolerating).end(100))
         .breaks("it selects a zone", open_pool().selecting(keys::ZONE, "zone-a").end(100))
         .breaks("it selects what the pool requires", in_teams().selecting("team", "a").end(100))
+        .breaks("a claim does not launch", pending(open_pool()).create("a").end(100))
+        .breaks("only another team's node is starting", for_team("b").end(100))
+        .breaks("only a node that repels it is starting", of_tainted_pool.end(100))
+        .no_finding("its own team's node is starting", for_team("a").end(100))
         .breaks("its node cannot take it", with_volume().nominate("a").join("a").end(100))
         .not_shown("it does not tolerate the pool's taint", pending(tainted()).end(100))
         .not_shown(

@@ -141,6 +141,8 @@ fn object(event: &Event) -> Option<&str> {
         Event::Node(it) => Some(&it.object().meta.name),
         Event::Pod(it) => Some(&it.object().meta.name),
         Event::Instance(it) => Some(&it.id.0),
+        // One reconcile writes its lines to one log.
+        Event::Log(it) => it.reconcile_id.as_deref(),
         _ => None,
     }
 }

@@ -70,7 +70,7 @@ const UNNAMED: &[PastBug] = &[
         ["v1.12.1", "v1.14.0"],
     ),
     bug("core#3022", SCENARIO_CHECKS, "provisioning.host_port_burst", ["v1.12.1", "v1.14.0"]),
-    bug("aws#9170", SCENARIO_CHECKS, "claims.too_few_types", ["v1.12.1", "v1.14.0"]),
+    bug("aws#9170", POD_GETS_NODE, "claims.too_few_types", ["v1.12.1", "v1.14.0"]),
     bug(
         "core#2161",
         SCENARIO_CHECKS,

@@ -56,6 +56,7 @@ pub const RULES: &[(Invariant, Rule)] = &[
     (ONLY_ELIGIBLE_DISRUPTED, OfClaim(is_picked_though_ineligible)),
     (EXPIRED_CLAIM_DELETED, OfClaim(outlives_its_expiry)),
     (DEAD_INSTANCE_CLAIM_COLLECTED, OfClaim(outlives_its_instance)),
+    (UNHEALTHY_NODE_REPAIRED, OfClaim(stays_unhealthy)),
     (STRAY_INSTANCE_COLLECTED, OfRun(keeps_a_stray)),
     (
         CONTROLLER_STAYS_UP,
@@ -539,6 +540,18 @@ fn outlives_its_instance(t: &Trace, it: &Subject) -> bool {
     t.lasts(t.limits.reaction + secs(120), |s| {
         let has_ended = it.instance_state(s).is_some_and(InstanceState::is_terminating);
         has_ended && it.is_live(s) && it.has(s, REGISTERED) && !it.node_is(s, Node::is_ready)
+    })
+}
+
+fn stays_unhealthy(t: &Trace, it: &Subject) -> bool {
+    t.lasts(t.limits.reaction, |s| {
+        let is_overdue = |(kind, it): (&String, &Condition)| {
+            let minutes = if kind == "AcceleratedHardwareReady" { 10 } else { 30 };
+            kind.ends_with("Ready")
+                && it.status != Status::True
+                && it.since.is_some_and(|since| since + secs(minutes * 60) <= s.at)
+        };
+        it.is_live(s) && it.node_is(s, |node| node.conditions.0.iter().any(is_overdue))
     })
 }
 

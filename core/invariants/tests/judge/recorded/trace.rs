@@ -175,8 +175,11 @@ impl<'a> Subject<'a> {
             self.trace.writes().filter(|it| it.resource.starts_with("pods") && it.succeeded());
         writes.filter_map(|write| {
             let step = self.trace.at(write.sent);
-            let states = self.trace.steps.iter().take_while(|it| it.at <= write.sent);
-            let pod = states.filter_map(|it| it.cluster.pods.get(&write.object)).last()?;
+            let bound =
+                |it: &'a Step| it.cluster.pods.get(&write.object).filter(|it| it.node.is_some());
+            let earlier = self.trace.steps.iter().take_while(|it| it.at <= write.sent);
+            let pod =
+                earlier.filter_map(bound).last().or(self.trace.steps.iter().find_map(bound))?;
             (pod.node.as_ref() == Some(&self.node)).then_some((write, step, &**pod))
         })
     }
