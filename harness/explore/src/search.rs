@@ -32,7 +32,7 @@ use crate::{
 };
 
 /// The outcomes that no passing fault should spoil. The others bound how long a step takes.
-const HARMS: [Invariant; 7] = [
+const HARMS: [Invariant; 8] = [
     POD_GETS_NODE,
     NO_SURPLUS_NODE,
     LIMITS_HOLD,
@@ -40,6 +40,7 @@ const HARMS: [Invariant; 7] = [
     CONSOLIDATION_SAVES,
     NOTICES_ARE_ACTED_ON,
     NOTHING_STARVES,
+    REPLACEMENT_READY_AT_EVICTION,
 ];
 
 pub enum Strategy {

@@ -6,6 +6,7 @@ mod claim_deleted_during_create;
 mod consolidation_abandoned;
 mod consolidation_stalls;
 mod daemon_term_dropped;
+mod deleting_replacement_counts;
 mod eviction_conflict;
 mod impossible_zone;
 mod initialization_undone;
