@@ -70,8 +70,9 @@ pub fn of(
     let began = timeline.reached(Milestone::Deleting)?;
     let deletion = Deletion { history, timeline, began, slack };
     let because = |cause, evidence: Option<Moment>| Some((cause, evidence?));
+    let interrupted = || because(Cause::Interrupted, deletion.interrupted());
     because(Cause::Requested, deletion.requested())
-        .or_else(|| because(Cause::Interrupted, deletion.interrupted()))
+        .or_else(|| interrupted().filter(|_| !deletion.notices_were_dropped()))
         .or_else(|| because(Cause::InstanceGone, deletion.instance_gone()))
         .or_else(|| because(Cause::Expired, deletion.expired()))
         .or_else(|| because(Cause::TimedOut, deletion.timed_out()))
@@ -79,6 +80,8 @@ pub fn of(
         .or_else(|| because(Cause::Unhealthy, deletion.unhealthy()))
         .or_else(|| because(Cause::ScaledDown, deletion.scaled_down()))
         .or_else(|| because(Cause::Command, deletion.command()))
+        // A watch that lags makes a notice look dropped.
+        .or_else(interrupted)
 }
 
 impl IndexedHistory<'_> {
@@ -147,12 +150,27 @@ impl Deletion<'_> {
         (another && self.history.covers(&[Source::ApiWrites])).then_some(self.began)
     }
 
+    fn notices(&self) -> impl Iterator<Item = &Seen<'_, Notice>> {
+        self.timeline.notices.iter().filter(|it| it.record < self.began.record && is_actionable(it))
+    }
+
+    /// The controller deletes the claim before it deletes the message.
+    fn notices_were_dropped(&self) -> bool {
+        let queue = &self.history.all.queue;
+        let is_dropped = |notice: &Seen<Notice>| {
+            let events = &queue[queue.partition_point(|it| it.record < notice.record)..];
+            let mut events = events.iter().take_while(|it| it.at < self.began.at.minus(SKEW));
+            let Some(QueueEvent::Sent { message: sent, .. }) = events.next().map(|it| it.value)
+            else {
+                return false;
+            };
+            events.any(|it| matches!(it.value, QueueEvent::Deleted { message } if message == sent))
+        };
+        self.notices().next().is_some() && self.notices().all(is_dropped)
+    }
+
     fn interrupted(&self) -> Option<Moment> {
-        let notice = self
-            .timeline
-            .notices
-            .iter()
-            .find(|it| it.record < self.began.record && is_actionable(it));
+        let notice = self.notices().next();
         let act = || {
             let mut steps =
                 self.timeline.script.iter().filter(|step| step.record < self.began.record);

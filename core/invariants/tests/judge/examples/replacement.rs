@@ -25,6 +25,7 @@ fn replacement_before_drain() -> Examples {
     let slow = || replacing().launch("b").at(50);
     let same_second = replacing().at(45).delete("a").at(40).join("b");
     let warned = slow().notice(Notice::SpotWarning(instance_of("a"))).delete("a");
+    let dropped = slow().notice(Notice::SpotWarning(instance_of("a"))).consume().at(55).delete("a");
     let unmade = one_node().at(40).decide("a", Drifted, &["b"]).taint("a").at(41).delete("a");
     let restarted = replacing()
         .join("b")
@@ -43,6 +44,7 @@ fn replacement_before_drain() -> Examples {
         .breaks("no replacement is made", unmade.end(60))
         .not_shown("the scenario deletes the candidate", slow().request_deletion("a").end(60))
         .not_shown("the candidate is interrupted", warned.end(60))
+        .breaks("its warning was dropped earlier", dropped.end(65))
         .holds("a later command finds the replacement ready", restarted.end(70))
         .breaks("a later command deletes the only node", later_delete().end(70))
         .no_finding("a later command finds room elsewhere", later_delete().at(0).join("c").end(70))
