@@ -156,15 +156,11 @@ impl Deletion<'_> {
 
     /// The controller deletes the claim before it deletes the message.
     fn notices_were_dropped(&self) -> bool {
-        let queue = &self.history.all.queue;
+        let messages = &self.history.messages;
         let is_dropped = |notice: &Seen<Notice>| {
-            let events = &queue[queue.partition_point(|it| it.record < notice.record)..];
-            let mut events = events.iter().take_while(|it| it.at < self.began.at.minus(SKEW));
-            let Some(QueueEvent::Sent { message: sent, .. }) = events.next().map(|it| it.value)
-            else {
-                return false;
-            };
-            events.any(|it| matches!(it.value, QueueEvent::Deleted { message } if message == sent))
+            let sent = messages.binary_search_by_key(&notice.record, |it| it.notice.record);
+            let deleted = sent.ok().and_then(|index| messages[index].deleted);
+            deleted.is_some_and(|deleted| deleted.at < self.began.at.minus(SKEW))
         };
         self.notices().next().is_some() && self.notices().all(is_dropped)
     }

@@ -6,6 +6,7 @@ mod clock;
 mod commands;
 mod exact;
 mod faults;
+mod messages;
 mod object;
 mod order;
 mod orphans;
@@ -26,6 +27,7 @@ pub use commands::Disruption;
 pub use faults::InjectedFault;
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
+pub(crate) use messages::{Message, may_be_lost};
 pub use object::{ObjectHistories, ObjectHistory, Seen};
 pub use order::{Order, sent};
 pub use orphans::{Orphan, orphans};
@@ -55,6 +57,8 @@ pub struct IndexedHistory<'h> {
     pub timelines: Vec<NodeTimeline<'h>>,
     pub commands: Vec<Disruption>,
     pub faults: Vec<InjectedFault<'h>>,
+    /// In the order of sending.
+    pub(crate) messages: Vec<Message<'h>>,
     pub clock: Clock,
     /// The time of the last record.
     pub end: Timestamp,
@@ -88,6 +92,7 @@ impl<'h> IndexedHistory<'h> {
         };
         let last_line = records.iter().rfind(|it| matches!(it.event, Event::Log(_)));
         let mut indexed = Self {
+            messages: Message::of(&all.queue),
             clock: Clock::new(&all, &faults),
             end: records.last().map_or(Timestamp::MIN, |record| record.at),
             log_end: last_line.map_or(Timestamp::MIN, |record| record.at),

@@ -1,4 +1,3 @@
-use super::messages::may_be_lost;
 use crate::prelude::*;
 
 pub const INTERRUPTED_OFFERING_AVOIDED: Invariant = Invariant {

@@ -1,4 +1,3 @@
-use super::messages::{Message, may_be_lost};
 use crate::{describe, prelude::*};
 
 pub const INTERRUPTION_HANDLED: Invariant = Invariant {
@@ -25,13 +24,13 @@ pub fn check(history: &IndexedHistory, findings: &mut Findings) {
     if !history.is_live() {
         return from_log(history, findings);
     }
-    let messages = Message::all(history);
+    let messages = &history.messages;
     let has_queue = messages.iter().any(|it| it.received.is_some())
         || history.all.calls.iter().any(|call| call.service == "sqs");
     if history.covers(&[Source::Queue]) && !has_queue {
         return;
     }
-    for message in &messages {
+    for message in messages {
         let timelines = message.notice.instances().iter().filter_map(|id| history.timeline_of(id));
         let timelines: Vec<_> =
             timelines.filter(|timeline| timeline.claim.first().is_some()).collect();

@@ -1,7 +1,5 @@
 //! Notices from EC2.
 
-mod messages;
-
 const TOPIC: &str = "interruption";
 
 crate::catalog::invariants! {

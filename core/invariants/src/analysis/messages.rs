@@ -1,8 +1,11 @@
 //! The way of each message through the interruption queue.
 
 use foldhash::HashMap;
+use jiff::{SignedDuration, Timestamp};
+use plumbline_history::*;
 
-use crate::prelude::*;
+use super::{IndexedHistory, NodeTimeline, Seen, Timing, Work};
+use crate::{time::*, timers::MESSAGE_VISIBILITY};
 
 pub struct Message<'h> {
     pub id: &'h str,
@@ -12,10 +15,10 @@ pub struct Message<'h> {
 }
 
 impl<'h> Message<'h> {
-    pub fn all(history: &IndexedHistory<'h>) -> Vec<Self> {
+    pub(super) fn of(queue: &[Seen<'h, QueueEvent>]) -> Vec<Self> {
         let (mut sent, mut received, mut deleted) =
             (Vec::new(), HashMap::default(), HashMap::default());
-        for event in &history.all.queue {
+        for event in queue {
             let now = event.moment();
             match event.value {
                 QueueEvent::Sent { message, notice } => {
